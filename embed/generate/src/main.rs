@@ -3,6 +3,7 @@
 
 mod model;
 mod read;
+mod topics;
 mod write;
 
 use std::path::{Path, PathBuf};
@@ -11,17 +12,21 @@ fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
-fn files() -> [(&'static str, String); 7] {
+fn files() -> Vec<(String, String)> {
     let api = read::api(&root());
-    [
-        ("embed/c/include/throng.h", write::c::header(&api)),
+    let headers = write::headers::all(&api).into_iter();
+    let others = [
         ("embed/c/include/throng/objects.generated.hpp", write::cpp::objects(&api)),
         ("embed/c/tests/calls.generated.h", write::c::sweep(&api)),
         ("embed/c/src/mirror/layouts.generated.rs", write::rust::assertions(&api)),
         ("embed/csharp/package/Runtime/Api.generated.cs", write::csharp::api(&api)),
         ("embed/web/src/schema.generated.js", write::js::schema(&api)),
         ("embed/web/src/api.generated.d.ts", write::js::types(&api)),
-    ]
+    ];
+    headers
+        .map(|(name, text)| (format!("embed/c/include/{name}"), text))
+        .chain(others.map(|(path, text)| (path.into(), text)))
+        .collect()
 }
 
 fn main() -> std::io::Result<()> {
@@ -31,7 +36,7 @@ fn main() -> std::io::Result<()> {
 #[test]
 fn the_committed_files_are_those_that_the_source_gives() {
     for (path, text) in files() {
-        let committed = std::fs::read_to_string(root().join(path)).unwrap().replace("\r\n", "\n");
+        let committed = std::fs::read_to_string(root().join(&path)).unwrap().replace("\r\n", "\n");
         assert!(committed == text, "{path} is stale: run `cargo run -p throng-generate`");
     }
 }

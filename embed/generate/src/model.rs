@@ -92,6 +92,8 @@ pub struct Declaration {
     pub name: String,
     /// How `throng-c` spells it.
     pub rust: String,
+    /// An index into `TOPICS`.
+    pub topic: usize,
     pub docs: String,
     pub size: usize,
     pub align: usize,
@@ -137,6 +139,8 @@ pub struct Parameter {
 pub struct Call {
     /// Without `throng_`.
     pub name: String,
+    /// An index into `TOPICS`.
+    pub topic: usize,
     pub docs: String,
     pub parameters: Vec<Parameter>,
     /// Whether finding nothing is an ordinary answer.
@@ -147,6 +151,8 @@ pub struct Call {
 #[derive(Clone, Debug)]
 pub struct Callback {
     pub name: String,
+    /// An index into `TOPICS`.
+    pub topic: usize,
     pub docs: String,
     pub returns: String,
     pub parameters: Vec<String>,

@@ -4052,26 +4052,6 @@ export interface Map {
 }
 
 export interface City {
-    /** Lends the lines, with their timetables. */
-    lines(): Items<Service>;
-    /** Gives where a line's timetable puts a trip's vehicle at a time, if it is under way. */
-    linePosition(line: number, trip: bigint, timeSeconds: number): Point | undefined;
-    /** Tells whether a lane admits the vehicles of a mode. */
-    laneIsFor(lane: LaneId, mode: Mode): boolean | undefined;
-    /** Lends every building. */
-    buildings(): Items<Building>;
-    /** Lists every door. */
-    doors(most?: number): DoorId[];
-    /** Looks up a door. */
-    door(id: DoorId): Door | undefined;
-    /** Lends the seats and the queue of a work point that has any. */
-    spot(id: WorkPointId): WorkSpot | undefined;
-    /** Lists where people stand in the queue of a work point, from its head. */
-    queuePlaces(id: WorkPointId, most?: number): Point[];
-    /** Tells whether a point is on the ground of a walk area. */
-    isOnWalkArea(point: Given<Point>): boolean;
-    /** Tells whether a building stands between two points. */
-    isWallBetween(from: Given<Point>, to: Given<Point>): boolean;
     /** Destroys a city. Its worlds live on. */
     destroy(): void;
     /** Lends what it is like. */
@@ -4102,6 +4082,26 @@ export interface City {
     workPoints(most?: number): WorkPointId[];
     /** Looks up a work point. */
     workPoint(id: WorkPointId): WorkPoint | undefined;
+    /** Lends every building. */
+    buildings(): Items<Building>;
+    /** Lists every door. */
+    doors(most?: number): DoorId[];
+    /** Looks up a door. */
+    door(id: DoorId): Door | undefined;
+    /** Lends the seats and the queue of a work point that has any. */
+    spot(id: WorkPointId): WorkSpot | undefined;
+    /** Lists where people stand in the queue of a work point, from its head. */
+    queuePlaces(id: WorkPointId, most?: number): Point[];
+    /** Tells whether a point is on the ground of a walk area. */
+    isOnWalkArea(point: Given<Point>): boolean;
+    /** Tells whether a building stands between two points. */
+    isWallBetween(from: Given<Point>, to: Given<Point>): boolean;
+    /** Lends the lines, with their timetables. */
+    lines(): Items<Service>;
+    /** Gives where a line's timetable puts a trip's vehicle at a time, if it is under way. */
+    linePosition(line: number, trip: bigint, timeSeconds: number): Point | undefined;
+    /** Tells whether a lane admits the vehicles of a mode. */
+    laneIsFor(lane: LaneId, mode: Mode): boolean | undefined;
 }
 
 export interface Scene {
@@ -4120,6 +4120,38 @@ export interface Scene {
 }
 
 export interface World {
+    /** Looks up a stub, whether pending, living or retired, until it is removed. */
+    stub(handle: Handle): Stub | undefined;
+    /** The same, by id. */
+    stubById(id: StubId): Stub | undefined;
+    /** Lists every stub on a lane, retired ones included until they are freed. */
+    stubs(most?: number): Stub[];
+    /** Lists the stubs within a distance of a point. */
+    stubsWithin(centre: Given<Point>, radiusM: number, most?: number): Handle[];
+    /** Lists the stubs in the box between two opposite corners. */
+    stubsInBox(low: Given<Point>, high: Given<Point>, most?: number): Handle[];
+    /** Lists as many of the stubs nearest to a point as there is room for, nearest first. */
+    nearestStubs(point: Given<Point>, most?: number): Neighbour[];
+    /** Lists the stubs that are retired and not yet freed, in order of id. */
+    orphans(most?: number): Orphan[];
+    /**
+     * Tells what a stub waits for: a vehicle that stands, or somebody at the kerb of a crossing.
+     */
+    wait(stub: Handle): Wait | undefined;
+    /** Looks up the detail of any living vehicle, whatever its level. */
+    vehicle(stub: Handle): VehicleDetail | undefined;
+    /** Gives the size of a vehicle with a look, be it a dot or a stub. */
+    vehicleSize(look: number): VehicleSize;
+    /** Lists those of a vehicle's occupants who are stubs. */
+    occupants(vehicle: Handle, most?: number): Handle[];
+    /** Tells how far a token has come. An ended one is known for a while. */
+    tokenStatus(token: Token): TokenStatus | undefined;
+    /** Gives the parts that actors of a tier are built with. */
+    tierComponents(tier: ActorTier): Components;
+    /** Looks up a fragment's ledger. */
+    ledger(fragment: FragmentId): Ledger | undefined;
+    /** Tells what the signal of a connector or crossing shows, if it has one. */
+    signal(lane: LaneId): Light | undefined;
     /** Gives the number of the class that a vehicle with a look has. */
     classOf(look: number): number;
     /** Gives a look of a class, for a spawn. `seed` varies it. */
@@ -4129,15 +4161,43 @@ export interface World {
      * should be down.
      */
     isClosedForTram(lane: LaneId): boolean;
+    /** Lends behaviour's budgets and tables. */
+    behaviour(): Behaviour;
+    /** Replaces them between steps. Tasks that are under way go on. */
+    setBehaviour(behaviour: Given<Behaviour>): void;
     /**
-     * Submits what is due of its scene's script. Call it before every step, with that step's
-     * observers.
+     * Lists a stub's tasks on all its trees, with those that ended in the last second or so.
      */
-    playScene(observers: Iterable<Given<Observer>>): void;
+    tasks(stub: Handle, most?: number): Assignment[];
+    /** Lists the lanes that are left of a stub's route. Only the next 120 are known. */
+    route(stub: Handle, most?: number): LaneId[];
+    /** Tells what a stub is like. */
+    personality(stub: Handle): Personality | undefined;
     /**
-     * Moves its scene's cameras on by up to a minute, and lends them until the next such call.
+     * Lists the nearest few people within 6 m of a stub that is reported or runs a routine.
      */
-    moveCameras(dtSeconds: number): Items<Observer>;
+    nearby(stub: Handle, most?: number): Handle[];
+    /** Lends the demand, as it was set. */
+    demand(): Demand;
+    /**
+     * Replaces the demand between steps. Those who are gone from it, or changed, leave without a
+     * pop.
+     */
+    setDemand(demand: Given<Demand>): void;
+    /** Lists the members of communities who are about. */
+    members(most?: number): Member[];
+    /** Lists the scenario points that have a user. */
+    scenarioUsers(most?: number): ScenarioUser[];
+    /** Lists the units of a level that have been called and not dismissed. */
+    responders(level: number, most?: number): Handle[];
+    /** Tells what is known of a prop, as of the last step. */
+    prop(id: bigint): PropFacts;
+    /** Tells whether a prop may be given a form. */
+    propVerdict(id: bigint, to: PropForm): Verdict;
+    /**
+     * Lists the archetypes that were wanted while they were not loaded, the most wanted first.
+     */
+    archetypesToLoad(most?: number): number[];
     /** Destroys a world, and ends all that it has lent. */
     destroy(): void;
     /** Gives its settings. */
@@ -4193,123 +4253,54 @@ export interface World {
     scheduleGraphviz(): string;
     /** Tells how many dots `throng_world_write_dots` would write. */
     dotCount(kind: Kind): bigint;
-    /** Looks up a stub, whether pending, living or retired, until it is removed. */
-    stub(handle: Handle): Stub | undefined;
-    /** The same, by id. */
-    stubById(id: StubId): Stub | undefined;
-    /** Lists every stub on a lane, retired ones included until they are freed. */
-    stubs(most?: number): Stub[];
-    /** Lists the stubs within a distance of a point. */
-    stubsWithin(centre: Given<Point>, radiusM: number, most?: number): Handle[];
-    /** Lists the stubs in the box between two opposite corners. */
-    stubsInBox(low: Given<Point>, high: Given<Point>, most?: number): Handle[];
-    /** Lists as many of the stubs nearest to a point as there is room for, nearest first. */
-    nearestStubs(point: Given<Point>, most?: number): Neighbour[];
-    /** Lists the stubs that are retired and not yet freed, in order of id. */
-    orphans(most?: number): Orphan[];
     /**
-     * Tells what a stub waits for: a vehicle that stands, or somebody at the kerb of a crossing.
+     * Submits what is due of its scene's script. Call it before every step, with that step's
+     * observers.
      */
-    wait(stub: Handle): Wait | undefined;
-    /** Looks up the detail of any living vehicle, whatever its level. */
-    vehicle(stub: Handle): VehicleDetail | undefined;
-    /** Gives the size of a vehicle with a look, be it a dot or a stub. */
-    vehicleSize(look: number): VehicleSize;
-    /** Lists those of a vehicle's occupants who are stubs. */
-    occupants(vehicle: Handle, most?: number): Handle[];
-    /** Tells how far a token has come. An ended one is known for a while. */
-    tokenStatus(token: Token): TokenStatus | undefined;
-    /** Gives the parts that actors of a tier are built with. */
-    tierComponents(tier: ActorTier): Components;
-    /** Looks up a fragment's ledger. */
-    ledger(fragment: FragmentId): Ledger | undefined;
-    /** Tells what the signal of a connector or crossing shows, if it has one. */
-    signal(lane: LaneId): Light | undefined;
-    /** Gives a hash of the whole state: equal wherever one seed has had the same inputs. */
-    stateHash(): bigint;
+    playScene(observers: Iterable<Given<Observer>>): void;
     /**
-     * Checks the world's internal indices and invariants, between steps. If one is broken the
-     * status is `THRONG_STATUS_INVALID`, and the message names it. It changes nothing and allocates
-     * nothing.
+     * Moves its scene's cameras on by up to a minute, and lends them until the next such call.
      */
-    validate(): void;
+    moveCameras(dtSeconds: number): Items<Observer>;
     /**
-     * Lists the hash of every column of the state, in a fixed order: to find where two runs part.
+     * Runs them on so many threads of the world's own, from 1 to 256. One is the calling thread.
      */
-    columnHashes(most?: number): ColumnHash[];
-    /** Tells a lane's ledger, and why nobody is being added to it. */
-    explainLane(lane: LaneId): LaneAccount | undefined;
-    /** Tells a cell's ledger for a kind. */
-    explainCell(cell: CellId, kind: Kind): CellAccount | undefined;
-    /** Tells what the host has set a lane to. */
-    laneState(lane: LaneId): LaneState | undefined;
-    /** Lists the last step's observers. */
-    observers(most?: number): Observer[];
-    /** Tells the keyhole of one of the last step's observers, by index. */
-    keyhole(observer: number, kind: Kind): Keyhole | undefined;
-    /** Tells how much a stub deserves an actor, and why. */
-    score(stub: Handle): Score | undefined;
-    /** Tells the token of a stub's actor, if one has been asked for. */
-    actorToken(stub: Handle): Token | undefined;
-    /** Tells when, where and why a stub last left, if that is still kept. */
-    departure(id: StubId): Happening | undefined;
+    setThreads(count: number): void;
     /**
-     * Starts afresh to keep the last so many departures, and as many other events. Zero keeps none.
+     * Makes `count` entities with the components and phases that an entity or a stub has now, and
+     * lends their handles.
      */
-    keepHistory(count: number): void;
-    /** Lists what is kept of a stub's events, oldest first. */
-    history(id: StubId, most?: number): Happening[];
-    /** Lists the departures that are kept, latest first. */
-    departures(most?: number): Happening[];
+    cloneEntity(original: Handle, count: number): Items<Handle>;
+    /** Destroys an entity, or asks a stub to leave. */
+    destroyEntity(target: Handle): void;
+    /** Sets the host phases that a stub or entity takes part in. */
+    setPhases(target: Handle, phases: Phases): void;
     /**
-     * Lists one in so many of the dots and stubs between two opposite corners, at any height, and
-     * all who have actors. It allocates.
+     * Puts a sync point after the systems that a host phase has so far. Every such phase ends with
+     * one.
      */
-    glimpse(low: Given<Point>, high: Given<Point>, oneIn: number, most?: number): Glimpse[];
+    addSyncPoint(phase: Phase): void;
+    /** Makes a sync point now, and tells how many of the changes that waited were refused. */
+    sync(): bigint;
+    /** Gives the host phases that a stub or entity takes part in. */
+    phases(target: Handle): Phases | undefined;
+    /** Tells whether a handle names a stub or an entity, pending and leaving ones included. */
+    contains(handle: Handle): boolean;
+    /** Tells whether it names one that has yet to join, and so matches no query. */
+    isPending(handle: Handle): boolean;
+    /** Lends the components that a world has registered, in any language. */
+    components(): Items<ComponentInfo>;
+    /** Lends copies of the components of a stub or entity. */
+    inspect(target: Handle): Items<Inspected>;
+    /** Lends copies of the resources. */
+    inspectResources(): Items<Inspected>;
     /**
-     * Shows a world to browsers on this machine, from the end of each step on, and tells the port
-     * that it listens on. Zero picks a free one. What a page changes is in the world's recording.
+     * Sets one value of a component at the next sync point. A number of another type will do if the
+     * field holds it exactly.
      */
-    openInspector(port: number): number;
-    /** Stops showing it, and frees its history. */
-    closeInspector(): void;
-    /** Lends behaviour's budgets and tables. */
-    behaviour(): Behaviour;
-    /** Replaces them between steps. Tasks that are under way go on. */
-    setBehaviour(behaviour: Given<Behaviour>): void;
-    /**
-     * Lists a stub's tasks on all its trees, with those that ended in the last second or so.
-     */
-    tasks(stub: Handle, most?: number): Assignment[];
-    /** Lists the lanes that are left of a stub's route. Only the next 120 are known. */
-    route(stub: Handle, most?: number): LaneId[];
-    /** Tells what a stub is like. */
-    personality(stub: Handle): Personality | undefined;
-    /**
-     * Lists the nearest few people within 6 m of a stub that is reported or runs a routine.
-     */
-    nearby(stub: Handle, most?: number): Handle[];
-    /** Lends the demand, as it was set. */
-    demand(): Demand;
-    /**
-     * Replaces the demand between steps. Those who are gone from it, or changed, leave without a
-     * pop.
-     */
-    setDemand(demand: Given<Demand>): void;
-    /** Lists the members of communities who are about. */
-    members(most?: number): Member[];
-    /** Lists the scenario points that have a user. */
-    scenarioUsers(most?: number): ScenarioUser[];
-    /** Lists the units of a level that have been called and not dismissed. */
-    responders(level: number, most?: number): Handle[];
-    /** Tells what is known of a prop, as of the last step. */
-    prop(id: bigint): PropFacts;
-    /** Tells whether a prop may be given a form. */
-    propVerdict(id: bigint, to: PropForm): Verdict;
-    /**
-     * Lists the archetypes that were wanted while they were not loaded, the most wanted first.
-     */
-    archetypesToLoad(most?: number): number[];
+    setField(target: Handle, component: string, value: Given<FieldValue>): void;
+    /** The same for a resource, which changes at once. */
+    setResourceField(resource: string, value: Given<FieldValue>): void;
     /**
      * Lends a save: the hour, what scripts have set, and the savable stubs with their components.
      */
@@ -4367,45 +4358,54 @@ export interface World {
     beginReplayed(): void;
     /** Tells how that replay has gone so far. */
     replayed(): Replayed;
+    /** Gives a hash of the whole state: equal wherever one seed has had the same inputs. */
+    stateHash(): bigint;
     /**
-     * Runs them on so many threads of the world's own, from 1 to 256. One is the calling thread.
+     * Checks the world's internal indices and invariants, between steps. If one is broken the
+     * status is `THRONG_STATUS_INVALID`, and the message names it. It changes nothing and allocates
+     * nothing.
      */
-    setThreads(count: number): void;
+    validate(): void;
     /**
-     * Makes `count` entities with the components and phases that an entity or a stub has now, and
-     * lends their handles.
+     * Lists the hash of every column of the state, in a fixed order: to find where two runs part.
      */
-    cloneEntity(original: Handle, count: number): Items<Handle>;
-    /** Destroys an entity, or asks a stub to leave. */
-    destroyEntity(target: Handle): void;
-    /** Sets the host phases that a stub or entity takes part in. */
-    setPhases(target: Handle, phases: Phases): void;
+    columnHashes(most?: number): ColumnHash[];
+    /** Tells a lane's ledger, and why nobody is being added to it. */
+    explainLane(lane: LaneId): LaneAccount | undefined;
+    /** Tells a cell's ledger for a kind. */
+    explainCell(cell: CellId, kind: Kind): CellAccount | undefined;
+    /** Tells what the host has set a lane to. */
+    laneState(lane: LaneId): LaneState | undefined;
+    /** Lists the last step's observers. */
+    observers(most?: number): Observer[];
+    /** Tells the keyhole of one of the last step's observers, by index. */
+    keyhole(observer: number, kind: Kind): Keyhole | undefined;
+    /** Tells how much a stub deserves an actor, and why. */
+    score(stub: Handle): Score | undefined;
+    /** Tells the token of a stub's actor, if one has been asked for. */
+    actorToken(stub: Handle): Token | undefined;
+    /** Tells when, where and why a stub last left, if that is still kept. */
+    departure(id: StubId): Happening | undefined;
     /**
-     * Puts a sync point after the systems that a host phase has so far. Every such phase ends with
-     * one.
+     * Starts afresh to keep the last so many departures, and as many other events. Zero keeps none.
      */
-    addSyncPoint(phase: Phase): void;
-    /** Makes a sync point now, and tells how many of the changes that waited were refused. */
-    sync(): bigint;
-    /** Gives the host phases that a stub or entity takes part in. */
-    phases(target: Handle): Phases | undefined;
-    /** Tells whether a handle names a stub or an entity, pending and leaving ones included. */
-    contains(handle: Handle): boolean;
-    /** Tells whether it names one that has yet to join, and so matches no query. */
-    isPending(handle: Handle): boolean;
-    /** Lends the components that a world has registered, in any language. */
-    components(): Items<ComponentInfo>;
-    /** Lends copies of the components of a stub or entity. */
-    inspect(target: Handle): Items<Inspected>;
-    /** Lends copies of the resources. */
-    inspectResources(): Items<Inspected>;
+    keepHistory(count: number): void;
+    /** Lists what is kept of a stub's events, oldest first. */
+    history(id: StubId, most?: number): Happening[];
+    /** Lists the departures that are kept, latest first. */
+    departures(most?: number): Happening[];
     /**
-     * Sets one value of a component at the next sync point. A number of another type will do if the
-     * field holds it exactly.
+     * Lists one in so many of the dots and stubs between two opposite corners, at any height, and
+     * all who have actors. It allocates.
      */
-    setField(target: Handle, component: string, value: Given<FieldValue>): void;
-    /** The same for a resource, which changes at once. */
-    setResourceField(resource: string, value: Given<FieldValue>): void;
+    glimpse(low: Given<Point>, high: Given<Point>, oneIn: number, most?: number): Glimpse[];
+    /**
+     * Shows a world to browsers on this machine, from the end of each step on, and tells the port
+     * that it listens on. Zero picks a free one. What a page changes is in the world's recording.
+     */
+    openInspector(port: number): number;
+    /** Stops showing it, and frees its history. */
+    closeInspector(): void;
 }
 
 export interface Replicator {
@@ -4501,11 +4501,6 @@ export interface Mirror {
 
 /** A loaded module. */
 export interface Api {
-    /**
-     * Lends every built-in class, for as long as the library is loaded: `car`, `bus`, `van`,
-     * `lorry`, `lorry_with_trailer`, `motorbike`, `bicycle` and `tram`.
-     */
-    townClasses(): Items<VehicleClass>;
     /** Gives the version. */
     version(): Version;
     /** Gives the axes and units of an engine. */
@@ -4520,6 +4515,11 @@ export interface Api {
      * rest.
      */
     budgetsForObservers(one: Given<Budgets>, observers: number): Budgets;
+    /**
+     * Lends every built-in class, for as long as the library is loaded: `car`, `bus`, `van`,
+     * `lorry`, `lorry_with_trailer`, `motorbike`, `bicycle` and `tram`.
+     */
+    townClasses(): Items<VehicleClass>;
     /**
      * Gives a lane with the usual values for its kind: two-way and 3 m wide for people; one-way,
      * 3.2 m wide and limited to 50 km/h for vehicles.

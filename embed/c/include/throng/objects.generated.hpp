@@ -78,26 +78,6 @@ public:
 class City : public Owned<ThrongCityId, throng_city_destroy> {
 public:
     using Owned::Owned;
-    // Lends the lines, with their timetables.
-    Result<std::span<ThrongService const>> lines() const;
-    // Gives where a line's timetable puts a trip's vehicle at a time, if it is under way.
-    Result<ThrongPoint> line_position(uint32_t line, uint64_t trip, double time_seconds) const;
-    // Tells whether a lane admits the vehicles of a mode.
-    Result<bool> lane_is_for(ThrongLaneId lane, ThrongMode mode) const;
-    // Lends every building.
-    Result<std::span<ThrongBuilding const>> buildings() const;
-    // Lists every door.
-    Result<std::size_t> doors(std::span<ThrongDoorId> room) const;
-    // Looks up a door.
-    Result<ThrongDoor> door(ThrongDoorId id) const;
-    // Lends the seats and the queue of a work point that has any.
-    Result<ThrongWorkSpot> spot(ThrongWorkPointId id) const;
-    // Lists where people stand in the queue of a work point, from its head.
-    Result<std::size_t> queue_places(ThrongWorkPointId id, std::span<ThrongPoint> room) const;
-    // Tells whether a point is on the ground of a walk area.
-    Result<bool> is_on_walk_area(const ThrongPoint& point) const;
-    // Tells whether a building stands between two points.
-    Result<bool> is_wall_between(const ThrongPoint& from, const ThrongPoint& to) const;
     // Lends what it is like.
     Result<ThrongCityInfo> info() const;
     // Lists every lane.
@@ -130,6 +110,26 @@ public:
     Result<std::size_t> work_points(std::span<ThrongWorkPointId> room) const;
     // Looks up a work point.
     Result<ThrongWorkPoint> work_point(ThrongWorkPointId id) const;
+    // Lends every building.
+    Result<std::span<ThrongBuilding const>> buildings() const;
+    // Lists every door.
+    Result<std::size_t> doors(std::span<ThrongDoorId> room) const;
+    // Looks up a door.
+    Result<ThrongDoor> door(ThrongDoorId id) const;
+    // Lends the seats and the queue of a work point that has any.
+    Result<ThrongWorkSpot> spot(ThrongWorkPointId id) const;
+    // Lists where people stand in the queue of a work point, from its head.
+    Result<std::size_t> queue_places(ThrongWorkPointId id, std::span<ThrongPoint> room) const;
+    // Tells whether a point is on the ground of a walk area.
+    Result<bool> is_on_walk_area(const ThrongPoint& point) const;
+    // Tells whether a building stands between two points.
+    Result<bool> is_wall_between(const ThrongPoint& from, const ThrongPoint& to) const;
+    // Lends the lines, with their timetables.
+    Result<std::span<ThrongService const>> lines() const;
+    // Gives where a line's timetable puts a trip's vehicle at a time, if it is under way.
+    Result<ThrongPoint> line_position(uint32_t line, uint64_t trip, double time_seconds) const;
+    // Tells whether a lane admits the vehicles of a mode.
+    Result<bool> lane_is_for(ThrongLaneId lane, ThrongMode mode) const;
 };
 
 // A scene file that has been read.
@@ -155,6 +155,44 @@ public:
 class World : public Owned<ThrongWorldId, throng_world_destroy> {
 public:
     using Owned::Owned;
+    // Looks up a stub, whether pending, living or retired, until it is removed.
+    Result<ThrongStub> stub(ThrongHandle handle) const;
+    // The same, by id.
+    Result<ThrongStub> stub_by_id(ThrongStubId id) const;
+    // Lists every stub on a lane, retired ones included until they are freed.
+    Result<std::size_t> stubs(std::span<ThrongStub> room) const;
+    // Lists the stubs within a distance of a point.
+    Result<std::size_t> stubs_within(
+        const ThrongPoint& centre,
+        double radius_m,
+        std::span<ThrongHandle> room) const;
+    // Lists the stubs in the box between two opposite corners.
+    Result<std::size_t> stubs_in_box(
+        const ThrongPoint& low,
+        const ThrongPoint& high,
+        std::span<ThrongHandle> room) const;
+    // Lists as many of the stubs nearest to a point as there is room for, nearest first.
+    Result<std::size_t> nearest_stubs(
+        const ThrongPoint& point,
+        std::span<ThrongNeighbour> room) const;
+    // Lists the stubs that are retired and not yet freed, in order of id.
+    Result<std::size_t> orphans(std::span<ThrongOrphan> room) const;
+    // Tells what a stub waits for: a vehicle that stands, or somebody at the kerb of a crossing.
+    Result<ThrongWait> wait(ThrongHandle stub) const;
+    // Looks up the detail of any living vehicle, whatever its level.
+    Result<ThrongVehicleDetail> vehicle(ThrongHandle stub) const;
+    // Gives the size of a vehicle with a look, be it a dot or a stub.
+    Result<ThrongVehicleSize> vehicle_size(uint16_t look) const;
+    // Lists those of a vehicle's occupants who are stubs.
+    Result<std::size_t> occupants(ThrongHandle vehicle, std::span<ThrongHandle> room) const;
+    // Tells how far a token has come. An ended one is known for a while.
+    Result<ThrongTokenStatus> token_status(ThrongToken token) const;
+    // Gives the parts that actors of a tier are built with.
+    Result<ThrongComponents> tier_components(ThrongActorTier tier) const;
+    // Looks up a fragment's ledger.
+    Result<ThrongLedger> ledger(ThrongFragmentId fragment) const;
+    // Tells what the signal of a connector or crossing shows, if it has one.
+    Result<ThrongLight> signal(ThrongLaneId lane) const;
     // Gives the number of the class that a vehicle with a look has.
     Result<uint8_t> class_of(uint16_t look) const;
     // Gives a look of a class, for a spawn. `seed` varies it.
@@ -162,11 +200,35 @@ public:
     // Tells whether a tram holds ground that a lane crosses, so that a level crossing's barrier
     // should be down.
     Result<bool> is_closed_for_tram(ThrongLaneId lane) const;
-    // Submits what is due of its scene's script. Call it before every step, with that step's
-    // observers.
-    Result<void> play_scene(std::span<const ThrongObserver> observers) const;
-    // Moves its scene's cameras on by up to a minute, and lends them until the next such call.
-    Result<std::span<ThrongObserver const>> move_cameras(double dt_seconds) const;
+    // Lends behaviour's budgets and tables.
+    Result<ThrongBehaviour> behaviour() const;
+    // Replaces them between steps. Tasks that are under way go on.
+    Result<void> set_behaviour(const ThrongBehaviour& behaviour) const;
+    // Lists a stub's tasks on all its trees, with those that ended in the last second or so.
+    Result<std::size_t> tasks(ThrongHandle stub, std::span<ThrongAssignment> room) const;
+    // Lists the lanes that are left of a stub's route. Only the next 120 are known.
+    Result<std::size_t> route(ThrongHandle stub, std::span<ThrongLaneId> room) const;
+    // Tells what a stub is like.
+    Result<ThrongPersonality> personality(ThrongHandle stub) const;
+    // Lists the nearest few people within 6 m of a stub that is reported or runs a routine.
+    Result<std::size_t> nearby(ThrongHandle stub, std::span<ThrongHandle> room) const;
+    // Lends the demand, as it was set.
+    Result<ThrongDemand> demand() const;
+    // Replaces the demand between steps. Those who are gone from it, or changed, leave without a
+    // pop.
+    Result<void> set_demand(const ThrongDemand& demand) const;
+    // Lists the members of communities who are about.
+    Result<std::size_t> members(std::span<ThrongMember> room) const;
+    // Lists the scenario points that have a user.
+    Result<std::size_t> scenario_users(std::span<ThrongScenarioUser> room) const;
+    // Lists the units of a level that have been called and not dismissed.
+    Result<std::size_t> responders(uint8_t level, std::span<ThrongHandle> room) const;
+    // Tells what is known of a prop, as of the last step.
+    Result<ThrongPropFacts> prop(uint64_t id) const;
+    // Tells whether a prop may be given a form.
+    Result<ThrongVerdict> prop_verdict(uint64_t id, ThrongPropForm to) const;
+    // Lists the archetypes that were wanted while they were not loaded, the most wanted first.
+    Result<std::size_t> archetypes_to_load(std::span<uint16_t> room) const;
     // Makes an empty world, with its city's axes. Its first step with an observer starts an instant
     // fill.
     static Result<World> create(const City& city, const ThrongConfig& config);
@@ -217,158 +279,11 @@ public:
     Result<uint64_t> write_dots(ThrongKind kind, const ThrongInstanceBuffers& buffers) const;
     // The same for stubs.
     Result<uint64_t> write_stubs(ThrongKind kind, const ThrongInstanceBuffers& buffers) const;
-    // Looks up a stub, whether pending, living or retired, until it is removed.
-    Result<ThrongStub> stub(ThrongHandle handle) const;
-    // The same, by id.
-    Result<ThrongStub> stub_by_id(ThrongStubId id) const;
-    // Lists every stub on a lane, retired ones included until they are freed.
-    Result<std::size_t> stubs(std::span<ThrongStub> room) const;
-    // Lists the stubs within a distance of a point.
-    Result<std::size_t> stubs_within(
-        const ThrongPoint& centre,
-        double radius_m,
-        std::span<ThrongHandle> room) const;
-    // Lists the stubs in the box between two opposite corners.
-    Result<std::size_t> stubs_in_box(
-        const ThrongPoint& low,
-        const ThrongPoint& high,
-        std::span<ThrongHandle> room) const;
-    // Lists as many of the stubs nearest to a point as there is room for, nearest first.
-    Result<std::size_t> nearest_stubs(
-        const ThrongPoint& point,
-        std::span<ThrongNeighbour> room) const;
-    // Lists the stubs that are retired and not yet freed, in order of id.
-    Result<std::size_t> orphans(std::span<ThrongOrphan> room) const;
-    // Tells what a stub waits for: a vehicle that stands, or somebody at the kerb of a crossing.
-    Result<ThrongWait> wait(ThrongHandle stub) const;
-    // Looks up the detail of any living vehicle, whatever its level.
-    Result<ThrongVehicleDetail> vehicle(ThrongHandle stub) const;
-    // Gives the size of a vehicle with a look, be it a dot or a stub.
-    Result<ThrongVehicleSize> vehicle_size(uint16_t look) const;
-    // Lists those of a vehicle's occupants who are stubs.
-    Result<std::size_t> occupants(ThrongHandle vehicle, std::span<ThrongHandle> room) const;
-    // Tells how far a token has come. An ended one is known for a while.
-    Result<ThrongTokenStatus> token_status(ThrongToken token) const;
-    // Gives the parts that actors of a tier are built with.
-    Result<ThrongComponents> tier_components(ThrongActorTier tier) const;
-    // Looks up a fragment's ledger.
-    Result<ThrongLedger> ledger(ThrongFragmentId fragment) const;
-    // Tells what the signal of a connector or crossing shows, if it has one.
-    Result<ThrongLight> signal(ThrongLaneId lane) const;
-    // Gives a hash of the whole state: equal wherever one seed has had the same inputs.
-    Result<uint64_t> state_hash() const;
-    // Checks the world's internal indices and invariants, between steps. If one is broken the
-    // status is `THRONG_STATUS_INVALID`, and the message names it. It changes nothing and allocates
-    // nothing.
-    Result<void> validate() const;
-    // Lists the hash of every column of the state, in a fixed order: to find where two runs part.
-    Result<std::size_t> column_hashes(std::span<ThrongColumnHash> room) const;
-    // Tells a lane's ledger, and why nobody is being added to it.
-    Result<ThrongLaneAccount> explain_lane(ThrongLaneId lane) const;
-    // Tells a cell's ledger for a kind.
-    Result<ThrongCellAccount> explain_cell(ThrongCellId cell, ThrongKind kind) const;
-    // Tells what the host has set a lane to.
-    Result<ThrongLaneState> lane_state(ThrongLaneId lane) const;
-    // Lists the last step's observers.
-    Result<std::size_t> observers(std::span<ThrongObserver> room) const;
-    // Tells the keyhole of one of the last step's observers, by index.
-    Result<ThrongKeyhole> keyhole(uint32_t observer, ThrongKind kind) const;
-    // Tells how much a stub deserves an actor, and why.
-    Result<ThrongScore> score(ThrongHandle stub) const;
-    // Tells the token of a stub's actor, if one has been asked for.
-    Result<ThrongToken> actor_token(ThrongHandle stub) const;
-    // Tells when, where and why a stub last left, if that is still kept.
-    Result<ThrongHappening> departure(ThrongStubId id) const;
-    // Starts afresh to keep the last so many departures, and as many other events. Zero keeps none.
-    Result<void> keep_history(uint32_t count) const;
-    // Lists what is kept of a stub's events, oldest first.
-    Result<std::size_t> history(ThrongStubId id, std::span<ThrongHappening> room) const;
-    // Lists the departures that are kept, latest first.
-    Result<std::size_t> departures(std::span<ThrongHappening> room) const;
-    // Lists one in so many of the dots and stubs between two opposite corners, at any height, and
-    // all who have actors. It allocates.
-    Result<std::size_t> glimpse(
-        const ThrongPoint& low,
-        const ThrongPoint& high,
-        uint32_t one_in,
-        std::span<ThrongGlimpse> room) const;
-    // Shows a world to browsers on this machine, from the end of each step on, and tells the port
-    // that it listens on. Zero picks a free one. What a page changes is in the world's recording.
-    Result<uint16_t> open_inspector(uint16_t port) const;
-    // Stops showing it, and frees its history.
-    Result<void> close_inspector() const;
-    // Lends behaviour's budgets and tables.
-    Result<ThrongBehaviour> behaviour() const;
-    // Replaces them between steps. Tasks that are under way go on.
-    Result<void> set_behaviour(const ThrongBehaviour& behaviour) const;
-    // Lists a stub's tasks on all its trees, with those that ended in the last second or so.
-    Result<std::size_t> tasks(ThrongHandle stub, std::span<ThrongAssignment> room) const;
-    // Lists the lanes that are left of a stub's route. Only the next 120 are known.
-    Result<std::size_t> route(ThrongHandle stub, std::span<ThrongLaneId> room) const;
-    // Tells what a stub is like.
-    Result<ThrongPersonality> personality(ThrongHandle stub) const;
-    // Lists the nearest few people within 6 m of a stub that is reported or runs a routine.
-    Result<std::size_t> nearby(ThrongHandle stub, std::span<ThrongHandle> room) const;
-    // Lends the demand, as it was set.
-    Result<ThrongDemand> demand() const;
-    // Replaces the demand between steps. Those who are gone from it, or changed, leave without a
-    // pop.
-    Result<void> set_demand(const ThrongDemand& demand) const;
-    // Lists the members of communities who are about.
-    Result<std::size_t> members(std::span<ThrongMember> room) const;
-    // Lists the scenario points that have a user.
-    Result<std::size_t> scenario_users(std::span<ThrongScenarioUser> room) const;
-    // Lists the units of a level that have been called and not dismissed.
-    Result<std::size_t> responders(uint8_t level, std::span<ThrongHandle> room) const;
-    // Tells what is known of a prop, as of the last step.
-    Result<ThrongPropFacts> prop(uint64_t id) const;
-    // Tells whether a prop may be given a form.
-    Result<ThrongVerdict> prop_verdict(uint64_t id, ThrongPropForm to) const;
-    // Lists the archetypes that were wanted while they were not loaded, the most wanted first.
-    Result<std::size_t> archetypes_to_load(std::span<uint16_t> room) const;
-    // Lends a save: the hour, what scripts have set, and the savable stubs with their components.
-    Result<std::span<uint8_t const>> save() const;
-    // Resets the world, and puts what a save holds in it. Register components and set the demand
-    // first.
-    Result<ThrongLoaded> load(std::span<const uint8_t> bytes) const;
-    // Takes the stubs out of the box between two opposite corners, and lends them as bytes.
-    Result<std::span<uint8_t const>> export_region(
-        const ThrongPoint& low,
-        const ThrongPoint& high) const;
-    // Takes in such stubs: all of them, or none if any id is here already.
-    Result<ThrongLoaded> import_region(std::span<const uint8_t> bytes) const;
-    // Lends a snapshot: the whole state, the settings and the demand.
-    Result<std::span<uint8_t const>> snapshot() const;
-    // Goes back, or forward, to a snapshot. The world must have its city, and the same types,
-    // systems and routines. A refusal leaves the world as it was.
-    Result<ThrongRestored> restore(std::span<const uint8_t> bytes) const;
-    // Lends the components and phases of these stubs and entities, and the resources if asked, in a
-    // form that opens after their declarations have changed.
-    Result<std::span<uint8_t const>> save_components(
-        std::span<const ThrongHandle> handles,
-        bool with_resources) const;
-    // Loads those: all, or none. The first rows go `onto` these stubs or entities, and the rest
-    // become new entities, at the next sync point.
-    Result<ThrongLoadedComponents> load_components(
-        std::span<const uint8_t> bytes,
-        std::span<const ThrongHandle> onto) const;
-    // Records every later call that changes the world, but for those on components. Hashes are
-    // taken every so many steps, or with zero only at the end. The note is kept for the host.
-    Result<void> start_recording(uint32_t hash_every, std::span<const uint8_t> note) const;
-    // Ends that, and lends the recording.
-    Result<std::span<uint8_t const>> finish_recording() const;
-    // Names the baked city that later replays copy from, where their recordings add a cell.
-    Result<void> set_replay_cells(const City& from) const;
-    // Plays a recording into a new world that has its config and city, and the same systems and
-    // routines.
-    Result<ThrongReplayed> replay(std::span<const uint8_t> bytes) const;
-    // Prepares to play it a step at a time instead. The bytes are copied.
-    Result<void> start_replay(std::span<const uint8_t> bytes) const;
-    // Begins the recording's next step, which `throng_world_end` ends. None is found after the
-    // last, or where the hashes differ.
-    Result<void> begin_replayed() const;
-    // Tells how that replay has gone so far.
-    Result<ThrongReplayed> replayed() const;
+    // Submits what is due of its scene's script. Call it before every step, with that step's
+    // observers.
+    Result<void> play_scene(std::span<const ThrongObserver> observers) const;
+    // Moves its scene's cameras on by up to a minute, and lends them until the next such call.
+    Result<std::span<ThrongObserver const>> move_cameras(double dt_seconds) const;
     // Runs the parallel passes on the host's job system, which runs `workers` jobs at once. With a
     // null function, a step keeps to the calling thread, as it does at first.
     Result<void> set_executor(uint32_t workers, ThrongRunJobs run, void* user) const;
@@ -449,6 +364,91 @@ public:
         void* user) const;
     // Makes a facade for one component of a stub or entity, which need not have it yet.
     Result<Facade> facade(ThrongHandle target, ThrongType of) const;
+    // Lends a save: the hour, what scripts have set, and the savable stubs with their components.
+    Result<std::span<uint8_t const>> save() const;
+    // Resets the world, and puts what a save holds in it. Register components and set the demand
+    // first.
+    Result<ThrongLoaded> load(std::span<const uint8_t> bytes) const;
+    // Takes the stubs out of the box between two opposite corners, and lends them as bytes.
+    Result<std::span<uint8_t const>> export_region(
+        const ThrongPoint& low,
+        const ThrongPoint& high) const;
+    // Takes in such stubs: all of them, or none if any id is here already.
+    Result<ThrongLoaded> import_region(std::span<const uint8_t> bytes) const;
+    // Lends a snapshot: the whole state, the settings and the demand.
+    Result<std::span<uint8_t const>> snapshot() const;
+    // Goes back, or forward, to a snapshot. The world must have its city, and the same types,
+    // systems and routines. A refusal leaves the world as it was.
+    Result<ThrongRestored> restore(std::span<const uint8_t> bytes) const;
+    // Lends the components and phases of these stubs and entities, and the resources if asked, in a
+    // form that opens after their declarations have changed.
+    Result<std::span<uint8_t const>> save_components(
+        std::span<const ThrongHandle> handles,
+        bool with_resources) const;
+    // Loads those: all, or none. The first rows go `onto` these stubs or entities, and the rest
+    // become new entities, at the next sync point.
+    Result<ThrongLoadedComponents> load_components(
+        std::span<const uint8_t> bytes,
+        std::span<const ThrongHandle> onto) const;
+    // Records every later call that changes the world, but for those on components. Hashes are
+    // taken every so many steps, or with zero only at the end. The note is kept for the host.
+    Result<void> start_recording(uint32_t hash_every, std::span<const uint8_t> note) const;
+    // Ends that, and lends the recording.
+    Result<std::span<uint8_t const>> finish_recording() const;
+    // Names the baked city that later replays copy from, where their recordings add a cell.
+    Result<void> set_replay_cells(const City& from) const;
+    // Plays a recording into a new world that has its config and city, and the same systems and
+    // routines.
+    Result<ThrongReplayed> replay(std::span<const uint8_t> bytes) const;
+    // Prepares to play it a step at a time instead. The bytes are copied.
+    Result<void> start_replay(std::span<const uint8_t> bytes) const;
+    // Begins the recording's next step, which `throng_world_end` ends. None is found after the
+    // last, or where the hashes differ.
+    Result<void> begin_replayed() const;
+    // Tells how that replay has gone so far.
+    Result<ThrongReplayed> replayed() const;
+    // Gives a hash of the whole state: equal wherever one seed has had the same inputs.
+    Result<uint64_t> state_hash() const;
+    // Checks the world's internal indices and invariants, between steps. If one is broken the
+    // status is `THRONG_STATUS_INVALID`, and the message names it. It changes nothing and allocates
+    // nothing.
+    Result<void> validate() const;
+    // Lists the hash of every column of the state, in a fixed order: to find where two runs part.
+    Result<std::size_t> column_hashes(std::span<ThrongColumnHash> room) const;
+    // Tells a lane's ledger, and why nobody is being added to it.
+    Result<ThrongLaneAccount> explain_lane(ThrongLaneId lane) const;
+    // Tells a cell's ledger for a kind.
+    Result<ThrongCellAccount> explain_cell(ThrongCellId cell, ThrongKind kind) const;
+    // Tells what the host has set a lane to.
+    Result<ThrongLaneState> lane_state(ThrongLaneId lane) const;
+    // Lists the last step's observers.
+    Result<std::size_t> observers(std::span<ThrongObserver> room) const;
+    // Tells the keyhole of one of the last step's observers, by index.
+    Result<ThrongKeyhole> keyhole(uint32_t observer, ThrongKind kind) const;
+    // Tells how much a stub deserves an actor, and why.
+    Result<ThrongScore> score(ThrongHandle stub) const;
+    // Tells the token of a stub's actor, if one has been asked for.
+    Result<ThrongToken> actor_token(ThrongHandle stub) const;
+    // Tells when, where and why a stub last left, if that is still kept.
+    Result<ThrongHappening> departure(ThrongStubId id) const;
+    // Starts afresh to keep the last so many departures, and as many other events. Zero keeps none.
+    Result<void> keep_history(uint32_t count) const;
+    // Lists what is kept of a stub's events, oldest first.
+    Result<std::size_t> history(ThrongStubId id, std::span<ThrongHappening> room) const;
+    // Lists the departures that are kept, latest first.
+    Result<std::size_t> departures(std::span<ThrongHappening> room) const;
+    // Lists one in so many of the dots and stubs between two opposite corners, at any height, and
+    // all who have actors. It allocates.
+    Result<std::size_t> glimpse(
+        const ThrongPoint& low,
+        const ThrongPoint& high,
+        uint32_t one_in,
+        std::span<ThrongGlimpse> room) const;
+    // Shows a world to browsers on this machine, from the end of each step on, and tells the port
+    // that it listens on. Zero picks a free one. What a page changes is in the world's recording.
+    Result<uint16_t> open_inspector(uint16_t port) const;
+    // Stops showing it, and frees its history.
+    Result<void> close_inspector() const;
 };
 
 // One component of one stub or entity, to use from any thread, even during a step. A read sees the
@@ -589,112 +589,264 @@ public:
     Result<std::size_t> events(std::span<ThrongEvent> room) const;
 };
 
-// Lends every built-in class, for as long as the library is loaded: `car`, `bus`, `van`, `lorry`,
-// `lorry_with_trailer`, `motorbike`, `bicycle` and `tram`.
-inline Result<std::span<ThrongVehicleClass const>> town_classes() {
-    ThrongVehicleClassList out{};
-    const ThrongStatus status = throng_town_classes(&out);
-    return {status, span(out)};
-}
-
-inline Result<uint8_t> World::class_of(uint16_t look) const {
-    uint8_t out{};
-    const ThrongStatus status = throng_world_class_of(this->id(), look, &out);
+// Gives the version.
+inline Result<ThrongVersion> version() {
+    ThrongVersion out{};
+    const ThrongStatus status = throng_version(&out);
     return {status, out};
 }
 
-inline Result<uint16_t> World::look_for(uint8_t number, uint16_t seed) const {
-    uint16_t out{};
-    const ThrongStatus status = throng_world_look_for(this->id(), number, seed, &out);
-    return {status, out};
-}
-
-inline Result<bool> World::is_closed_for_tram(ThrongLaneId lane) const {
-    bool out{};
-    const ThrongStatus status = throng_world_is_closed_for_tram(this->id(), lane, &out);
-    return {status, out};
-}
-
-inline Result<std::span<ThrongService const>> City::lines() const {
-    ThrongServiceList out{};
-    const ThrongStatus status = throng_city_lines(this->id(), &out);
-    return {status, span(out)};
-}
-
-inline Result<ThrongPoint> City::line_position(
-    uint32_t line,
-    uint64_t trip,
-    double time_seconds) const {
-    ThrongPoint out{};
-    const ThrongStatus status = throng_city_line_position(
-        this->id(),
-        line,
-        trip,
-        time_seconds,
-        &out);
-    return {status, out};
-}
-
-inline Result<bool> City::lane_is_for(ThrongLaneId lane, ThrongMode mode) const {
-    bool out{};
-    const ThrongStatus status = throng_city_lane_is_for(this->id(), lane, mode, &out);
-    return {status, out};
-}
-
-inline Result<Mirror> Mirror::create(const World& world, const ThrongMirrorSettings& settings) {
-    ThrongMirrorId out{};
-    const ThrongStatus status = throng_mirror_create(world.id(), &settings, &out);
-    return {status, Mirror(out)};
-}
-
-inline Result<void> Mirror::declare(const char* component) const {
-    const ThrongStatus status = throng_mirror_declare(this->id(), component);
+// Has all the library's memory come from the host, for the life of the process. It must be the
+// first call.
+inline Result<void> set_allocator(ThrongAllocate allocate, ThrongRelease release, void* user) {
+    const ThrongStatus status = throng_set_allocator(allocate, release, user);
     return {status};
 }
 
-inline Result<void> Mirror::receive(std::span<const uint8_t> bytes) const {
-    const ThrongStatus status = throng_mirror_receive(this->id(), bytes.data(), bytes.size());
-    return {status};
-}
-
-inline Result<ThrongFrame> Mirror::step(const ThrongInput& input) const {
-    ThrongFrame out{};
-    const ThrongStatus status = throng_mirror_step(this->id(), &input, &out);
+// Gives the axes and units of an engine.
+inline Result<ThrongAxes> axes_of(ThrongEngine engine) {
+    ThrongAxes out{};
+    const ThrongStatus status = throng_axes_of(engine, &out);
     return {status, out};
 }
 
-inline Result<std::span<uint8_t const>> Mirror::packet() const {
-    ThrongU8List out{};
-    const ThrongStatus status = throng_mirror_packet(this->id(), &out);
-    return {status, span(out)};
-}
-
-inline Result<ThrongConnection> Mirror::connection() const {
-    ThrongConnection out{};
-    const ThrongStatus status = throng_mirror_connection(this->id(), &out);
+// Gives the budgets of a preset.
+inline Result<ThrongBudgets> budgets_of(ThrongPreset preset) {
+    ThrongBudgets out{};
+    const ThrongStatus status = throng_budgets_of(preset, &out);
     return {status, out};
 }
 
-inline Result<void> Mirror::check() const {
-    const ThrongStatus status = throng_mirror_check(this->id());
-    return {status};
+// Gives budgets with these totals, of which a quarter are vehicles.
+inline Result<ThrongBudgets> budgets_for(uint32_t dots, uint32_t stubs, uint32_t actors) {
+    ThrongBudgets out{};
+    const ThrongStatus status = throng_budgets_for(dots, stubs, actors, &out);
+    return {status, out};
 }
 
-inline Result<std::size_t> Mirror::claims(std::span<ThrongClaim> room) const {
+// Takes budgets for one observer, and gives those for so many who may be far apart. Each further
+// observer adds half of the stubs, occupants and parked cars, and a quarter of the rest.
+inline Result<ThrongBudgets> budgets_for_observers(const ThrongBudgets& one, uint32_t observers) {
+    ThrongBudgets out{};
+    const ThrongStatus status = throng_budgets_for_observers(&one, observers, &out);
+    return {status, out};
+}
+
+inline Result<ThrongStub> World::stub(ThrongHandle handle) const {
+    ThrongStub out{};
+    const ThrongStatus status = throng_world_stub(this->id(), handle, &out);
+    return {status, out};
+}
+
+inline Result<ThrongStub> World::stub_by_id(ThrongStubId id) const {
+    ThrongStub out{};
+    const ThrongStatus status = throng_world_stub_by_id(this->id(), id, &out);
+    return {status, out};
+}
+
+inline Result<std::size_t> World::stubs(std::span<ThrongStub> room) const {
     uint64_t out = 0;
-    const ThrongStatus status = throng_mirror_claims(this->id(), room.data(), room.size(), &out);
+    const ThrongStatus status = throng_world_stubs(this->id(), room.data(), room.size(), &out);
     return {status, out};
 }
 
-inline Result<ThrongMirrorStats> Mirror::stats() const {
-    ThrongMirrorStats out{};
-    const ThrongStatus status = throng_mirror_stats(this->id(), &out);
+inline Result<std::size_t> World::stubs_within(
+    const ThrongPoint& centre,
+    double radius_m,
+    std::span<ThrongHandle> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_world_stubs_within(
+        this->id(),
+        &centre,
+        radius_m,
+        room.data(), room.size(), &out);
     return {status, out};
 }
 
-inline Result<void> Mirror::rejoin() const {
-    const ThrongStatus status = throng_mirror_rejoin(this->id());
-    return {status};
+inline Result<std::size_t> World::stubs_in_box(
+    const ThrongPoint& low,
+    const ThrongPoint& high,
+    std::span<ThrongHandle> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_world_stubs_in_box(
+        this->id(),
+        &low,
+        &high,
+        room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<std::size_t> World::nearest_stubs(
+    const ThrongPoint& point,
+    std::span<ThrongNeighbour> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_world_nearest_stubs(
+        this->id(),
+        &point,
+        room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<std::size_t> World::orphans(std::span<ThrongOrphan> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_world_orphans(this->id(), room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<ThrongWait> World::wait(ThrongHandle stub) const {
+    ThrongWait out{};
+    const ThrongStatus status = throng_world_wait(this->id(), stub, &out);
+    return {status, out};
+}
+
+inline Result<ThrongVehicleDetail> World::vehicle(ThrongHandle stub) const {
+    ThrongVehicleDetail out{};
+    const ThrongStatus status = throng_world_vehicle(this->id(), stub, &out);
+    return {status, out};
+}
+
+inline Result<ThrongVehicleSize> World::vehicle_size(uint16_t look) const {
+    ThrongVehicleSize out{};
+    const ThrongStatus status = throng_world_vehicle_size(this->id(), look, &out);
+    return {status, out};
+}
+
+inline Result<std::size_t> World::occupants(
+    ThrongHandle vehicle,
+    std::span<ThrongHandle> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_world_occupants(
+        this->id(),
+        vehicle,
+        room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<ThrongTokenStatus> World::token_status(ThrongToken token) const {
+    ThrongTokenStatus out{};
+    const ThrongStatus status = throng_world_token_status(this->id(), token, &out);
+    return {status, out};
+}
+
+inline Result<ThrongComponents> World::tier_components(ThrongActorTier tier) const {
+    ThrongComponents out{};
+    const ThrongStatus status = throng_world_tier_components(this->id(), tier, &out);
+    return {status, out};
+}
+
+inline Result<ThrongLedger> World::ledger(ThrongFragmentId fragment) const {
+    ThrongLedger out{};
+    const ThrongStatus status = throng_world_ledger(this->id(), fragment, &out);
+    return {status, out};
+}
+
+inline Result<ThrongLight> World::signal(ThrongLaneId lane) const {
+    ThrongLight out{};
+    const ThrongStatus status = throng_world_signal(this->id(), lane, &out);
+    return {status, out};
+}
+
+inline Result<ThrongCityInfo> City::info() const {
+    ThrongCityInfo out{};
+    const ThrongStatus status = throng_city_info(this->id(), &out);
+    return {status, out};
+}
+
+inline Result<std::size_t> City::lanes(std::span<ThrongLane> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_city_lanes(this->id(), room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<std::size_t> City::lanes_around(
+    const ThrongPoint& point,
+    double radius_m,
+    std::span<ThrongLane> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_city_lanes_around(
+        this->id(),
+        &point,
+        radius_m,
+        room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<ThrongLane> City::lane(ThrongLaneId id) const {
+    ThrongLane out{};
+    const ThrongStatus status = throng_city_lane(this->id(), id, &out);
+    return {status, out};
+}
+
+inline Result<std::size_t> City::lanes_after(
+    ThrongLaneId lane,
+    std::span<ThrongLaneId> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_city_lanes_after(
+        this->id(),
+        lane,
+        room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<std::size_t> City::lane_conflicts(
+    ThrongLaneId lane,
+    std::span<ThrongLaneId> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_city_lane_conflicts(
+        this->id(),
+        lane,
+        room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<std::size_t> City::lane_fragments(
+    ThrongLaneId lane,
+    std::span<ThrongFragment> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_city_lane_fragments(
+        this->id(),
+        lane,
+        room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<ThrongLanePoint> City::nearest_lane(
+    const ThrongPoint& point,
+    ThrongKind kind,
+    double radius_m) const {
+    ThrongLanePoint out{};
+    const ThrongStatus status = throng_city_nearest_lane(this->id(), &point, kind, radius_m, &out);
+    return {status, out};
+}
+
+inline Result<std::size_t> City::cells(std::span<ThrongCellId> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_city_cells(this->id(), room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<ThrongCellId> City::cell_at(const ThrongPoint& point) const {
+    ThrongCellId out{};
+    const ThrongStatus status = throng_city_cell_at(this->id(), &point, &out);
+    return {status, out};
+}
+
+inline Result<ThrongPoint> City::cell_centre(ThrongCellId cell) const {
+    ThrongPoint out{};
+    const ThrongStatus status = throng_city_cell_centre(this->id(), cell, &out);
+    return {status, out};
+}
+
+inline Result<std::size_t> City::work_points(std::span<ThrongWorkPointId> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_city_work_points(this->id(), room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<ThrongWorkPoint> City::work_point(ThrongWorkPointId id) const {
+    ThrongWorkPoint out{};
+    const ThrongStatus status = throng_city_work_point(this->id(), id, &out);
+    return {status, out};
 }
 
 inline Result<std::span<ThrongBuilding const>> City::buildings() const {
@@ -744,168 +896,55 @@ inline Result<bool> City::is_wall_between(const ThrongPoint& from, const ThrongP
     return {status, out};
 }
 
-inline Result<Replicator> Replicator::create(
-    const World& world,
-    const ThrongServerSettings& settings) {
-    ThrongReplicatorId out{};
-    const ThrongStatus status = throng_replicator_create(world.id(), &settings, &out);
-    return {status, Replicator(out)};
-}
-
-inline Result<void> Replicator::declare(const char* component) const {
-    const ThrongStatus status = throng_replicator_declare(this->id(), component);
-    return {status};
-}
-
-inline Result<ThrongClientId> Replicator::connect(const ThrongRules& rules) const {
-    ThrongClientId out{};
-    const ThrongStatus status = throng_replicator_connect(this->id(), &rules, &out);
-    return {status, out};
-}
-
-inline Result<void> Replicator::disconnect(ThrongClientId client) const {
-    const ThrongStatus status = throng_replicator_disconnect(this->id(), client);
-    return {status};
-}
-
-inline Result<void> Replicator::set_rules(ThrongClientId client, const ThrongRules& rules) const {
-    const ThrongStatus status = throng_replicator_set_rules(this->id(), client, &rules);
-    return {status};
-}
-
-inline Result<void> Replicator::place(ThrongClientId client, const ThrongPoint& position) const {
-    const ThrongStatus status = throng_replicator_place(this->id(), client, &position);
-    return {status};
-}
-
-inline Result<void> Replicator::receive(
-    ThrongClientId client,
-    std::span<const uint8_t> bytes) const {
-    const ThrongStatus status = throng_replicator_receive(
-        this->id(),
-        client,
-        bytes.data(), bytes.size());
-    return {status};
-}
-
-inline Result<void> Replicator::apply(double dt_seconds) const {
-    const ThrongStatus status = throng_replicator_apply(this->id(), dt_seconds);
-    return {status};
-}
-
-inline Result<std::size_t> Replicator::observers(std::span<ThrongObserver> room) const {
-    uint64_t out = 0;
-    const ThrongStatus status = throng_replicator_observers(
-        this->id(),
-        room.data(), room.size(), &out);
-    return {status, out};
-}
-
-inline Result<std::size_t> Replicator::commands(std::span<ThrongCommand> room) const {
-    uint64_t out = 0;
-    const ThrongStatus status = throng_replicator_commands(
-        this->id(),
-        room.data(), room.size(), &out);
-    return {status, out};
-}
-
-inline Result<void> Replicator::replicate() const {
-    const ThrongStatus status = throng_replicator_replicate(this->id());
-    return {status};
-}
-
-inline Result<std::span<uint8_t const>> Replicator::packet(
-    ThrongClientId client,
-    uint32_t index) const {
-    ThrongU8List out{};
-    const ThrongStatus status = throng_replicator_packet(this->id(), client, index, &out);
+// Lends every built-in class, for as long as the library is loaded: `car`, `bus`, `van`, `lorry`,
+// `lorry_with_trailer`, `motorbike`, `bicycle` and `tram`.
+inline Result<std::span<ThrongVehicleClass const>> town_classes() {
+    ThrongVehicleClassList out{};
+    const ThrongStatus status = throng_town_classes(&out);
     return {status, span(out)};
 }
 
-inline Result<ThrongClientStats> Replicator::stats(ThrongClientId client) const {
-    ThrongClientStats out{};
-    const ThrongStatus status = throng_replicator_stats(this->id(), client, &out);
+inline Result<uint8_t> World::class_of(uint16_t look) const {
+    uint8_t out{};
+    const ThrongStatus status = throng_world_class_of(this->id(), look, &out);
     return {status, out};
 }
 
-inline Result<ThrongClientId> Replicator::owner(ThrongHandle stub) const {
-    ThrongClientId out{};
-    const ThrongStatus status = throng_replicator_owner(this->id(), stub, &out);
+inline Result<uint16_t> World::look_for(uint8_t number, uint16_t seed) const {
+    uint16_t out{};
+    const ThrongStatus status = throng_world_look_for(this->id(), number, seed, &out);
     return {status, out};
 }
 
-inline Result<std::size_t> Replicator::owned(
-    ThrongClientId client,
-    std::span<ThrongHandle> room) const {
-    uint64_t out = 0;
-    const ThrongStatus status = throng_replicator_owned(
+inline Result<bool> World::is_closed_for_tram(ThrongLaneId lane) const {
+    bool out{};
+    const ThrongStatus status = throng_world_is_closed_for_tram(this->id(), lane, &out);
+    return {status, out};
+}
+
+inline Result<std::span<ThrongService const>> City::lines() const {
+    ThrongServiceList out{};
+    const ThrongStatus status = throng_city_lines(this->id(), &out);
+    return {status, span(out)};
+}
+
+inline Result<ThrongPoint> City::line_position(
+    uint32_t line,
+    uint64_t trip,
+    double time_seconds) const {
+    ThrongPoint out{};
+    const ThrongStatus status = throng_city_line_position(
         this->id(),
-        client,
-        room.data(), room.size(), &out);
+        line,
+        trip,
+        time_seconds,
+        &out);
     return {status, out};
 }
 
-inline Result<void> Replicator::revoke(ThrongHandle stub) const {
-    const ThrongStatus status = throng_replicator_revoke(this->id(), stub);
-    return {status};
-}
-
-// Gives the version.
-inline Result<ThrongVersion> version() {
-    ThrongVersion out{};
-    const ThrongStatus status = throng_version(&out);
-    return {status, out};
-}
-
-// Has all the library's memory come from the host, for the life of the process. It must be the
-// first call.
-inline Result<void> set_allocator(ThrongAllocate allocate, ThrongRelease release, void* user) {
-    const ThrongStatus status = throng_set_allocator(allocate, release, user);
-    return {status};
-}
-
-// Gives the axes and units of an engine.
-inline Result<ThrongAxes> axes_of(ThrongEngine engine) {
-    ThrongAxes out{};
-    const ThrongStatus status = throng_axes_of(engine, &out);
-    return {status, out};
-}
-
-// Gives the budgets of a preset.
-inline Result<ThrongBudgets> budgets_of(ThrongPreset preset) {
-    ThrongBudgets out{};
-    const ThrongStatus status = throng_budgets_of(preset, &out);
-    return {status, out};
-}
-
-// Gives budgets with these totals, of which a quarter are vehicles.
-inline Result<ThrongBudgets> budgets_for(uint32_t dots, uint32_t stubs, uint32_t actors) {
-    ThrongBudgets out{};
-    const ThrongStatus status = throng_budgets_for(dots, stubs, actors, &out);
-    return {status, out};
-}
-
-// Takes budgets for one observer, and gives those for so many who may be far apart. Each further
-// observer adds half of the stubs, occupants and parked cars, and a quarter of the rest.
-inline Result<ThrongBudgets> budgets_for_observers(const ThrongBudgets& one, uint32_t observers) {
-    ThrongBudgets out{};
-    const ThrongStatus status = throng_budgets_for_observers(&one, observers, &out);
-    return {status, out};
-}
-
-// Gives a lane with the usual values for its kind: two-way and 3 m wide for people; one-way, 3.2 m
-// wide and limited to 50 km/h for vehicles.
-inline Result<ThrongLanePlan> lane_plan_for(ThrongLaneKind kind) {
-    ThrongLanePlan out{};
-    const ThrongStatus status = throng_lane_plan_for(kind, &out);
-    return {status, out};
-}
-
-// Gives the id of a member of a community's entry, counted from zero. It is the same in every
-// world.
-inline Result<ThrongStubId> member_id(const char* community, const char* entry, uint16_t member) {
-    ThrongStubId out{};
-    const ThrongStatus status = throng_member_id(community, entry, member, &out);
+inline Result<bool> City::lane_is_for(ThrongLaneId lane, ThrongMode mode) const {
+    bool out{};
+    const ThrongStatus status = throng_city_lane_is_for(this->id(), lane, mode, &out);
     return {status, out};
 }
 
@@ -1032,155 +1071,119 @@ inline Result<City> Map::bake_streamed(uint32_t most_cells) const {
     return {status, City(out)};
 }
 
-inline Result<Scene> Scene::open(const char* path) {
-    ThrongSceneId out{};
-    const ThrongStatus status = throng_scene_open(path, &out);
-    return {status, Scene(out)};
-}
-
-inline Result<Scene> Scene::parse(std::span<const uint8_t> bytes, const char* path) {
-    ThrongSceneId out{};
-    const ThrongStatus status = throng_scene_parse(bytes.data(), bytes.size(), path, &out);
-    return {status, Scene(out)};
-}
-
-inline Result<ThrongSceneInfo> Scene::info() const {
-    ThrongSceneInfo out{};
-    const ThrongStatus status = throng_scene_info(this->id(), &out);
+// Gives a lane with the usual values for its kind: two-way and 3 m wide for people; one-way, 3.2 m
+// wide and limited to 50 km/h for vehicles.
+inline Result<ThrongLanePlan> lane_plan_for(ThrongLaneKind kind) {
+    ThrongLanePlan out{};
+    const ThrongStatus status = throng_lane_plan_for(kind, &out);
     return {status, out};
 }
 
-inline Result<Map> Scene::map(const ThrongAxes& axes) const {
-    ThrongMapId out{};
-    const ThrongStatus status = throng_scene_map(this->id(), &axes, &out);
-    return {status, Map(out)};
+inline Result<ThrongBehaviour> World::behaviour() const {
+    ThrongBehaviour out{};
+    out.size = sizeof out;
+    const ThrongStatus status = throng_world_behaviour(this->id(), &out);
+    return {status, out};
 }
 
-inline Result<City> Scene::bake(const ThrongAxes& axes) const {
-    ThrongCityId out{};
-    const ThrongStatus status = throng_scene_bake(this->id(), &axes, &out);
-    return {status, City(out)};
-}
-
-inline Result<World> Scene::start(const City& city, uint16_t tag) const {
-    ThrongWorldId out{};
-    const ThrongStatus status = throng_scene_start(this->id(), city.id(), tag, &out);
-    return {status, World(out)};
-}
-
-inline Result<void> World::play_scene(std::span<const ThrongObserver> observers) const {
-    const ThrongStatus status = throng_world_play_scene(
-        this->id(),
-        observers.data(), observers.size());
+inline Result<void> World::set_behaviour(const ThrongBehaviour& behaviour) const {
+    const ThrongStatus status = throng_world_set_behaviour(this->id(), &behaviour);
     return {status};
 }
 
-inline Result<std::span<ThrongObserver const>> World::move_cameras(double dt_seconds) const {
-    ThrongObserverList out{};
-    const ThrongStatus status = throng_world_move_cameras(this->id(), dt_seconds, &out);
-    return {status, span(out)};
-}
-
-inline Result<ThrongCityInfo> City::info() const {
-    ThrongCityInfo out{};
-    const ThrongStatus status = throng_city_info(this->id(), &out);
-    return {status, out};
-}
-
-inline Result<std::size_t> City::lanes(std::span<ThrongLane> room) const {
+inline Result<std::size_t> World::tasks(ThrongHandle stub, std::span<ThrongAssignment> room) const {
     uint64_t out = 0;
-    const ThrongStatus status = throng_city_lanes(this->id(), room.data(), room.size(), &out);
-    return {status, out};
-}
-
-inline Result<std::size_t> City::lanes_around(
-    const ThrongPoint& point,
-    double radius_m,
-    std::span<ThrongLane> room) const {
-    uint64_t out = 0;
-    const ThrongStatus status = throng_city_lanes_around(
+    const ThrongStatus status = throng_world_tasks(
         this->id(),
-        &point,
-        radius_m,
+        stub,
         room.data(), room.size(), &out);
     return {status, out};
 }
 
-inline Result<ThrongLane> City::lane(ThrongLaneId id) const {
-    ThrongLane out{};
-    const ThrongStatus status = throng_city_lane(this->id(), id, &out);
-    return {status, out};
-}
-
-inline Result<std::size_t> City::lanes_after(
-    ThrongLaneId lane,
-    std::span<ThrongLaneId> room) const {
+inline Result<std::size_t> World::route(ThrongHandle stub, std::span<ThrongLaneId> room) const {
     uint64_t out = 0;
-    const ThrongStatus status = throng_city_lanes_after(
+    const ThrongStatus status = throng_world_route(
         this->id(),
-        lane,
+        stub,
         room.data(), room.size(), &out);
     return {status, out};
 }
 
-inline Result<std::size_t> City::lane_conflicts(
-    ThrongLaneId lane,
-    std::span<ThrongLaneId> room) const {
+inline Result<ThrongPersonality> World::personality(ThrongHandle stub) const {
+    ThrongPersonality out{};
+    const ThrongStatus status = throng_world_personality(this->id(), stub, &out);
+    return {status, out};
+}
+
+inline Result<std::size_t> World::nearby(ThrongHandle stub, std::span<ThrongHandle> room) const {
     uint64_t out = 0;
-    const ThrongStatus status = throng_city_lane_conflicts(
+    const ThrongStatus status = throng_world_nearby(
         this->id(),
-        lane,
+        stub,
         room.data(), room.size(), &out);
     return {status, out};
 }
 
-inline Result<std::size_t> City::lane_fragments(
-    ThrongLaneId lane,
-    std::span<ThrongFragment> room) const {
+inline Result<ThrongDemand> World::demand() const {
+    ThrongDemand out{};
+    out.size = sizeof out;
+    const ThrongStatus status = throng_world_demand(this->id(), &out);
+    return {status, out};
+}
+
+inline Result<void> World::set_demand(const ThrongDemand& demand) const {
+    const ThrongStatus status = throng_world_set_demand(this->id(), &demand);
+    return {status};
+}
+
+inline Result<std::size_t> World::members(std::span<ThrongMember> room) const {
     uint64_t out = 0;
-    const ThrongStatus status = throng_city_lane_fragments(
+    const ThrongStatus status = throng_world_members(this->id(), room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<std::size_t> World::scenario_users(std::span<ThrongScenarioUser> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_world_scenario_users(
         this->id(),
-        lane,
         room.data(), room.size(), &out);
     return {status, out};
 }
 
-inline Result<ThrongLanePoint> City::nearest_lane(
-    const ThrongPoint& point,
-    ThrongKind kind,
-    double radius_m) const {
-    ThrongLanePoint out{};
-    const ThrongStatus status = throng_city_nearest_lane(this->id(), &point, kind, radius_m, &out);
-    return {status, out};
-}
-
-inline Result<std::size_t> City::cells(std::span<ThrongCellId> room) const {
+inline Result<std::size_t> World::responders(uint8_t level, std::span<ThrongHandle> room) const {
     uint64_t out = 0;
-    const ThrongStatus status = throng_city_cells(this->id(), room.data(), room.size(), &out);
+    const ThrongStatus status = throng_world_responders(
+        this->id(),
+        level,
+        room.data(), room.size(), &out);
     return {status, out};
 }
 
-inline Result<ThrongCellId> City::cell_at(const ThrongPoint& point) const {
-    ThrongCellId out{};
-    const ThrongStatus status = throng_city_cell_at(this->id(), &point, &out);
+inline Result<ThrongPropFacts> World::prop(uint64_t id) const {
+    ThrongPropFacts out{};
+    const ThrongStatus status = throng_world_prop(this->id(), id, &out);
     return {status, out};
 }
 
-inline Result<ThrongPoint> City::cell_centre(ThrongCellId cell) const {
-    ThrongPoint out{};
-    const ThrongStatus status = throng_city_cell_centre(this->id(), cell, &out);
+inline Result<ThrongVerdict> World::prop_verdict(uint64_t id, ThrongPropForm to) const {
+    ThrongVerdict out{};
+    const ThrongStatus status = throng_world_prop_verdict(this->id(), id, to, &out);
     return {status, out};
 }
 
-inline Result<std::size_t> City::work_points(std::span<ThrongWorkPointId> room) const {
+inline Result<std::size_t> World::archetypes_to_load(std::span<uint16_t> room) const {
     uint64_t out = 0;
-    const ThrongStatus status = throng_city_work_points(this->id(), room.data(), room.size(), &out);
+    const ThrongStatus status = throng_world_archetypes_to_load(
+        this->id(),
+        room.data(), room.size(), &out);
     return {status, out};
 }
 
-inline Result<ThrongWorkPoint> City::work_point(ThrongWorkPointId id) const {
-    ThrongWorkPoint out{};
-    const ThrongStatus status = throng_city_work_point(this->id(), id, &out);
+// Gives the id of a member of a community's entry, counted from zero. It is the same in every
+// world.
+inline Result<ThrongStubId> member_id(const char* community, const char* entry, uint16_t member) {
+    ThrongStubId out{};
+    const ThrongStatus status = throng_member_id(community, entry, member, &out);
     return {status, out};
 }
 
@@ -1321,456 +1324,53 @@ inline Result<uint64_t> World::write_stubs(
     return {status, out};
 }
 
-inline Result<ThrongStub> World::stub(ThrongHandle handle) const {
-    ThrongStub out{};
-    const ThrongStatus status = throng_world_stub(this->id(), handle, &out);
+inline Result<Scene> Scene::open(const char* path) {
+    ThrongSceneId out{};
+    const ThrongStatus status = throng_scene_open(path, &out);
+    return {status, Scene(out)};
+}
+
+inline Result<Scene> Scene::parse(std::span<const uint8_t> bytes, const char* path) {
+    ThrongSceneId out{};
+    const ThrongStatus status = throng_scene_parse(bytes.data(), bytes.size(), path, &out);
+    return {status, Scene(out)};
+}
+
+inline Result<ThrongSceneInfo> Scene::info() const {
+    ThrongSceneInfo out{};
+    const ThrongStatus status = throng_scene_info(this->id(), &out);
     return {status, out};
 }
 
-inline Result<ThrongStub> World::stub_by_id(ThrongStubId id) const {
-    ThrongStub out{};
-    const ThrongStatus status = throng_world_stub_by_id(this->id(), id, &out);
-    return {status, out};
+inline Result<Map> Scene::map(const ThrongAxes& axes) const {
+    ThrongMapId out{};
+    const ThrongStatus status = throng_scene_map(this->id(), &axes, &out);
+    return {status, Map(out)};
 }
 
-inline Result<std::size_t> World::stubs(std::span<ThrongStub> room) const {
-    uint64_t out = 0;
-    const ThrongStatus status = throng_world_stubs(this->id(), room.data(), room.size(), &out);
-    return {status, out};
+inline Result<City> Scene::bake(const ThrongAxes& axes) const {
+    ThrongCityId out{};
+    const ThrongStatus status = throng_scene_bake(this->id(), &axes, &out);
+    return {status, City(out)};
 }
 
-inline Result<std::size_t> World::stubs_within(
-    const ThrongPoint& centre,
-    double radius_m,
-    std::span<ThrongHandle> room) const {
-    uint64_t out = 0;
-    const ThrongStatus status = throng_world_stubs_within(
+inline Result<World> Scene::start(const City& city, uint16_t tag) const {
+    ThrongWorldId out{};
+    const ThrongStatus status = throng_scene_start(this->id(), city.id(), tag, &out);
+    return {status, World(out)};
+}
+
+inline Result<void> World::play_scene(std::span<const ThrongObserver> observers) const {
+    const ThrongStatus status = throng_world_play_scene(
         this->id(),
-        &centre,
-        radius_m,
-        room.data(), room.size(), &out);
-    return {status, out};
-}
-
-inline Result<std::size_t> World::stubs_in_box(
-    const ThrongPoint& low,
-    const ThrongPoint& high,
-    std::span<ThrongHandle> room) const {
-    uint64_t out = 0;
-    const ThrongStatus status = throng_world_stubs_in_box(
-        this->id(),
-        &low,
-        &high,
-        room.data(), room.size(), &out);
-    return {status, out};
-}
-
-inline Result<std::size_t> World::nearest_stubs(
-    const ThrongPoint& point,
-    std::span<ThrongNeighbour> room) const {
-    uint64_t out = 0;
-    const ThrongStatus status = throng_world_nearest_stubs(
-        this->id(),
-        &point,
-        room.data(), room.size(), &out);
-    return {status, out};
-}
-
-inline Result<std::size_t> World::orphans(std::span<ThrongOrphan> room) const {
-    uint64_t out = 0;
-    const ThrongStatus status = throng_world_orphans(this->id(), room.data(), room.size(), &out);
-    return {status, out};
-}
-
-inline Result<ThrongWait> World::wait(ThrongHandle stub) const {
-    ThrongWait out{};
-    const ThrongStatus status = throng_world_wait(this->id(), stub, &out);
-    return {status, out};
-}
-
-inline Result<ThrongVehicleDetail> World::vehicle(ThrongHandle stub) const {
-    ThrongVehicleDetail out{};
-    const ThrongStatus status = throng_world_vehicle(this->id(), stub, &out);
-    return {status, out};
-}
-
-inline Result<ThrongVehicleSize> World::vehicle_size(uint16_t look) const {
-    ThrongVehicleSize out{};
-    const ThrongStatus status = throng_world_vehicle_size(this->id(), look, &out);
-    return {status, out};
-}
-
-inline Result<std::size_t> World::occupants(
-    ThrongHandle vehicle,
-    std::span<ThrongHandle> room) const {
-    uint64_t out = 0;
-    const ThrongStatus status = throng_world_occupants(
-        this->id(),
-        vehicle,
-        room.data(), room.size(), &out);
-    return {status, out};
-}
-
-inline Result<ThrongTokenStatus> World::token_status(ThrongToken token) const {
-    ThrongTokenStatus out{};
-    const ThrongStatus status = throng_world_token_status(this->id(), token, &out);
-    return {status, out};
-}
-
-inline Result<ThrongComponents> World::tier_components(ThrongActorTier tier) const {
-    ThrongComponents out{};
-    const ThrongStatus status = throng_world_tier_components(this->id(), tier, &out);
-    return {status, out};
-}
-
-inline Result<ThrongLedger> World::ledger(ThrongFragmentId fragment) const {
-    ThrongLedger out{};
-    const ThrongStatus status = throng_world_ledger(this->id(), fragment, &out);
-    return {status, out};
-}
-
-inline Result<ThrongLight> World::signal(ThrongLaneId lane) const {
-    ThrongLight out{};
-    const ThrongStatus status = throng_world_signal(this->id(), lane, &out);
-    return {status, out};
-}
-
-inline Result<uint64_t> World::state_hash() const {
-    uint64_t out{};
-    const ThrongStatus status = throng_world_state_hash(this->id(), &out);
-    return {status, out};
-}
-
-inline Result<void> World::validate() const {
-    const ThrongStatus status = throng_world_validate(this->id());
+        observers.data(), observers.size());
     return {status};
 }
 
-inline Result<std::size_t> World::column_hashes(std::span<ThrongColumnHash> room) const {
-    uint64_t out = 0;
-    const ThrongStatus status = throng_world_column_hashes(
-        this->id(),
-        room.data(), room.size(), &out);
-    return {status, out};
-}
-
-inline Result<ThrongLaneAccount> World::explain_lane(ThrongLaneId lane) const {
-    ThrongLaneAccount out{};
-    const ThrongStatus status = throng_world_explain_lane(this->id(), lane, &out);
-    return {status, out};
-}
-
-inline Result<ThrongCellAccount> World::explain_cell(ThrongCellId cell, ThrongKind kind) const {
-    ThrongCellAccount out{};
-    const ThrongStatus status = throng_world_explain_cell(this->id(), cell, kind, &out);
-    return {status, out};
-}
-
-inline Result<ThrongLaneState> World::lane_state(ThrongLaneId lane) const {
-    ThrongLaneState out{};
-    const ThrongStatus status = throng_world_lane_state(this->id(), lane, &out);
-    return {status, out};
-}
-
-inline Result<std::size_t> World::observers(std::span<ThrongObserver> room) const {
-    uint64_t out = 0;
-    const ThrongStatus status = throng_world_observers(this->id(), room.data(), room.size(), &out);
-    return {status, out};
-}
-
-inline Result<ThrongKeyhole> World::keyhole(uint32_t observer, ThrongKind kind) const {
-    ThrongKeyhole out{};
-    const ThrongStatus status = throng_world_keyhole(this->id(), observer, kind, &out);
-    return {status, out};
-}
-
-inline Result<ThrongScore> World::score(ThrongHandle stub) const {
-    ThrongScore out{};
-    const ThrongStatus status = throng_world_score(this->id(), stub, &out);
-    return {status, out};
-}
-
-inline Result<ThrongToken> World::actor_token(ThrongHandle stub) const {
-    ThrongToken out{};
-    const ThrongStatus status = throng_world_actor_token(this->id(), stub, &out);
-    return {status, out};
-}
-
-inline Result<ThrongHappening> World::departure(ThrongStubId id) const {
-    ThrongHappening out{};
-    const ThrongStatus status = throng_world_departure(this->id(), id, &out);
-    return {status, out};
-}
-
-inline Result<void> World::keep_history(uint32_t count) const {
-    const ThrongStatus status = throng_world_keep_history(this->id(), count);
-    return {status};
-}
-
-inline Result<std::size_t> World::history(ThrongStubId id, std::span<ThrongHappening> room) const {
-    uint64_t out = 0;
-    const ThrongStatus status = throng_world_history(
-        this->id(),
-        id,
-        room.data(), room.size(), &out);
-    return {status, out};
-}
-
-inline Result<std::size_t> World::departures(std::span<ThrongHappening> room) const {
-    uint64_t out = 0;
-    const ThrongStatus status = throng_world_departures(this->id(), room.data(), room.size(), &out);
-    return {status, out};
-}
-
-inline Result<std::size_t> World::glimpse(
-    const ThrongPoint& low,
-    const ThrongPoint& high,
-    uint32_t one_in,
-    std::span<ThrongGlimpse> room) const {
-    uint64_t out = 0;
-    const ThrongStatus status = throng_world_glimpse(
-        this->id(),
-        &low,
-        &high,
-        one_in,
-        room.data(), room.size(), &out);
-    return {status, out};
-}
-
-inline Result<uint16_t> World::open_inspector(uint16_t port) const {
-    uint16_t out{};
-    const ThrongStatus status = throng_world_open_inspector(this->id(), port, &out);
-    return {status, out};
-}
-
-inline Result<void> World::close_inspector() const {
-    const ThrongStatus status = throng_world_close_inspector(this->id());
-    return {status};
-}
-
-inline Result<ThrongBehaviour> World::behaviour() const {
-    ThrongBehaviour out{};
-    out.size = sizeof out;
-    const ThrongStatus status = throng_world_behaviour(this->id(), &out);
-    return {status, out};
-}
-
-inline Result<void> World::set_behaviour(const ThrongBehaviour& behaviour) const {
-    const ThrongStatus status = throng_world_set_behaviour(this->id(), &behaviour);
-    return {status};
-}
-
-inline Result<std::size_t> World::tasks(ThrongHandle stub, std::span<ThrongAssignment> room) const {
-    uint64_t out = 0;
-    const ThrongStatus status = throng_world_tasks(
-        this->id(),
-        stub,
-        room.data(), room.size(), &out);
-    return {status, out};
-}
-
-inline Result<std::size_t> World::route(ThrongHandle stub, std::span<ThrongLaneId> room) const {
-    uint64_t out = 0;
-    const ThrongStatus status = throng_world_route(
-        this->id(),
-        stub,
-        room.data(), room.size(), &out);
-    return {status, out};
-}
-
-inline Result<ThrongPersonality> World::personality(ThrongHandle stub) const {
-    ThrongPersonality out{};
-    const ThrongStatus status = throng_world_personality(this->id(), stub, &out);
-    return {status, out};
-}
-
-inline Result<std::size_t> World::nearby(ThrongHandle stub, std::span<ThrongHandle> room) const {
-    uint64_t out = 0;
-    const ThrongStatus status = throng_world_nearby(
-        this->id(),
-        stub,
-        room.data(), room.size(), &out);
-    return {status, out};
-}
-
-inline Result<ThrongDemand> World::demand() const {
-    ThrongDemand out{};
-    out.size = sizeof out;
-    const ThrongStatus status = throng_world_demand(this->id(), &out);
-    return {status, out};
-}
-
-inline Result<void> World::set_demand(const ThrongDemand& demand) const {
-    const ThrongStatus status = throng_world_set_demand(this->id(), &demand);
-    return {status};
-}
-
-inline Result<std::size_t> World::members(std::span<ThrongMember> room) const {
-    uint64_t out = 0;
-    const ThrongStatus status = throng_world_members(this->id(), room.data(), room.size(), &out);
-    return {status, out};
-}
-
-inline Result<std::size_t> World::scenario_users(std::span<ThrongScenarioUser> room) const {
-    uint64_t out = 0;
-    const ThrongStatus status = throng_world_scenario_users(
-        this->id(),
-        room.data(), room.size(), &out);
-    return {status, out};
-}
-
-inline Result<std::size_t> World::responders(uint8_t level, std::span<ThrongHandle> room) const {
-    uint64_t out = 0;
-    const ThrongStatus status = throng_world_responders(
-        this->id(),
-        level,
-        room.data(), room.size(), &out);
-    return {status, out};
-}
-
-inline Result<ThrongPropFacts> World::prop(uint64_t id) const {
-    ThrongPropFacts out{};
-    const ThrongStatus status = throng_world_prop(this->id(), id, &out);
-    return {status, out};
-}
-
-inline Result<ThrongVerdict> World::prop_verdict(uint64_t id, ThrongPropForm to) const {
-    ThrongVerdict out{};
-    const ThrongStatus status = throng_world_prop_verdict(this->id(), id, to, &out);
-    return {status, out};
-}
-
-inline Result<std::size_t> World::archetypes_to_load(std::span<uint16_t> room) const {
-    uint64_t out = 0;
-    const ThrongStatus status = throng_world_archetypes_to_load(
-        this->id(),
-        room.data(), room.size(), &out);
-    return {status, out};
-}
-
-inline Result<std::span<uint8_t const>> World::save() const {
-    ThrongU8List out{};
-    const ThrongStatus status = throng_world_save(this->id(), &out);
+inline Result<std::span<ThrongObserver const>> World::move_cameras(double dt_seconds) const {
+    ThrongObserverList out{};
+    const ThrongStatus status = throng_world_move_cameras(this->id(), dt_seconds, &out);
     return {status, span(out)};
-}
-
-inline Result<ThrongLoaded> World::load(std::span<const uint8_t> bytes) const {
-    ThrongLoaded out{};
-    const ThrongStatus status = throng_world_load(this->id(), bytes.data(), bytes.size(), &out);
-    return {status, out};
-}
-
-inline Result<std::span<uint8_t const>> World::export_region(
-    const ThrongPoint& low,
-    const ThrongPoint& high) const {
-    ThrongU8List out{};
-    const ThrongStatus status = throng_world_export_region(this->id(), &low, &high, &out);
-    return {status, span(out)};
-}
-
-inline Result<ThrongLoaded> World::import_region(std::span<const uint8_t> bytes) const {
-    ThrongLoaded out{};
-    const ThrongStatus status = throng_world_import_region(
-        this->id(),
-        bytes.data(), bytes.size(),
-        &out);
-    return {status, out};
-}
-
-inline Result<std::span<uint8_t const>> World::snapshot() const {
-    ThrongU8List out{};
-    const ThrongStatus status = throng_world_snapshot(this->id(), &out);
-    return {status, span(out)};
-}
-
-inline Result<ThrongRestored> World::restore(std::span<const uint8_t> bytes) const {
-    ThrongRestored out{};
-    const ThrongStatus status = throng_world_restore(this->id(), bytes.data(), bytes.size(), &out);
-    return {status, out};
-}
-
-inline Result<std::span<uint8_t const>> World::save_components(
-    std::span<const ThrongHandle> handles,
-    bool with_resources) const {
-    ThrongU8List out{};
-    const ThrongStatus status = throng_world_save_components(
-        this->id(),
-        handles.data(), handles.size(),
-        with_resources,
-        &out);
-    return {status, span(out)};
-}
-
-inline Result<ThrongLoadedComponents> World::load_components(
-    std::span<const uint8_t> bytes,
-    std::span<const ThrongHandle> onto) const {
-    ThrongLoadedComponents out{};
-    const ThrongStatus status = throng_world_load_components(
-        this->id(),
-        bytes.data(), bytes.size(),
-        onto.data(), onto.size(),
-        &out);
-    return {status, out};
-}
-
-inline Result<void> World::start_recording(
-    uint32_t hash_every,
-    std::span<const uint8_t> note) const {
-    const ThrongStatus status = throng_world_start_recording(
-        this->id(),
-        hash_every,
-        note.data(), note.size());
-    return {status};
-}
-
-inline Result<std::span<uint8_t const>> World::finish_recording() const {
-    ThrongU8List out{};
-    const ThrongStatus status = throng_world_finish_recording(this->id(), &out);
-    return {status, span(out)};
-}
-
-// Gives the config that a recording's world is to be created with.
-inline Result<ThrongConfig> recording_config(std::span<const uint8_t> bytes) {
-    ThrongConfig out{};
-    out.size = sizeof out;
-    const ThrongStatus status = throng_recording_config(bytes.data(), bytes.size(), &out);
-    return {status, out};
-}
-
-// Copies a recording's note.
-inline Result<std::size_t> recording_note(std::span<const uint8_t> bytes, std::span<uint8_t> room) {
-    uint64_t out = 0;
-    const ThrongStatus status = throng_recording_note(
-        bytes.data(), bytes.size(),
-        room.data(), room.size(), &out);
-    return {status, out};
-}
-
-inline Result<void> World::set_replay_cells(const City& from) const {
-    const ThrongStatus status = throng_world_set_replay_cells(this->id(), from.id());
-    return {status};
-}
-
-inline Result<ThrongReplayed> World::replay(std::span<const uint8_t> bytes) const {
-    ThrongReplayed out{};
-    const ThrongStatus status = throng_world_replay(this->id(), bytes.data(), bytes.size(), &out);
-    return {status, out};
-}
-
-inline Result<void> World::start_replay(std::span<const uint8_t> bytes) const {
-    const ThrongStatus status = throng_world_start_replay(this->id(), bytes.data(), bytes.size());
-    return {status};
-}
-
-inline Result<void> World::begin_replayed() const {
-    const ThrongStatus status = throng_world_begin_replayed(this->id());
-    return {status};
-}
-
-inline Result<ThrongReplayed> World::replayed() const {
-    ThrongReplayed out{};
-    const ThrongStatus status = throng_world_replayed(this->id(), &out);
-    return {status, out};
 }
 
 inline Result<void> World::set_executor(uint32_t workers, ThrongRunJobs run, void* user) const {
@@ -2107,6 +1707,406 @@ inline Result<void> Facade::write(const ThrongValue& value) const {
 
 inline Result<void> Facade::call(const ThrongValue& message) const {
     const ThrongStatus status = throng_facade_call(this->id(), &message);
+    return {status};
+}
+
+inline Result<std::span<uint8_t const>> World::save() const {
+    ThrongU8List out{};
+    const ThrongStatus status = throng_world_save(this->id(), &out);
+    return {status, span(out)};
+}
+
+inline Result<ThrongLoaded> World::load(std::span<const uint8_t> bytes) const {
+    ThrongLoaded out{};
+    const ThrongStatus status = throng_world_load(this->id(), bytes.data(), bytes.size(), &out);
+    return {status, out};
+}
+
+inline Result<std::span<uint8_t const>> World::export_region(
+    const ThrongPoint& low,
+    const ThrongPoint& high) const {
+    ThrongU8List out{};
+    const ThrongStatus status = throng_world_export_region(this->id(), &low, &high, &out);
+    return {status, span(out)};
+}
+
+inline Result<ThrongLoaded> World::import_region(std::span<const uint8_t> bytes) const {
+    ThrongLoaded out{};
+    const ThrongStatus status = throng_world_import_region(
+        this->id(),
+        bytes.data(), bytes.size(),
+        &out);
+    return {status, out};
+}
+
+inline Result<std::span<uint8_t const>> World::snapshot() const {
+    ThrongU8List out{};
+    const ThrongStatus status = throng_world_snapshot(this->id(), &out);
+    return {status, span(out)};
+}
+
+inline Result<ThrongRestored> World::restore(std::span<const uint8_t> bytes) const {
+    ThrongRestored out{};
+    const ThrongStatus status = throng_world_restore(this->id(), bytes.data(), bytes.size(), &out);
+    return {status, out};
+}
+
+inline Result<std::span<uint8_t const>> World::save_components(
+    std::span<const ThrongHandle> handles,
+    bool with_resources) const {
+    ThrongU8List out{};
+    const ThrongStatus status = throng_world_save_components(
+        this->id(),
+        handles.data(), handles.size(),
+        with_resources,
+        &out);
+    return {status, span(out)};
+}
+
+inline Result<ThrongLoadedComponents> World::load_components(
+    std::span<const uint8_t> bytes,
+    std::span<const ThrongHandle> onto) const {
+    ThrongLoadedComponents out{};
+    const ThrongStatus status = throng_world_load_components(
+        this->id(),
+        bytes.data(), bytes.size(),
+        onto.data(), onto.size(),
+        &out);
+    return {status, out};
+}
+
+inline Result<void> World::start_recording(
+    uint32_t hash_every,
+    std::span<const uint8_t> note) const {
+    const ThrongStatus status = throng_world_start_recording(
+        this->id(),
+        hash_every,
+        note.data(), note.size());
+    return {status};
+}
+
+inline Result<std::span<uint8_t const>> World::finish_recording() const {
+    ThrongU8List out{};
+    const ThrongStatus status = throng_world_finish_recording(this->id(), &out);
+    return {status, span(out)};
+}
+
+// Gives the config that a recording's world is to be created with.
+inline Result<ThrongConfig> recording_config(std::span<const uint8_t> bytes) {
+    ThrongConfig out{};
+    out.size = sizeof out;
+    const ThrongStatus status = throng_recording_config(bytes.data(), bytes.size(), &out);
+    return {status, out};
+}
+
+// Copies a recording's note.
+inline Result<std::size_t> recording_note(std::span<const uint8_t> bytes, std::span<uint8_t> room) {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_recording_note(
+        bytes.data(), bytes.size(),
+        room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<void> World::set_replay_cells(const City& from) const {
+    const ThrongStatus status = throng_world_set_replay_cells(this->id(), from.id());
+    return {status};
+}
+
+inline Result<ThrongReplayed> World::replay(std::span<const uint8_t> bytes) const {
+    ThrongReplayed out{};
+    const ThrongStatus status = throng_world_replay(this->id(), bytes.data(), bytes.size(), &out);
+    return {status, out};
+}
+
+inline Result<void> World::start_replay(std::span<const uint8_t> bytes) const {
+    const ThrongStatus status = throng_world_start_replay(this->id(), bytes.data(), bytes.size());
+    return {status};
+}
+
+inline Result<void> World::begin_replayed() const {
+    const ThrongStatus status = throng_world_begin_replayed(this->id());
+    return {status};
+}
+
+inline Result<ThrongReplayed> World::replayed() const {
+    ThrongReplayed out{};
+    const ThrongStatus status = throng_world_replayed(this->id(), &out);
+    return {status, out};
+}
+
+inline Result<uint64_t> World::state_hash() const {
+    uint64_t out{};
+    const ThrongStatus status = throng_world_state_hash(this->id(), &out);
+    return {status, out};
+}
+
+inline Result<void> World::validate() const {
+    const ThrongStatus status = throng_world_validate(this->id());
+    return {status};
+}
+
+inline Result<std::size_t> World::column_hashes(std::span<ThrongColumnHash> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_world_column_hashes(
+        this->id(),
+        room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<ThrongLaneAccount> World::explain_lane(ThrongLaneId lane) const {
+    ThrongLaneAccount out{};
+    const ThrongStatus status = throng_world_explain_lane(this->id(), lane, &out);
+    return {status, out};
+}
+
+inline Result<ThrongCellAccount> World::explain_cell(ThrongCellId cell, ThrongKind kind) const {
+    ThrongCellAccount out{};
+    const ThrongStatus status = throng_world_explain_cell(this->id(), cell, kind, &out);
+    return {status, out};
+}
+
+inline Result<ThrongLaneState> World::lane_state(ThrongLaneId lane) const {
+    ThrongLaneState out{};
+    const ThrongStatus status = throng_world_lane_state(this->id(), lane, &out);
+    return {status, out};
+}
+
+inline Result<std::size_t> World::observers(std::span<ThrongObserver> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_world_observers(this->id(), room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<ThrongKeyhole> World::keyhole(uint32_t observer, ThrongKind kind) const {
+    ThrongKeyhole out{};
+    const ThrongStatus status = throng_world_keyhole(this->id(), observer, kind, &out);
+    return {status, out};
+}
+
+inline Result<ThrongScore> World::score(ThrongHandle stub) const {
+    ThrongScore out{};
+    const ThrongStatus status = throng_world_score(this->id(), stub, &out);
+    return {status, out};
+}
+
+inline Result<ThrongToken> World::actor_token(ThrongHandle stub) const {
+    ThrongToken out{};
+    const ThrongStatus status = throng_world_actor_token(this->id(), stub, &out);
+    return {status, out};
+}
+
+inline Result<ThrongHappening> World::departure(ThrongStubId id) const {
+    ThrongHappening out{};
+    const ThrongStatus status = throng_world_departure(this->id(), id, &out);
+    return {status, out};
+}
+
+inline Result<void> World::keep_history(uint32_t count) const {
+    const ThrongStatus status = throng_world_keep_history(this->id(), count);
+    return {status};
+}
+
+inline Result<std::size_t> World::history(ThrongStubId id, std::span<ThrongHappening> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_world_history(
+        this->id(),
+        id,
+        room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<std::size_t> World::departures(std::span<ThrongHappening> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_world_departures(this->id(), room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<std::size_t> World::glimpse(
+    const ThrongPoint& low,
+    const ThrongPoint& high,
+    uint32_t one_in,
+    std::span<ThrongGlimpse> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_world_glimpse(
+        this->id(),
+        &low,
+        &high,
+        one_in,
+        room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<uint16_t> World::open_inspector(uint16_t port) const {
+    uint16_t out{};
+    const ThrongStatus status = throng_world_open_inspector(this->id(), port, &out);
+    return {status, out};
+}
+
+inline Result<void> World::close_inspector() const {
+    const ThrongStatus status = throng_world_close_inspector(this->id());
+    return {status};
+}
+
+inline Result<Replicator> Replicator::create(
+    const World& world,
+    const ThrongServerSettings& settings) {
+    ThrongReplicatorId out{};
+    const ThrongStatus status = throng_replicator_create(world.id(), &settings, &out);
+    return {status, Replicator(out)};
+}
+
+inline Result<void> Replicator::declare(const char* component) const {
+    const ThrongStatus status = throng_replicator_declare(this->id(), component);
+    return {status};
+}
+
+inline Result<ThrongClientId> Replicator::connect(const ThrongRules& rules) const {
+    ThrongClientId out{};
+    const ThrongStatus status = throng_replicator_connect(this->id(), &rules, &out);
+    return {status, out};
+}
+
+inline Result<void> Replicator::disconnect(ThrongClientId client) const {
+    const ThrongStatus status = throng_replicator_disconnect(this->id(), client);
+    return {status};
+}
+
+inline Result<void> Replicator::set_rules(ThrongClientId client, const ThrongRules& rules) const {
+    const ThrongStatus status = throng_replicator_set_rules(this->id(), client, &rules);
+    return {status};
+}
+
+inline Result<void> Replicator::place(ThrongClientId client, const ThrongPoint& position) const {
+    const ThrongStatus status = throng_replicator_place(this->id(), client, &position);
+    return {status};
+}
+
+inline Result<void> Replicator::receive(
+    ThrongClientId client,
+    std::span<const uint8_t> bytes) const {
+    const ThrongStatus status = throng_replicator_receive(
+        this->id(),
+        client,
+        bytes.data(), bytes.size());
+    return {status};
+}
+
+inline Result<void> Replicator::apply(double dt_seconds) const {
+    const ThrongStatus status = throng_replicator_apply(this->id(), dt_seconds);
+    return {status};
+}
+
+inline Result<std::size_t> Replicator::observers(std::span<ThrongObserver> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_replicator_observers(
+        this->id(),
+        room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<std::size_t> Replicator::commands(std::span<ThrongCommand> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_replicator_commands(
+        this->id(),
+        room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<void> Replicator::replicate() const {
+    const ThrongStatus status = throng_replicator_replicate(this->id());
+    return {status};
+}
+
+inline Result<std::span<uint8_t const>> Replicator::packet(
+    ThrongClientId client,
+    uint32_t index) const {
+    ThrongU8List out{};
+    const ThrongStatus status = throng_replicator_packet(this->id(), client, index, &out);
+    return {status, span(out)};
+}
+
+inline Result<ThrongClientStats> Replicator::stats(ThrongClientId client) const {
+    ThrongClientStats out{};
+    const ThrongStatus status = throng_replicator_stats(this->id(), client, &out);
+    return {status, out};
+}
+
+inline Result<ThrongClientId> Replicator::owner(ThrongHandle stub) const {
+    ThrongClientId out{};
+    const ThrongStatus status = throng_replicator_owner(this->id(), stub, &out);
+    return {status, out};
+}
+
+inline Result<std::size_t> Replicator::owned(
+    ThrongClientId client,
+    std::span<ThrongHandle> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_replicator_owned(
+        this->id(),
+        client,
+        room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<void> Replicator::revoke(ThrongHandle stub) const {
+    const ThrongStatus status = throng_replicator_revoke(this->id(), stub);
+    return {status};
+}
+
+inline Result<Mirror> Mirror::create(const World& world, const ThrongMirrorSettings& settings) {
+    ThrongMirrorId out{};
+    const ThrongStatus status = throng_mirror_create(world.id(), &settings, &out);
+    return {status, Mirror(out)};
+}
+
+inline Result<void> Mirror::declare(const char* component) const {
+    const ThrongStatus status = throng_mirror_declare(this->id(), component);
+    return {status};
+}
+
+inline Result<void> Mirror::receive(std::span<const uint8_t> bytes) const {
+    const ThrongStatus status = throng_mirror_receive(this->id(), bytes.data(), bytes.size());
+    return {status};
+}
+
+inline Result<ThrongFrame> Mirror::step(const ThrongInput& input) const {
+    ThrongFrame out{};
+    const ThrongStatus status = throng_mirror_step(this->id(), &input, &out);
+    return {status, out};
+}
+
+inline Result<std::span<uint8_t const>> Mirror::packet() const {
+    ThrongU8List out{};
+    const ThrongStatus status = throng_mirror_packet(this->id(), &out);
+    return {status, span(out)};
+}
+
+inline Result<ThrongConnection> Mirror::connection() const {
+    ThrongConnection out{};
+    const ThrongStatus status = throng_mirror_connection(this->id(), &out);
+    return {status, out};
+}
+
+inline Result<void> Mirror::check() const {
+    const ThrongStatus status = throng_mirror_check(this->id());
+    return {status};
+}
+
+inline Result<std::size_t> Mirror::claims(std::span<ThrongClaim> room) const {
+    uint64_t out = 0;
+    const ThrongStatus status = throng_mirror_claims(this->id(), room.data(), room.size(), &out);
+    return {status, out};
+}
+
+inline Result<ThrongMirrorStats> Mirror::stats() const {
+    ThrongMirrorStats out{};
+    const ThrongStatus status = throng_mirror_stats(this->id(), &out);
+    return {status, out};
+}
+
+inline Result<void> Mirror::rejoin() const {
+    const ThrongStatus status = throng_mirror_rejoin(this->id());
     return {status};
 }
 

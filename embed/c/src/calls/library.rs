@@ -119,38 +119,6 @@ pub extern "C" fn throng_budgets_for_observers(
     })
 }
 
-/// Gives a lane with the usual values for its kind: two-way and 3 m wide for people; one-way, 3.2 m
-/// wide and limited to 50 km/h for vehicles.
-#[unsafe(no_mangle)]
-pub extern "C" fn throng_lane_plan_for(kind: LaneKind, lane: Out<LanePlan>) -> Status {
-    guard(|| {
-        let space = &Space::native();
-        lane.give(
-            "lane",
-            &throng::city::LanePlan::new(0, kind.native(space)?, [0; 2], Vec::new()),
-            space,
-        )
-    })
-}
-
-/// Gives the id of a member of a community's entry, counted from zero. It is the same in every world.
-#[unsafe(no_mangle)]
-pub extern "C" fn throng_member_id(
-    community: Name,
-    entry: Name,
-    member: u16,
-    id: Out<StubId>,
-) -> Status {
-    guard(|| {
-        let member = throng::demand::Community::member_id(
-            &community.get("community")?,
-            &entry.get("entry")?,
-            member,
-        );
-        id.give("id", &member, &Space::native())
-    })
-}
-
 /// WebAssembly's host cannot pass a pointer until it has memory of the module's.
 #[cfg(target_family = "wasm")]
 mod wasm {

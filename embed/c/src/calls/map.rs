@@ -288,3 +288,17 @@ pub extern "C" fn throng_map_bake_streamed(
         })
     })
 }
+
+/// Gives a lane with the usual values for its kind: two-way and 3 m wide for people; one-way, 3.2 m
+/// wide and limited to 50 km/h for vehicles.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_lane_plan_for(kind: LaneKind, lane: Out<LanePlan>) -> Status {
+    guard(|| {
+        let space = &Space::native();
+        lane.give(
+            "lane",
+            &throng::city::LanePlan::new(0, kind.native(space)?, [0; 2], Vec::new()),
+            space,
+        )
+    })
+}

@@ -2,6 +2,7 @@
 //! first argument is an object becomes that object's method in C++, C# and JavaScript.
 
 mod batch;
+mod behaviour;
 mod city;
 mod classes;
 mod components;

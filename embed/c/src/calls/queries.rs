@@ -263,33 +263,3 @@ pub extern "C" fn throng_world_signal(world: WorldId, lane: LaneId, light: Out<L
         })
     })
 }
-
-/// Gives a hash of the whole state: equal wherever one seed has had the same inputs.
-#[unsafe(no_mangle)]
-pub extern "C" fn throng_world_state_hash(world: WorldId, hash: Out<u64>) -> Status {
-    guard(|| ask(world, |world, space| hash.give("hash", &world.state_hash(), space)))
-}
-
-/// Checks the world's internal indices and invariants, between steps. If one is broken the status is
-/// `THRONG_STATUS_INVALID`, and the message names it. It changes nothing and allocates nothing.
-#[unsafe(no_mangle)]
-pub extern "C" fn throng_world_validate(world: WorldId) -> Status {
-    guard(|| ask(world, |world, _| Ok(world.validate()?)))
-}
-
-/// Lists the hash of every column of the state, in a fixed order: to find where two runs part.
-#[unsafe(no_mangle)]
-pub extern "C" fn throng_world_column_hashes(
-    world: WorldId,
-    room: Room<ColumnHash>,
-    capacity: usize,
-    count: Out<u64>,
-) -> Status {
-    guard(|| {
-        ask(world, |world, space| {
-            let mut hashes = Vec::new();
-            world.column_hashes(|table, column, hash| hashes.push((table, column, hash)));
-            room.fill((capacity, count), hashes, space)
-        })
-    })
-}

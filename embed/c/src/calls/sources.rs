@@ -3,100 +3,10 @@
 use throng::persist::Recorder;
 
 use super::world::{WORLDS, ask};
-use crate::boundary::failure::{Failure, guard};
+use crate::boundary::failure::guard;
 use crate::boundary::params::{Out, Room, SizedIn, SizedOut};
-use crate::mirror::ToRust;
 use crate::mirror::all::*;
-
-/// Lends behaviour's budgets and tables.
-#[unsafe(no_mangle)]
-pub extern "C" fn throng_world_behaviour(world: WorldId, behaviour: SizedOut<Behaviour>) -> Status {
-    guard(|| {
-        WORLDS.write(world.0, |held| {
-            behaviour.put("behaviour", held.lent.twin(held.world.behaviour(), held.axes))
-        })
-    })
-}
-
-/// Replaces them between steps. Tasks that are under way go on.
-#[unsafe(no_mangle)]
-pub extern "C" fn throng_world_set_behaviour(
-    world: WorldId,
-    behaviour: SizedIn<Behaviour>,
-) -> Status {
-    guard(|| {
-        WORLDS.write(world.0, |held| {
-            held.world.set_behaviour(behaviour.native("behaviour", &held.space())?)?;
-            held.record(Recorder::behaviour_set);
-            held.reserve();
-            Ok(())
-        })
-    })
-}
-
-/// Lists a stub's tasks on all its trees, with those that ended in the last second or so.
-#[unsafe(no_mangle)]
-pub extern "C" fn throng_world_tasks(
-    world: WorldId,
-    stub: Handle,
-    room: Room<Assignment>,
-    capacity: usize,
-    count: Out<u64>,
-) -> Status {
-    guard(|| {
-        ask(world, |world, space| room.fill((capacity, count), world.tasks(stub.into()), space))
-    })
-}
-
-/// Lists the lanes that are left of a stub's route. Only the next 120 are known.
-#[unsafe(no_mangle)]
-pub extern "C" fn throng_world_route(
-    world: WorldId,
-    stub: Handle,
-    room: Room<LaneId>,
-    capacity: usize,
-    count: Out<u64>,
-) -> Status {
-    guard(|| {
-        ask(world, |world, space| {
-            room.fill((capacity, count), world.route(stub.into()).iter().copied(), space)
-        })
-    })
-}
-
-/// Tells what a stub is like.
-#[unsafe(no_mangle)]
-pub extern "C" fn throng_world_personality(
-    world: WorldId,
-    stub: Handle,
-    personality: Out<Personality>,
-) -> Found {
-    guard(|| {
-        ask(world, |world, space| {
-            personality.give(
-                "personality",
-                &world.personality(stub.into()).ok_or(Failure::not_found("stub"))?,
-                space,
-            )
-        })
-    })
-}
-
-/// Lists the nearest few people within 6 m of a stub that is reported or runs a routine.
-#[unsafe(no_mangle)]
-pub extern "C" fn throng_world_nearby(
-    world: WorldId,
-    stub: Handle,
-    room: Room<Handle>,
-    capacity: usize,
-    count: Out<u64>,
-) -> Status {
-    guard(|| {
-        ask(world, |world, space| {
-            room.fill((capacity, count), world.nearby(stub.into()).iter().copied(), space)
-        })
-    })
-}
+use crate::mirror::{Space, ToRust};
 
 /// Lends the demand, as it was set.
 #[unsafe(no_mangle)]
@@ -188,5 +98,23 @@ pub extern "C" fn throng_world_archetypes_to_load(
 ) -> Status {
     guard(|| {
         ask(world, |world, space| room.fill((capacity, count), world.archetypes_to_load(), space))
+    })
+}
+
+/// Gives the id of a member of a community's entry, counted from zero. It is the same in every world.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_member_id(
+    community: Name,
+    entry: Name,
+    member: u16,
+    id: Out<StubId>,
+) -> Status {
+    guard(|| {
+        let member = throng::demand::Community::member_id(
+            &community.get("community")?,
+            &entry.get("entry")?,
+            member,
+        );
+        id.give("id", &member, &Space::native())
     })
 }

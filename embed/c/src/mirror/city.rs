@@ -15,16 +15,6 @@ flags! {
     #[of(throng::city::LaneFlags)] struct LaneFlags(u16);
 }
 
-unions! {
-    #[of(throng_maps::Curve)] #[words(2)] #[input(curve)]
-    enum Curve {
-        Polyline { #[is(0)] points: List<Point> },
-        CatmullRom { #[is(0)] points: List<Point> },
-        Bezier { #[is(0)] points: List<Point> },
-        Hermite { #[is(0)] knots: List<Knot> },
-    }
-}
-
 records! {
     #[of(throng::city::Zone)] #[input(native::Zone::new("", throng::PerKind::both(1.0)), throng_zone_defaults)] #[spare(16)]
     struct Zone { name: Text, density: PerKind<f32>, hourly: PerKind<Optional<[f32; 24]>> }
@@ -72,38 +62,6 @@ records! {
     #[of(throng::city::WalkArea)] #[input(native::WalkArea::new(0, Vec::new(), Vec::new()), throng_listed_area_defaults)] #[spare(18)]
     struct ListedArea { id: u64, polygons: List<Polygon>, portals: List<u64>, busyness: f32, zone: u16 }
 
-    /// A point of a Hermite curve.
-    #[of([[f64; 3]; 2])]
-    struct Knot {
-        /// Where it is.
-        #[get(|it| it[0])] point: Point,
-        /// The change over one piece at this point's rate.
-        #[get(|it| it[1])] tangent: Point,
-    }
-
-    #[of(throng_maps::Spline)]
-    #[input(throng_maps::Spline::road(0, throng_maps::Curve::Polyline(Vec::new())), throng_spline_defaults)] #[spare(14)]
-    struct Spline {
-        id: u64, curve: Curve, width_m: f32, speed_limit_mps: f32, busyness: f32, kind: LaneKind,
-        lanes: [u8; 2], sidewalks: [Bool; 2], right_of_way: RightOfWay,
-    }
-
-    /// Splines to join into a city. A junction is made wherever they cross at one height.
-    #[of(throng_maps::Builder)] #[input(throng_maps::Builder::default(), throng_splines_defaults)] #[first(size)]
-    struct Splines {
-        keep_left: Bool, splines: List<Spline>, signals: List<Point>, stop_signs: List<Point>,
-        give_way_signs: List<Point>, walk_areas: List<ListedArea>, work_points: List<WorkPoint>,
-        spots: List<WorkSpot>, buildings: List<Building>, doors: List<Door>,
-        routes: List<LineRoute>, cycleways: List<Cycleway>,
-    }
-
-    #[of(throng_maps::CitySpec)] #[input(throng_maps::CitySpec::default(), throng_city_spec_defaults)] #[first(size)] #[spare(6)]
-    struct CitySpec { seed: u64, size_m: f64, block_m: f64, buildings: Bool, all_modes: Bool }
-
-    /// How a map is read. The defaults trust the file.
-    #[of(throng_maps::Options)] #[input(throng_maps::Options::default(), throng_map_options_defaults)] #[first(size)]
-    struct MapOptions { keep_left: Optional<Bool>, bbox: Optional<[f64; 4]>, crs: Text, lines: Text, credit: Text }
-
     #[of(throng::city::LanePoint)] #[spare(8)]
     struct LanePoint { position: Point, lane: LaneId, offset_m: f32 }
 
@@ -147,25 +105,10 @@ records! {
         /// Kilometres of lane, weighted by busyness and zone. Times a density, it is what the city holds.
         #[get(|it| throng::PerKind::from_fn(|kind| it.weighted_km(kind)))] weighted_km: PerKind<f64>,
     }
-
-    /// How a scene is meant to be run.
-    #[of(throng_scene::Scene)] #[spare(16)]
-    struct SceneInfo {
-        #[get(|it| it.frames())] frames: u32,
-        #[get(|it| it.observers())] observers: u32,
-        /// How many steps make a second.
-        #[get(|it| it.frame_rate())] frame_rate: f64,
-    }
 }
 
 impl ToRust<Vec<[f64; 3]>> for Polygon {
     fn native(&self, space: &Space) -> Result<Vec<[f64; 3]>, Wrong> {
         self.corners.native(space)
-    }
-}
-
-impl ToRust<[[f64; 3]; 2]> for Knot {
-    fn native(&self, space: &Space) -> Result<[[f64; 3]; 2], Wrong> {
-        Ok([self.point.native(space)?, self.tangent.native(space)?])
     }
 }

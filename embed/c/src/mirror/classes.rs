@@ -48,14 +48,6 @@ records! {
         /// When trip zero departs, as a frame's time. Each later one is a headway after the last.
         #[get(|it| it.departure_seconds(0))] first_departure_seconds: f64,
     }
-
-    #[of(throng_maps::Route)]
-    #[input(throng_maps::Route::new(0, "", throng::Mode::Bus, Vec::new()), throng_line_route_defaults)] #[spare(19)]
-    struct LineRoute { id: u64, name: Text, path: List<Point>, stops: List<Point>, headway_seconds: f32, mode: Mode }
-
-    #[of(throng_maps::Cycleway)]
-    #[input(throng_maps::Cycleway::new(Vec::new()), throng_cycleway_defaults)] #[spare(15)]
-    struct Cycleway { path: List<Point>, two_way: Bool }
 }
 
 impl ToRust<(u16, f32)> for ZoneShare {

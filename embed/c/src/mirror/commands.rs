@@ -18,6 +18,9 @@ records! {
         priority: Priority, force: Bool, is_hosts: Bool,
     }
 
+    #[of(throng::Body)] #[input(throng::Body::new([0.0; 3], 0.0, 0.6, 0.6), throng_body_defaults)] #[spare(16)]
+    struct Body { position: Point, velocity: Vector, heading: Heading, length_m: f32, width_m: f32 }
+
     #[of(throng::Event)]
     struct Event { stub: Handle, user: u64, kind: EventKind }
 }

@@ -22,9 +22,6 @@ records! {
         body_m: [f32; 2], interior: Interior, locomotion: Locomotion, cutscene: Bool, cut: Bool,
         is_harmless: Bool, is_remote: Bool,
     }
-
-    #[of(throng::Body)] #[input(throng::Body::new([0.0; 3], 0.0, 0.6, 0.6), throng_body_defaults)] #[spare(16)]
-    struct Body { position: Point, velocity: Vector, heading: Heading, length_m: f32, width_m: f32 }
 }
 
 /// The input of one step.

@@ -20,10 +20,12 @@ mod frame;
 #[allow(dead_code, reason = "only the generator reads some of the constants")]
 mod ids;
 mod input;
+mod maps;
 mod net;
 mod persist;
 mod places;
 mod reflection;
+mod scene;
 mod stubs;
 mod systems;
 
@@ -40,10 +42,12 @@ pub(crate) mod all {
     pub use super::frame::*;
     pub use super::ids::*;
     pub use super::input::*;
+    pub use super::maps::*;
     pub use super::net::*;
     pub use super::persist::*;
     pub use super::places::*;
     pub use super::reflection::*;
+    pub use super::scene::*;
     pub use super::stubs::*;
     pub use super::systems::*;
 

@@ -26,6 +26,4 @@ records! {
         id: u64, seats: List<Seat>, queue_line: List<Point>, stay_seconds: [f32; 2], appeal: f32, kind: u16,
         queue_length: u16, activity: Activity,
     }
-
-
 }

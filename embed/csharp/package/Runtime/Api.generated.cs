@@ -32,6 +32,1006 @@ namespace Throng
         Panic = 9,
     }
 
+    /// <summary>Which library this is.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 16)]
+    public unsafe partial struct Version
+    {
+        /// <summary>Its version, such as `1.2.0`.</summary>
+        [FieldOffset(0)] public Text Name;
+        /// <summary>Its `THRONG_API_LEVEL`, which must be at least the header's.</summary>
+        [FieldOffset(8)] public uint ApiLevel;
+    }
+
+    /// <summary>An engine whose axes are known.</summary>
+    public enum Engine : byte
+    {
+        /// <summary>Metres, with x east, y north and z up, right-handed, facing +x.</summary>
+        Throng = 0,
+        /// <summary>Metres, y up, right-handed, facing -z.</summary>
+        Godot = 1,
+        /// <summary>The same as Godot's.</summary>
+        Bevy = 2,
+        /// <summary>The same, but facing +z, as glTF models and those of three.js do.</summary>
+        Gltf = 3,
+        /// <summary>Metres, y up, left-handed, facing +z.</summary>
+        Unity = 4,
+        /// <summary>Centimetres, z up, left-handed, facing +x.</summary>
+        Unreal = 5,
+    }
+
+    /// <summary>One of six directions.</summary>
+    public enum Axis : byte
+    {
+        PlusX = 0,
+        MinusX = 1,
+        PlusY = 2,
+        MinusY = 3,
+        PlusZ = 4,
+        MinusZ = 5,
+    }
+
+    /// <summary>How the host lays out space. Every point, vector, heading and instance crosses in
+    /// these axes and units. A field whose name ends in a unit, such as `_m`, stays in that
+    /// unit.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 16)]
+    public unsafe partial struct Axes
+    {
+        /// <summary>From 0.001 to 10,000.</summary>
+        [FieldOffset(0)] public double UnitsPerMetre;
+        /// <summary>The host's axis that points east.</summary>
+        [FieldOffset(8)] public Axis East;
+        /// <summary>The one that points north.</summary>
+        [FieldOffset(9)] public Axis North;
+        /// <summary>The one that points up.</summary>
+        [FieldOffset(10)] public Axis Up;
+        /// <summary>The level one that its models face.</summary>
+        [FieldOffset(11)] public Axis Forward;
+    }
+
+    /// <summary>A set of budgets for a class of machine, and one observer: see
+    /// `Budgets::for_observers`.</summary>
+    public enum Preset : byte
+    {
+        /// <summary>5,000 dots, 600 stubs and 40 actors.</summary>
+        Low = 0,
+        /// <summary>20,000 dots, 2,000 stubs and 100 actors.</summary>
+        Medium = 1,
+        /// <summary>100,000 dots, 10,000 stubs and 300 actors.</summary>
+        High = 2,
+        /// <summary>1,000,000 dots, 100,000 stubs and 500 actors.</summary>
+        Ultra = 3,
+    }
+
+    /// <summary>One value for people and one for vehicles.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 8)]
+    public unsafe partial struct U32PerKind
+    {
+        [FieldOffset(0)] public uint People;
+        [FieldOffset(4)] public uint Vehicles;
+    }
+
+    /// <summary>Counts, never times. Each can change while running, and a lower one is reached
+    /// without pops.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 68)]
+    public unsafe partial struct Budgets
+    {
+        /// <summary>Anonymous points: up to 14,000,000 together.</summary>
+        [FieldOffset(0)] public U32PerKind Dots;
+        /// <summary>Members with an identity: up to 4,000,000 together.</summary>
+        [FieldOffset(8)] public U32PerKind Stubs;
+        /// <summary>Attached actors: up to 100,000 together.</summary>
+        [FieldOffset(16)] public U32PerKind Actors;
+        /// <summary>Actors built ahead of need and not yet attached: up to 100,000
+        /// together.</summary>
+        [FieldOffset(24)] public U32PerKind WaitingActors;
+        /// <summary>Vehicles at the real level: up to 100,000.</summary>
+        [FieldOffset(32)] public uint RealVehicles;
+        /// <summary>Vehicles at the dummy level: up to 100,000.</summary>
+        [FieldOffset(36)] public uint DummyVehicles;
+        /// <summary>Stubs in vehicles, which come on top of the other stubs: up to 100,000. Drivers
+        /// come first.</summary>
+        [FieldOffset(40)] public uint Occupants;
+        /// <summary>Parked cars: up to 4,000,000.</summary>
+        [FieldOffset(44)] public uint ParkedCars;
+        /// <summary>Multiplies them all, from 0 to 1: for a host that is short of memory.</summary>
+        [FieldOffset(48)] public float MemoryScale;
+        /// <summary>What to start from.</summary>
+        public static Budgets Default()
+        {
+            var value = new Budgets();
+            Native.Check(Native.throng_budgets_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A city's population. Destroy it when done.</summary>
+    public enum WorldId : ulong
+    {
+        None = 0,
+    }
+
+    /// <summary>A stub, or one of the host's entities. It is checked wherever it is used, and zero
+    /// is none.</summary>
+    public enum Handle : ulong
+    {
+        None = 0,
+    }
+
+    /// <summary>A stub's identity. The world makes those below 2^63, and a host may give those from
+    /// there up.</summary>
+    public enum StubId : ulong
+    {
+        None = 0,
+        /// <summary>The least of the ids that a host may give.</summary>
+        FirstFixed = 9223372036854775808,
+    }
+
+    /// <summary>A place, in the host's axes and units.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 24)]
+    public unsafe partial struct Point
+    {
+        /// <summary>Along the host's x axis.</summary>
+        [FieldOffset(0)] public double X;
+        /// <summary>Along its y axis.</summary>
+        [FieldOffset(8)] public double Y;
+        /// <summary>Along its z axis.</summary>
+        [FieldOffset(16)] public double Z;
+    }
+
+    /// <summary>A baked lane, for one bake. Zero is none.</summary>
+    public enum LaneId : uint
+    {
+        None = 0,
+    }
+
+    /// <summary>A baked work point. Zero is none.</summary>
+    public enum WorkPointId : uint
+    {
+        None = 0,
+    }
+
+    /// <summary>What a member is.</summary>
+    public enum Kind : byte
+    {
+        /// <summary>Walks on footways, crossings and steps.</summary>
+        Person = 0,
+        /// <summary>Drives on roads and connectors.</summary>
+        Vehicle = 1,
+    }
+
+    /// <summary>How much a stub matters. Only background stubs come and go of the world's own
+    /// accord.</summary>
+    public enum Priority : byte
+    {
+        /// <summary>One of the crowd.</summary>
+        Background = 0,
+        /// <summary>Belongs to a place.</summary>
+        Community = 1,
+        /// <summary>Needed by a quest.</summary>
+        Quest = 2,
+        /// <summary>Needed by the story.</summary>
+        Story = 3,
+    }
+
+    /// <summary>Who moves a stub. One that the host steers or owns never leaves of the world's
+    /// accord, and ranks for an actor as a quest's stub does.</summary>
+    public enum Control : byte
+    {
+        /// <summary>Throng moves it, and the host puts its actor where it is.</summary>
+        Throng = 0,
+        /// <summary>Throng says how it wants to move, in `Actor::velocity`. The host moves it by
+        /// root motion or physics, and reports the result. If that takes it off its lane, it is led
+        /// back.</summary>
+        Steered = 1,
+        /// <summary>The host moves it and reports where it is: a ragdoll, a fighter, a stolen car.
+        /// It holds no slot on a lane, and others avoid it.</summary>
+        Host = 2,
+    }
+
+    /// <summary>How far a token, or a stub, has come.</summary>
+    public enum TokenStatus : byte
+    {
+        /// <summary>The stub is pending: it waits for its cell, a slot, the budget or a moment
+        /// unseen.</summary>
+        Queued = 0,
+        /// <summary>The stub exists. A stub's token ends so.</summary>
+        StubCreated = 1,
+        /// <summary>An actor was asked for, and is being built or waits to be attached.</summary>
+        ActorSpawning = 2,
+        /// <summary>The actor was attached in the last step.</summary>
+        ActorAttached = 3,
+        /// <summary>The actor has been attached for a whole step, and gameplay may use it. Its
+        /// token ends so.</summary>
+        Ready = 4,
+        /// <summary>The work point is held.</summary>
+        Reserved = 5,
+        /// <summary>It cannot be done.</summary>
+        Failed = 6,
+        /// <summary>It is not wanted any more. A work point's token always ends so.</summary>
+        Cancelled = 7,
+        /// <summary>It took too long.</summary>
+        TimedOut = 8,
+    }
+
+    /// <summary>What a member is doing. Play its animation at the member's speed.</summary>
+    public enum Activity : byte
+    {
+        /// <summary>At rest for no particular reason; a vehicle has pulled over.</summary>
+        Standing = 0,
+        /// <summary>On foot at a usual pace.</summary>
+        Walking = 1,
+        /// <summary>On foot in a hurry.</summary>
+        Running = 2,
+        /// <summary>At rest until it may go on: at a kerb, a stop or a signal, or in a
+        /// queue.</summary>
+        Waiting = 3,
+        /// <summary>On a bench.</summary>
+        Sitting = 4,
+        /// <summary>At rest, and facing something of interest.</summary>
+        Watching = 5,
+        /// <summary>At rest in fear.</summary>
+        Cowering = 6,
+        /// <summary>A vehicle on the move.</summary>
+        Driving = 7,
+        /// <summary>A vehicle that is slowing, with its brake lights on.</summary>
+        Braking = 8,
+        /// <summary>Seated in a vehicle.</summary>
+        Riding = 9,
+        /// <summary>A corpse, or a wreck.</summary>
+        Dead = 10,
+        /// <summary>Knocked down or dragged out, and alive.</summary>
+        Fallen = 11,
+        /// <summary>At rest, and squaring up to somebody.</summary>
+        Confronting = 12,
+    }
+
+    /// <summary>Why a stub leaves.</summary>
+    public enum Reason : byte
+    {
+        /// <summary>It left the stubs' range. Mostly a dot takes its place.</summary>
+        OutOfRange = 0,
+        /// <summary>It stood still for too long without cause.</summary>
+        Stuck = 1,
+        /// <summary>Its request failed or timed out while it was pending.</summary>
+        SpawnError = 2,
+        /// <summary>Its lane leads nowhere.</summary>
+        DeadEnd = 3,
+        /// <summary>Every way on is closed.</summary>
+        Blocked = 4,
+        /// <summary>It got where it was going.</summary>
+        Arrived = 5,
+        /// <summary>It died.</summary>
+        Dead = 6,
+        /// <summary>There are more about than the density asks for.</summary>
+        Surplus = 7,
+        /// <summary>There are more stubs than the budget.</summary>
+        PoolPressure = 8,
+        /// <summary>The host asked.</summary>
+        HostRequest = 9,
+        /// <summary>It is in a vehicle that is leaving, or whose occupants are only a number
+        /// again.</summary>
+        Aboard = 10,
+        /// <summary>Its time phase is over, or its call was cancelled.</summary>
+        Dismissed = 11,
+        /// <summary>It is in a volume that a script clears.</summary>
+        Cleared = 12,
+        /// <summary>It is savable, and its cell is out. It comes back under its id when the cell
+        /// does.</summary>
+        StreamedOut = 13,
+    }
+
+    /// <summary>A value, or none.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 2)]
+    public unsafe partial struct OptionalReason
+    {
+        [FieldOffset(0)] public bool IsSet;
+        [FieldOffset(1)] public Reason Value;
+    }
+
+    /// <summary>How much of a character the host should build.</summary>
+    public enum ActorTier : byte
+    {
+        /// <summary>Everything: for those close by, and all above background priority.</summary>
+        Full = 0,
+        /// <summary>Enough to be bumped into and to react.</summary>
+        Crowd = 1,
+        /// <summary>Enough to look right.</summary>
+        Simple = 2,
+        /// <summary>Seated in a vehicle.</summary>
+        Occupant = 3,
+    }
+
+    /// <summary>A value, or none.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 2)]
+    public unsafe partial struct OptionalActorTier
+    {
+        [FieldOffset(0)] public bool IsSet;
+        [FieldOffset(1)] public ActorTier Value;
+    }
+
+    /// <summary>A copy of what is known of a stub.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 136)]
+    public unsafe partial struct Stub
+    {
+        /// <summary>Its handle.</summary>
+        [FieldOffset(0)] public Handle Handle;
+        /// <summary>Its identity.</summary>
+        [FieldOffset(8)] public StubId Id;
+        /// <summary>The host's value, which every event about it carries.</summary>
+        [FieldOffset(16)] public ulong User;
+        /// <summary>Where it is; while it is pending, where it was asked for.</summary>
+        [FieldOffset(24)] public Point Position;
+        /// <summary>The vehicle that it is in, or is boarding.</summary>
+        [FieldOffset(48)] public Handle Vehicle;
+        /// <summary>A small state that the host keeps with it.</summary>
+        [FieldOffset(56)] public uint State;
+        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        [FieldOffset(60)] public float Heading;
+        /// <summary>Its speed.</summary>
+        [FieldOffset(64)] public float SpeedMps;
+        /// <summary>Its opacity, from 0 to 1.</summary>
+        [FieldOffset(68)] public float Alpha;
+        /// <summary>The lane that it holds a slot on, as of its last update.</summary>
+        [FieldOffset(72)] public LaneId Lane;
+        /// <summary>How far along that lane it is. A vehicle that has left the lane since its last
+        /// update is past the lane's length.</summary>
+        [FieldOffset(76)] public float OffsetM;
+        /// <summary>The work point that it holds.</summary>
+        [FieldOffset(80)] public WorkPointId WorkPoint;
+        /// <summary>Which of the host's types it is.</summary>
+        [FieldOffset(84)] public ushort Archetype;
+        /// <summary>The seed of its appearance.</summary>
+        [FieldOffset(86)] public ushort Look;
+        /// <summary>What it is.</summary>
+        [FieldOffset(88)] public Kind Kind;
+        /// <summary>How much it matters.</summary>
+        [FieldOffset(89)] public Priority Priority;
+        /// <summary>Who moves it.</summary>
+        [FieldOffset(90)] public Control Control;
+        /// <summary>Whether the host has pinned it.</summary>
+        [FieldOffset(91)] public bool IsPinned;
+        /// <summary>Whether a save would hold it.</summary>
+        [FieldOffset(92)] public bool IsSavable;
+        /// <summary>How far it has come, from `Queued` to `Ready`.</summary>
+        [FieldOffset(93)] public TokenStatus Status;
+        /// <summary>What it is doing.</summary>
+        [FieldOffset(94)] public Activity Activity;
+        /// <summary>Why it is leaving, once it is retired.</summary>
+        [FieldOffset(95)] public OptionalReason Retired;
+        /// <summary>The tier of its attached actor.</summary>
+        [FieldOffset(97)] public OptionalActorTier Tier;
+    }
+
+    /// <summary>One result of `World::nearest_stubs`.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 16)]
+    public unsafe partial struct Neighbour
+    {
+        /// <summary>The stub.</summary>
+        [FieldOffset(0)] public Handle Stub;
+        /// <summary>How far it is from the point.</summary>
+        [FieldOffset(8)] public double DistanceM;
+    }
+
+    /// <summary>A stub that is retired and not yet freed.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 16)]
+    public unsafe partial struct Orphan
+    {
+        /// <summary>Its identity.</summary>
+        [FieldOffset(0)] public StubId Id;
+        /// <summary>Its handle.</summary>
+        [FieldOffset(8)] public Handle Stub;
+    }
+
+    /// <summary>What a stub waits for.</summary>
+    public enum WaitCause : byte
+    {
+        /// <summary>The vehicle ahead.</summary>
+        Queue = 0,
+        /// <summary>A signal.</summary>
+        Signal = 1,
+        /// <summary>A lane that the host holds.</summary>
+        HeldLane = 2,
+        /// <summary>A vehicle that is on its way across, or whose turn it is.</summary>
+        RightOfWay = 3,
+        /// <summary>Room beyond a junction or crossing.</summary>
+        NoRoom = 4,
+        /// <summary>Somebody on foot.</summary>
+        Person = 5,
+        /// <summary>One of the host's bodies, or an observer.</summary>
+        Body = 6,
+        /// <summary>Nothing: it has pulled over, or is at a bus stop.</summary>
+        Halt = 7,
+        /// <summary>Its lane leads nowhere.</summary>
+        DeadEnd = 8,
+        /// <summary>Every way on is closed.</summary>
+        Closure = 9,
+    }
+
+    /// <summary>Why a stub stands: the answer of `World::wait`.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 24)]
+    public unsafe partial struct Wait
+    {
+        /// <summary>The stub that it waits for, or null. Ask about that one in turn to find the
+        /// head of a jam.</summary>
+        [FieldOffset(0)] public Handle On;
+        /// <summary>What it waits for.</summary>
+        [FieldOffset(8)] public WaitCause Cause;
+    }
+
+    /// <summary>How much of a vehicle the host should simulate. It has no effect on how Throng
+    /// drives it.</summary>
+    public enum VehicleLevel : byte
+    {
+        /// <summary>A transform on its lane. Every vehicle starts so, and most stay so.</summary>
+        SuperDummy = 0,
+        /// <summary>A simple collider and turning wheels, simulated in slices of time.</summary>
+        Dummy = 1,
+        /// <summary>Full physics, in every step.</summary>
+        Real = 2,
+    }
+
+    /// <summary>What the host asks of a vehicle's level. No flag exceeds a budget.</summary>
+    [Flags]
+    public enum VehicleFlags : byte
+    {
+        None = 0,
+        /// <summary>It is real at any distance, ahead of those that are only near.</summary>
+        ForceReal = 1,
+        /// <summary>The same for being at least a dummy.</summary>
+        ForceDummy = 2,
+        /// <summary>It is at most a dummy.</summary>
+        BlockReal = 4,
+        /// <summary>It keeps the level that it has, whatever the other flags.</summary>
+        BlockChange = 8,
+        /// <summary>It counts as nearer than it is, and shows its beacon.</summary>
+        Emergency = 16,
+    }
+
+    /// <summary>The lights that are on. Blinking is the host's business.</summary>
+    [Flags]
+    public enum Lights : byte
+    {
+        None = 0,
+        /// <summary>It is slowing, or held at rest.</summary>
+        Brake = 1,
+        /// <summary>It is turning or moving over to the left, or is about to turn.</summary>
+        Left = 2,
+        /// <summary>The same to the right. With `LEFT`, they are the hazard lights.</summary>
+        Right = 4,
+        /// <summary>It is dark, or the vehicle is in a tunnel.</summary>
+        Head = 8,
+        /// <summary>It is an emergency vehicle.</summary>
+        Beacon = 16,
+    }
+
+    /// <summary>What a vehicle has besides a stub's transform.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 48)]
+    public unsafe partial struct VehicleDetail
+    {
+        /// <summary>Its stub.</summary>
+        [FieldOffset(0)] public Handle Stub;
+        /// <summary>From bumper to bumper.</summary>
+        [FieldOffset(8)] public float LengthM;
+        /// <summary>Without mirrors.</summary>
+        [FieldOffset(12)] public float WidthM;
+        /// <summary>Radians by which its nose is up.</summary>
+        [FieldOffset(16)] public float Pitch;
+        /// <summary>Radians by which its front wheels are turned to the left.</summary>
+        [FieldOffset(20)] public float Steering;
+        /// <summary>The time to simulate it for in this frame: zero for a dummy whose turn it is
+        /// not.</summary>
+        [FieldOffset(24)] public float StepSeconds;
+        /// <summary>Its level.</summary>
+        [FieldOffset(28)] public VehicleLevel Level;
+        /// <summary>What the host has asked of its level.</summary>
+        [FieldOffset(29)] public VehicleFlags Flags;
+        /// <summary>Its lights.</summary>
+        [FieldOffset(30)] public Lights Lights;
+        /// <summary>The people in it, the driver included, whether they are stubs or only this
+        /// number.</summary>
+        [FieldOffset(31)] public byte Occupants;
+    }
+
+    /// <summary>The size of a vehicle, which follows from its look.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 16)]
+    public unsafe partial struct VehicleSize
+    {
+        /// <summary>From bumper to bumper.</summary>
+        [FieldOffset(0)] public float LengthM;
+        /// <summary>Without mirrors.</summary>
+        [FieldOffset(4)] public float WidthM;
+        /// <summary>Whether it is a bus.</summary>
+        [FieldOffset(8)] public bool IsBus;
+    }
+
+    /// <summary>A request that takes time, and ends in exactly one event. Zero is none.</summary>
+    public enum Token : ulong
+    {
+        None = 0,
+    }
+
+    /// <summary>Parts of an actor. Throng only passes them on; what each means is the host's
+    /// business.</summary>
+    [Flags]
+    public enum Components : ulong
+    {
+        None = 0,
+        /// <summary>The mesh.</summary>
+        Body = 1,
+        /// <summary>Skeletal animation.</summary>
+        Animation = 2,
+        /// <summary>Walking or driving.</summary>
+        Locomotion = 4,
+        /// <summary>A collider.</summary>
+        Collision = 8,
+        /// <summary>Voice, footsteps and engine.</summary>
+        Audio = 16,
+        /// <summary>Taking damage.</summary>
+        Health = 32,
+        /// <summary>Noticing sounds.</summary>
+        Hearing = 64,
+        /// <summary>Falling.</summary>
+        Ragdoll = 128,
+        /// <summary>Status effects.</summary>
+        StatusEffects = 256,
+        /// <summary>Belonging to a squad.</summary>
+        Squad = 512,
+        /// <summary>Noticing by sight.</summary>
+        VisualPerception = 1024,
+        /// <summary>Losing limbs.</summary>
+        Dismemberment = 2048,
+        /// <summary>Firing projectiles.</summary>
+        Projectiles = 4096,
+        /// <summary>Carrying things.</summary>
+        Carrying = 8192,
+    }
+
+    /// <summary>A straight piece of a lane. Zero is none.</summary>
+    public enum FragmentId : uint
+    {
+        None = 0,
+    }
+
+    /// <summary>A fragment's account, for the kind that it admits.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 24)]
+    public unsafe partial struct Ledger
+    {
+        /// <summary>Density times size, zone, hour and the step's multiplier.</summary>
+        [FieldOffset(0)] public float Target;
+        /// <summary>Its living dots and stubs, and the stubs scheduled to spawn on it.</summary>
+        [FieldOffset(4)] public uint Actual;
+    }
+
+    /// <summary>What a signal shows.</summary>
+    public enum SignalLight : byte
+    {
+        /// <summary>Nobody enters.</summary>
+        Red = 0,
+        /// <summary>Only vehicles that cannot stop enter. At a crossing, those who are on it
+        /// finish.</summary>
+        Amber = 1,
+        /// <summary>Its lanes may be entered, as far as they are clear.</summary>
+        Green = 2,
+    }
+
+    /// <summary>A baked city, which any number of worlds may share and outlive. Destroy it when
+    /// done.</summary>
+    public enum CityId : ulong
+    {
+        None = 0,
+    }
+
+    /// <summary>A value, or none.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 24)]
+    public unsafe partial struct OptionalF64x2
+    {
+        [FieldOffset(0)] public bool IsSet;
+        [FieldOffset(8)] private fixed double value[2];
+        public Span<double> Value => MemoryMarshal.CreateSpan(ref value[0], 2);
+    }
+
+    /// <summary>One value for people and one for vehicles.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 8)]
+    public unsafe partial struct F32PerKind
+    {
+        [FieldOffset(0)] public float People;
+        [FieldOffset(4)] public float Vehicles;
+    }
+
+    /// <summary>A value, or none.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 100)]
+    public unsafe partial struct OptionalF32x24
+    {
+        [FieldOffset(0)] public bool IsSet;
+        [FieldOffset(4)] private fixed float value[24];
+        public Span<float> Value => MemoryMarshal.CreateSpan(ref value[0], 24);
+    }
+
+    /// <summary>One value for people and one for vehicles.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 200)]
+    public unsafe partial struct OptionalF32x24PerKind
+    {
+        [FieldOffset(0)] public OptionalF32x24 People;
+        [FieldOffset(100)] public OptionalF32x24 Vehicles;
+    }
+
+    /// <summary>A district with its own density.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 232)]
+    public unsafe partial struct Zone
+    {
+        /// <summary>The name that scenes and tools know it by.</summary>
+        [FieldOffset(0)] public Text Name;
+        /// <summary>Multiplies the density of its lanes, from 0 to 100.</summary>
+        [FieldOffset(8)] public F32PerKind Density;
+        /// <summary>The multiplier throughout each hour from midnight, from 0 to 100, in place of
+        /// `Density::hourly`. Where that is zero, there is still nobody.</summary>
+        [FieldOffset(16)] public OptionalF32x24PerKind Hourly;
+        /// <summary>What to start from.</summary>
+        public static Zone Default()
+        {
+            var value = new Zone();
+            Native.Check(Native.throng_zone_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>One value for people and one for vehicles.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 16)]
+    public unsafe partial struct F64PerKind
+    {
+        [FieldOffset(0)] public double People;
+        [FieldOffset(8)] public double Vehicles;
+    }
+
+    /// <summary>What a baked city is like.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 168)]
+    public unsafe partial struct CityInfo
+    {
+        /// <summary>The south-west corner, at the bottom, of a box round all lanes.</summary>
+        [FieldOffset(0)] public Point Low;
+        /// <summary>The opposite corner.</summary>
+        [FieldOffset(24)] public Point High;
+        /// <summary>The credit line that the data's licence asks for, or empty.</summary>
+        [FieldOffset(48)] public Text Credit;
+        /// <summary>The longitude and latitude of the origin, for a real place.</summary>
+        [FieldOffset(56)] public OptionalF64x2 GeoOrigin;
+        /// <summary>The plan's zones.</summary>
+        [FieldOffset(80)] public Items<Zone> Zones;
+        /// <summary>The number of baked lanes. A two-way footway is two, and a long lane
+        /// several.</summary>
+        [FieldOffset(96)] public ulong LaneCount;
+        /// <summary>The number of fragments.</summary>
+        [FieldOffset(104)] public ulong FragmentCount;
+        /// <summary>The memory that the city takes.</summary>
+        [FieldOffset(112)] public ulong MemoryBytes;
+        /// <summary>Kilometres of lane, weighted by busyness and zone. Times a density, it is what
+        /// the city holds.</summary>
+        [FieldOffset(120)] public F64PerKind WeightedKm;
+    }
+
+    /// <summary>Facts about a lane.</summary>
+    [Flags]
+    public enum LaneFlags : ushort
+    {
+        None = 0,
+        /// <summary>On a bridge.</summary>
+        Bridge = 1,
+        /// <summary>In a tunnel.</summary>
+        Tunnel = 2,
+        /// <summary>Part of a roundabout.</summary>
+        Roundabout = 4,
+        /// <summary>Guessed by an importer, not mapped.</summary>
+        Inferred = 8,
+        /// <summary>Part of a one-way road.</summary>
+        OneWay = 16,
+        /// <summary>One of the paths over a `WalkArea`.</summary>
+        Area = 32,
+        /// <summary>A road lane with a strip 2.2 m wide on its kerb side, outside its own width.
+        /// Cars park wherever that is clear of every other lane.</summary>
+        Parking = 64,
+        /// <summary>Runs off the edge of the map, so it is meant to have no way on, or no way
+        /// in.</summary>
+        Edge = 128,
+        /// <summary>A lane that admits nobody is for buses, once `CityPlan::all_modes` is
+        /// set.</summary>
+        ForBuses = 256,
+        /// <summary>The same for bicycles. A lane that is for them alone needs 1.1 m between its
+        /// line and the next.</summary>
+        ForBicycles = 512,
+        /// <summary>Trams may use it. A lane that admits nobody is theirs, once `all_modes` is
+        /// set.</summary>
+        Rails = 1024,
+        /// <summary>Bicycles keep off it, whatever its speed limit.</summary>
+        NoBicycles = 2048,
+    }
+
+    /// <summary>What a lane is for.</summary>
+    public enum LaneKind : byte
+    {
+        /// <summary>A sidewalk or path.</summary>
+        Footway = 0,
+        /// <summary>A footway over a road. Nobody is spawned on one.</summary>
+        Crossing = 1,
+        /// <summary>A flight of steps.</summary>
+        Steps = 2,
+        /// <summary>One lane of a road.</summary>
+        Road = 3,
+        /// <summary>Takes vehicles over a junction. It has no target density, and nobody is spawned
+        /// on one.</summary>
+        Connector = 4,
+    }
+
+    /// <summary>A set of kinds.</summary>
+    [Flags]
+    public enum KindSet : byte
+    {
+        None = 0,
+        /// <summary>`Kind::Person`.</summary>
+        People = 1,
+        /// <summary>`Kind::Vehicle`.</summary>
+        Vehicles = 2,
+    }
+
+    /// <summary>Whether a lane's vehicles go first where it crosses or joins another.</summary>
+    public enum RightOfWay : byte
+    {
+        /// <summary>The bake decides, by the size of each road and the direction of each
+        /// turn.</summary>
+        Inferred = 0,
+        /// <summary>They go before all others but those on a roundabout. Between two such lanes, a
+        /// turn gives way.</summary>
+        Priority = 1,
+        /// <summary>They slow down, and give way.</summary>
+        GiveWay = 2,
+        /// <summary>They come to a halt where the lane starts, and then give way.</summary>
+        Stop = 3,
+    }
+
+    /// <summary>A baked lane: one direction of a planned lane, at most 128 m of it.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 80)]
+    public unsafe partial struct Lane
+    {
+        /// <summary>The id of the planned lane that it is part of.</summary>
+        [FieldOffset(0)] public ulong AuthorId;
+        /// <summary>Its junction, or zero.</summary>
+        [FieldOffset(8)] public ulong Junction;
+        /// <summary>Its address.</summary>
+        [FieldOffset(16)] public LaneId Id;
+        /// <summary>The other direction of a two-way lane.</summary>
+        [FieldOffset(20)] public LaneId Twin;
+        /// <summary>The lane before it in its chain.</summary>
+        [FieldOffset(24)] public LaneId ChainPrevious;
+        /// <summary>The first fragment of the lane after it in its chain.</summary>
+        [FieldOffset(28)] public FragmentId ChainNext;
+        /// <summary>Its length along the centre line.</summary>
+        [FieldOffset(32)] public float LengthM;
+        /// <summary>Its width, which it shares with its twin.</summary>
+        [FieldOffset(36)] public float WidthM;
+        /// <summary>Its speed limit.</summary>
+        [FieldOffset(40)] public float SpeedLimitMps;
+        /// <summary>The plan's multiplier of its density.</summary>
+        [FieldOffset(44)] public float Busyness;
+        /// <summary>An index into `City::zones`.</summary>
+        [FieldOffset(48)] public ushort Zone;
+        /// <summary>Facts about it.</summary>
+        [FieldOffset(50)] public LaneFlags Flags;
+        /// <summary>What it is for.</summary>
+        [FieldOffset(52)] public LaneKind Kind;
+        /// <summary>Who may use it. A lane that is reserved for some modes admits no kind: see
+        /// `is_for`.</summary>
+        [FieldOffset(53)] public KindSet Admits;
+        /// <summary>Whether it is the twin that runs against its plan's points.</summary>
+        [FieldOffset(54)] public bool IsReversed;
+        /// <summary>Which of its junction's signals governs it, or zero.</summary>
+        [FieldOffset(55)] public byte SignalGroup;
+        /// <summary>Its right of way, as the plan gives it. Of a long lane that has `Stop`, only
+        /// the first part has it.</summary>
+        [FieldOffset(56)] public RightOfWay RightOfWay;
+    }
+
+    /// <summary>A straight piece of a lane.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 64)]
+    public unsafe partial struct Fragment
+    {
+        /// <summary>Where it starts.</summary>
+        [FieldOffset(0)] public Point Start;
+        /// <summary>Where it ends.</summary>
+        [FieldOffset(24)] public Point End;
+        /// <summary>Its address.</summary>
+        [FieldOffset(48)] public FragmentId Id;
+    }
+
+    /// <summary>A point on a lane.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 40)]
+    public unsafe partial struct LanePoint
+    {
+        /// <summary>The point on the centre line.</summary>
+        [FieldOffset(0)] public Point Position;
+        /// <summary>The lane.</summary>
+        [FieldOffset(24)] public LaneId Lane;
+        /// <summary>How far along the lane it is.</summary>
+        [FieldOffset(28)] public float OffsetM;
+    }
+
+    /// <summary>A square of the grid that a city is divided in.</summary>
+    public enum CellId : uint
+    {
+        None = 0,
+    }
+
+    /// <summary>What people do at a work point.</summary>
+    public enum WorkPointKind : byte
+    {
+        /// <summary>Wait for a bus.</summary>
+        BusStop = 0,
+        /// <summary>Look into a shop.</summary>
+        ShopWindow = 1,
+        /// <summary>Sit.</summary>
+        Bench = 2,
+        /// <summary>Wait to cross.</summary>
+        Kerb = 3,
+        /// <summary>Whatever its `Spot` says.</summary>
+        Spot = 4,
+        /// <summary>Wait for a tram. Nobody does in a world that has none.</summary>
+        TramStop = 5,
+    }
+
+    /// <summary>A place that a bounded number of members can reserve.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 48)]
+    public unsafe partial struct WorkPoint
+    {
+        /// <summary>The author's id.</summary>
+        [FieldOffset(0)] public ulong Id;
+        /// <summary>Where it is.</summary>
+        [FieldOffset(8)] public Point Position;
+        /// <summary>How many can hold it at once.</summary>
+        [FieldOffset(32)] public ushort Capacity;
+        /// <summary>What people do there.</summary>
+        [FieldOffset(34)] public WorkPointKind Kind;
+        /// <summary>What to start from.</summary>
+        public static WorkPoint Default()
+        {
+            var value = new WorkPoint();
+            Native.Check(Native.throng_work_point_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A flat polygon.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 16)]
+    public unsafe partial struct Polygon
+    {
+        /// <summary>Its corners, in order.</summary>
+        [FieldOffset(0)] public Items<Point> Corners;
+    }
+
+    /// <summary>A building: upright walls round a footprint, from half a metre under the ground up
+    /// to a flat roof. It counts only in a world whose `Config::buildings` is set.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 64)]
+    public unsafe partial struct Building
+    {
+        /// <summary>The author's id.</summary>
+        [FieldOffset(0)] public ulong Id;
+        /// <summary>The corners of its outer wall, in order, at the height of the ground: from 3 to
+        /// 10,000.</summary>
+        [FieldOffset(8)] public Items<Point> Footprint;
+        /// <summary>The same for each of its courtyards.</summary>
+        [FieldOffset(24)] public Items<Polygon> Courtyards;
+        /// <summary>From its lowest corner to its roof, up to 1,000 m.</summary>
+        [FieldOffset(40)] public float HeightM;
+        /// <summary>The open height under it, for a part that spans a passage. A building with any
+        /// hides nobody.</summary>
+        [FieldOffset(44)] public float ClearanceM;
+        /// <summary>What to start from.</summary>
+        public static Building Default()
+        {
+            var value = new Building();
+            Native.Check(Native.throng_building_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A baked door. Zero is none.</summary>
+    public enum DoorId : uint
+    {
+        None = 0,
+    }
+
+    /// <summary>What is behind a door, which sets how many use it at each hour.</summary>
+    public enum DoorKind : byte
+    {
+        /// <summary>People leave in the morning, and come back in the evening.</summary>
+        Home = 0,
+        /// <summary>Busy by day, and shut at night.</summary>
+        Shop = 1,
+        /// <summary>People come in the morning, and leave in the late afternoon.</summary>
+        Office = 2,
+        /// <summary>Always busy, and most of all in the rush hours.</summary>
+        Station = 3,
+    }
+
+    /// <summary>A place where people leave the streets and join them. It counts only in a world
+    /// whose `Config::buildings` is set.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 64)]
+    public unsafe partial struct Door
+    {
+        /// <summary>The author's id.</summary>
+        [FieldOffset(0)] public ulong Id;
+        /// <summary>The middle of its threshold. A footway or a walk area must be within 30 m and
+        /// about level, with no wall or road between.</summary>
+        [FieldOffset(8)] public Point Position;
+        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        [FieldOffset(32)] public float Heading;
+        /// <summary>From 0.6 to 20 m.</summary>
+        [FieldOffset(36)] public float WidthM;
+        /// <summary>How far behind the threshold people appear and vanish, from 0.5 to 10
+        /// m.</summary>
+        [FieldOffset(40)] public float DepthM;
+        /// <summary>Multiplies the flow of its kind, from 0 to 100.</summary>
+        [FieldOffset(44)] public float Busyness;
+        /// <summary>What is behind it.</summary>
+        [FieldOffset(48)] public DoorKind Kind;
+        /// <summary>What to start from.</summary>
+        public static Door Default()
+        {
+            var value = new Door();
+            Native.Check(Native.throng_door_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>The place of one user of a `Spot`, seated or standing.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 40)]
+    public unsafe partial struct Seat
+    {
+        /// <summary>The ground under the user.</summary>
+        [FieldOffset(0)] public Point Position;
+        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        [FieldOffset(24)] public float Heading;
+        /// <summary>What to start from.</summary>
+        public static Seat Default()
+        {
+            var value = new Seat();
+            Native.Check(Native.throng_seat_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A work point whose users go to exact places: a bench, a kiosk, a cash machine. It
+    /// is baked as a work point of the kind `SPOT`, with its id.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 72)]
+    public unsafe partial struct WorkSpot
+    {
+        /// <summary>The author's id.</summary>
+        [FieldOffset(0)] public ulong Id;
+        /// <summary>One or more, within 30 m of the first. People walk straight to them from the
+        /// nearest footway or walk area.</summary>
+        [FieldOffset(8)] public Items<Seat> Seats;
+        /// <summary>The line that they stand along, from its head. Where it ends, or if it is
+        /// empty, the bake leads the line on through the space that there is.</summary>
+        [FieldOffset(24)] public Items<Point> QueueLine;
+        [FieldOffset(40)] private fixed float staySeconds[2];
+        /// <summary>The least and the most time that a passer-by stays, up to a day.</summary>
+        public Span<float> StaySeconds => MemoryMarshal.CreateSpan(ref staySeconds[0], 2);
+        /// <summary>Multiplies the chance that a passer-by stops, from 0 to 100.</summary>
+        [FieldOffset(48)] public float Appeal;
+        /// <summary>The host's own number for what it is, by which it picks an animation.</summary>
+        [FieldOffset(52)] public ushort Kind;
+        /// <summary>How many may wait in line for a seat. With the seats, there may be
+        /// 64.</summary>
+        [FieldOffset(54)] public ushort QueueLength;
+        /// <summary>What its users show. Those who are `Sitting` come to their seats from the
+        /// front, and stay put when others pass.</summary>
+        [FieldOffset(56)] public Activity Activity;
+        /// <summary>What to start from.</summary>
+        public static WorkSpot Default()
+        {
+            var value = new WorkSpot();
+            Native.Check(Native.throng_work_spot_defaults(&value));
+            return value;
+        }
+    }
+
     /// <summary>What multiplies a class's share in a zone.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 8)]
     public unsafe partial struct ZoneShare
@@ -112,37 +1112,6 @@ namespace Throng
         }
     }
 
-    /// <summary>A city's population. Destroy it when done.</summary>
-    public enum WorldId : ulong
-    {
-        None = 0,
-    }
-
-    /// <summary>A baked lane, for one bake. Zero is none.</summary>
-    public enum LaneId : uint
-    {
-        None = 0,
-    }
-
-    /// <summary>A baked city, which any number of worlds may share and outlive. Destroy it when
-    /// done.</summary>
-    public enum CityId : ulong
-    {
-        None = 0,
-    }
-
-    /// <summary>A place, in the host's axes and units.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 24)]
-    public unsafe partial struct Point
-    {
-        /// <summary>Along the host's x axis.</summary>
-        [FieldOffset(0)] public double X;
-        /// <summary>Along its y axis.</summary>
-        [FieldOffset(8)] public double Y;
-        /// <summary>Along its z axis.</summary>
-        [FieldOffset(16)] public double Z;
-    }
-
     /// <summary>One direction of a bus or tram line. It runs all day, in a world that has a class
     /// of its mode.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 72)]
@@ -191,224 +1160,475 @@ namespace Throng
         [FieldOffset(112)] public double FirstDepartureSeconds;
     }
 
-    /// <summary>A `Mirror`'s settings.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 12)]
-    public unsafe partial struct MirrorSettings
+    /// <summary>A value, or none.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 2)]
+    public unsafe partial struct OptionalBool
+    {
+        [FieldOffset(0)] public bool IsSet;
+        [FieldOffset(1)] public bool Value;
+    }
+
+    /// <summary>A value, or none.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 40)]
+    public unsafe partial struct OptionalF64x4
+    {
+        [FieldOffset(0)] public bool IsSet;
+        [FieldOffset(8)] private fixed double value[4];
+        public Span<double> Value => MemoryMarshal.CreateSpan(ref value[0], 4);
+    }
+
+    /// <summary>How a map is read. The defaults trust the file.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 72)]
+    public unsafe partial struct MapOptions
     {
         /// <summary>Its size.</summary>
         [FieldOffset(0)] public uint Size;
-        /// <summary>How long a packet of average latency waits before it is shown, up to 0.5. It
-        /// should cover the link's jitter.</summary>
-        [FieldOffset(4)] public float DelaySeconds;
-        /// <summary>How often the server is told of the camera and of what the client owns, from 5
-        /// to 60.</summary>
-        [FieldOffset(8)] public float PacketsPerSecond;
+        /// <summary>Whether traffic keeps left. Otherwise that follows from the place.</summary>
+        [FieldOffset(4)] public OptionalBool KeepLeft;
+        /// <summary>The part to cut out: west, south, east and north, in the map's
+        /// coordinates.</summary>
+        [FieldOffset(8)] public OptionalF64x4 Bbox;
+        /// <summary>The coordinate system of GeoJSON or of a SUMO network, in place of the file's:
+        /// an EPSG code, a PROJ string, or `local` for metres with no place on the globe.</summary>
+        [FieldOffset(48)] public Text Crs;
+        /// <summary>The kind of the GeoJSON lines that do not say: `road`, `footway`, or a value of
+        /// `highway`.</summary>
+        [FieldOffset(56)] public Text Lines;
+        /// <summary>The credit line, in place of the file's.</summary>
+        [FieldOffset(64)] public Text Credit;
         /// <summary>What to start from.</summary>
-        public static MirrorSettings Default()
+        public static MapOptions Default()
         {
-            var value = new MirrorSettings { Size = 12 };
-            Native.Check(Native.throng_mirror_settings_defaults(&value));
+            var value = new MapOptions { Size = 72 };
+            Native.Check(Native.throng_map_options_defaults(&value));
             return value;
         }
     }
 
-    /// <summary>A client's end: it turns a server's packets into a world. Destroy it when
+    /// <summary>A city's plan, with the axes that its points are given in. Destroy it when
     /// done.</summary>
-    public enum MirrorId : ulong
+    public enum MapId : ulong
     {
         None = 0,
     }
 
-    /// <summary>Reasons for the population to hold back.</summary>
-    [Flags]
-    public enum Gates : uint
+    /// <summary>What to generate.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 40)]
+    public unsafe partial struct CitySpec
     {
-        None = 0,
-        /// <summary>Time stands still: nobody moves, comes or goes, unless forced out. Actors still
-        /// follow the camera.</summary>
-        Paused = 1,
-        /// <summary>Nobody new appears. Those who exist carry on, and leave as usual. When it
-        /// opens, the streets fill unseen, or at once with a cut.</summary>
-        Disabled = 2,
-        /// <summary>The host is playing back a recording: as paused, and actors stay as they are
-        /// too. Even those who are forced out leave only when it is over.</summary>
-        Replay = 4,
-        /// <summary>The screen is faded out, so nothing counts as seen.</summary>
-        ScreenFaded = 8,
-        /// <summary>There is no observer, so nobody comes, or leaves for being far. Set by the
-        /// world.</summary>
-        NoObserver = 16,
+        /// <summary>Its size.</summary>
+        [FieldOffset(0)] public uint Size;
+        /// <summary>Decides everything else.</summary>
+        [FieldOffset(8)] public ulong Seed;
+        /// <summary>The side of the square that the city roughly fills, from 200 m to 100
+        /// km.</summary>
+        [FieldOffset(16)] public double SizeM;
+        /// <summary>The mean distance between streets, from 60 to 1,000 m, and at least `size_m /
+        /// 1000`.</summary>
+        [FieldOffset(24)] public double BlockM;
+        /// <summary>Lines the streets with buildings that have doors and kiosks, and paves the
+        /// middle of each park.</summary>
+        [FieldOffset(32)] public bool Buildings;
+        /// <summary>Gives the avenues bus and tram lines and the main roads cycleways, and sets
+        /// `CityPlan::all_modes`.</summary>
+        [FieldOffset(33)] public bool AllModes;
+        /// <summary>What to start from.</summary>
+        public static CitySpec Default()
+        {
+            var value = new CitySpec { Size = 40 };
+            Native.Check(Native.throng_city_spec_defaults(&value));
+            return value;
+        }
     }
 
-    /// <summary>A velocity, a direction or a rough place, in the host's axes and units.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 12)]
-    public unsafe partial struct Vector
+    /// <summary>One lane of a plan. A lane leads on to those of its traveller's kind whose `from`
+    /// is its `to`.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 88)]
+    public unsafe partial struct LanePlan
     {
-        /// <summary>Along the host's x axis.</summary>
-        [FieldOffset(0)] public float X;
-        /// <summary>Along its y axis.</summary>
-        [FieldOffset(4)] public float Y;
-        /// <summary>Along its z axis.</summary>
-        [FieldOffset(8)] public float Z;
-    }
-
-    /// <summary>How far indoors an observer is. Ranges shrink with depth.</summary>
-    public enum Interior : byte
-    {
-        /// <summary>In the open.</summary>
-        Outdoors = 0,
-        /// <summary>Indoors, with a view of the street.</summary>
-        Shallow = 1,
-        /// <summary>Indoors, with none.</summary>
-        Deep = 2,
-    }
-
-    /// <summary>How an observer gets about.</summary>
-    public enum Locomotion : byte
-    {
-        /// <summary>On foot.</summary>
-        Walking = 0,
-        /// <summary>In a vehicle: the range for vehicles grows.</summary>
-        Driving = 1,
-        /// <summary>In the air: ranges grow with `altitude_m`, and reach down to the
-        /// ground.</summary>
-        Flying = 2,
-    }
-
-    /// <summary>A player and its camera.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 144)]
-    public unsafe partial struct Observer
-    {
-        /// <summary>Tells it from the others as they join and leave. Those with zero are told apart
-        /// by index.</summary>
+        /// <summary>The author's id, which the baked lanes keep. It should be unique and survive
+        /// edits.</summary>
         [FieldOffset(0)] public ulong Id;
-        /// <summary>The player: the population is kept round this point.</summary>
-        [FieldOffset(8)] public Point Position;
-        /// <summary>The camera: what is seen, and who becomes an actor, is judged from
-        /// here.</summary>
-        [FieldOffset(32)] public Point Eye;
-        /// <summary>Where the camera looks, of any length but zero. The camera is taken to be
-        /// upright.</summary>
-        [FieldOffset(56)] public Vector Facing;
-        /// <summary>In metres a second.</summary>
-        [FieldOffset(68)] public Vector Velocity;
-        /// <summary>The full horizontal angle of view, from 1 to 360.</summary>
-        [FieldOffset(80)] public float FovDeg;
-        /// <summary>The full vertical angle of view, from 1 to 180, which sets no bound. It is
-        /// ignored with a `fov_deg` of 180 or more.</summary>
-        [FieldOffset(84)] public float VerticalFovDeg;
-        /// <summary>How far it sees, measured level.</summary>
-        [FieldOffset(88)] public float ViewM;
-        /// <summary>The host's level-of-detail setting, which multiplies ranges. From 0.1 to
-        /// 10.</summary>
-        [FieldOffset(92)] public float LodScale;
-        /// <summary>The magnification of a scope, which lengthens ranges in view. From 1 to
-        /// 100.</summary>
-        [FieldOffset(96)] public float Zoom;
-        /// <summary>Its height above the ground when flying.</summary>
-        [FieldOffset(100)] public float AltitudeM;
-        [FieldOffset(104)] private fixed float bodyM[2];
-        /// <summary>The length and width of the player, whom people walk round and vehicles brake
-        /// for: a person's by default. Give a car's while it drives, and zeros for a free camera.
-        /// It lies along the velocity, or at rest along `facing`. One who flies is in nobody's
+        /// <summary>The centre line, in the direction of travel: two points or more, 5 cm to 200 km
+        /// long.</summary>
+        [FieldOffset(8)] public Items<Point> Points;
+        /// <summary>The node at the first point: any number. Ends that share one must lie within 1
+        /// m.</summary>
+        [FieldOffset(24)] public ulong From;
+        /// <summary>The node at the last point.</summary>
+        [FieldOffset(32)] public ulong To;
+        /// <summary>The junction that a connector or crossing belongs to: any number, or zero for
+        /// none. Those of one junction that cross or merge are baked as conflicting.</summary>
+        [FieldOffset(40)] public ulong Junction;
+        /// <summary>From 0.5 to 50 m.</summary>
+        [FieldOffset(48)] public float WidthM;
+        /// <summary>From 0.5 to 100 m/s. It binds vehicles, which never exceed 40 m/s.</summary>
+        [FieldOffset(52)] public float SpeedLimitMps;
+        /// <summary>Multiplies the density, and the chance that a stub turns into the lane. From 0
+        /// to 100.</summary>
+        [FieldOffset(56)] public float Busyness;
+        /// <summary>Which of `CityPlan::sources` it was made from, from 1, or zero for none. Only
+        /// tools read it.</summary>
+        [FieldOffset(60)] public uint Source;
+        /// <summary>An index into `CityPlan::zones`.</summary>
+        [FieldOffset(64)] public ushort Zone;
+        /// <summary>Facts about the lane.</summary>
+        [FieldOffset(66)] public LaneFlags Flags;
+        /// <summary>What the lane is for.</summary>
+        [FieldOffset(68)] public LaneKind Kind;
+        /// <summary>Whether it is travelled both ways, which only people's lanes can be. It is then
+        /// baked into two twin lanes that share its width and its density.</summary>
+        [FieldOffset(69)] public bool TwoWay;
+        /// <summary>Who may use it: its kind's traveller, or nobody.</summary>
+        [FieldOffset(70)] public KindSet Admits;
+        /// <summary>Which of its junction's signals governs it, from 1, or zero for none.</summary>
+        [FieldOffset(71)] public byte SignalGroup;
+        /// <summary>A connector's right of way. It holds on green too.</summary>
+        [FieldOffset(72)] public RightOfWay RightOfWay;
+        /// <summary>What to start from.</summary>
+        public static LanePlan Default()
+        {
+            var value = new LanePlan();
+            Native.Check(Native.throng_lane_plan_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A part of a signal program in which no light changes.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 32)]
+    public unsafe partial struct SignalPhase
+    {
+        /// <summary>What each signal group shows, from group 1. Every group of the junction needs a
+        /// light.</summary>
+        [FieldOffset(0)] public Items<SignalLight> Lights;
+        /// <summary>How long it lasts: 0.01 s or more.</summary>
+        [FieldOffset(16)] public float Seconds;
+        /// <summary>What to start from.</summary>
+        public static SignalPhase Default()
+        {
+            var value = new SignalPhase();
+            Native.Check(Native.throng_signal_phase_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A fixed cycle for one junction's signals, in place of the times of
+    /// `Config::signals`.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 48)]
+    public unsafe partial struct SignalProgram
+    {
+        /// <summary>The junction that it governs. A junction has at most one program.</summary>
+        [FieldOffset(0)] public ulong Junction;
+        /// <summary>From 1 to 1,000 phases, which last an hour at most, and then repeat.</summary>
+        [FieldOffset(8)] public Items<SignalPhase> Phases;
+        /// <summary>A time, in seconds since the world began, at which the first phase
+        /// starts.</summary>
+        [FieldOffset(24)] public float OffsetSeconds;
+        /// <summary>What to start from.</summary>
+        public static SignalProgram Default()
+        {
+            var value = new SignalProgram();
+            Native.Check(Native.throng_signal_program_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A walk area in a list, where it has a fixed size.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 64)]
+    public unsafe partial struct ListedArea
+    {
+        /// <summary>The author's id, which all its lanes have.</summary>
+        [FieldOffset(0)] public ulong Id;
+        /// <summary>Polygons that together cover it, such as those of a navigation mesh, each by
+        /// its corners in order. They may touch or overlap, and may make several storeys, joined by
+        /// ramps or stairs. What none covers is a wall. There may be 1,500,000 corners, within 5 km
+        /// each way.</summary>
+        [FieldOffset(8)] public Items<Polygon> Polygons;
+        /// <summary>Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m.
+        /// With none, it is joined to every such lane that touches it.</summary>
+        [FieldOffset(24)] public Items<ulong> Portals;
+        /// <summary>Multiplies its density, from 0 to 100. At 1 it is that of a footway 3 m wide,
+        /// by the square metre.</summary>
+        [FieldOffset(40)] public float Busyness;
+        /// <summary>An index into `CityPlan::zones`.</summary>
+        [FieldOffset(44)] public ushort Zone;
+        /// <summary>What to start from.</summary>
+        public static ListedArea Default()
+        {
+            var value = new ListedArea();
+            Native.Check(Native.throng_listed_area_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>The lanes, zones and work points that a city is baked from.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 208)]
+    public unsafe partial struct CityPlan
+    {
+        /// <summary>Its size.</summary>
+        [FieldOffset(0)] public uint Size;
+        /// <summary>Whether people keep to the left. Road lanes lie where their points are, either
         /// way.</summary>
-        public Span<float> BodyM => MemoryMarshal.CreateSpan(ref bodyM[0], 2);
-        /// <summary>How far indoors it is.</summary>
-        [FieldOffset(112)] public Interior Interior;
-        /// <summary>How it gets about.</summary>
-        [FieldOffset(113)] public Locomotion Locomotion;
-        /// <summary>Whether a cutscene is playing, which shortens ranges.</summary>
-        [FieldOffset(114)] public bool Cutscene;
-        /// <summary>Set for the one step in which it cuts, teleports or joins. That starts an
-        /// instant fill, during which its view, and only its, is ignored.</summary>
-        [FieldOffset(115)] public bool Cut;
-        /// <summary>Others keep clear of its body, but do not fear it and are never hit by it: for
-        /// a scripted camera.</summary>
-        [FieldOffset(116)] public bool IsHarmless;
-        /// <summary>Its picture is drawn on another machine, whose dots are not this world's. Dots
-        /// then become stubs before they are within its braking distance, as there each is a new
-        /// arrival.</summary>
-        [FieldOffset(117)] public bool IsRemote;
+        [FieldOffset(4)] public bool KeepLeft;
+        /// <summary>The credit line that the data's licence asks for, or empty.</summary>
+        [FieldOffset(8)] public Text Credit;
+        /// <summary>The longitude and latitude of the origin, in degrees, for a real
+        /// place.</summary>
+        [FieldOffset(16)] public OptionalF64x2 GeoOrigin;
+        /// <summary>The zones that lanes refer to by index. There is at least one.</summary>
+        [FieldOffset(40)] public Items<Zone> Zones;
+        /// <summary>The lanes, which are joined where they share a node.</summary>
+        [FieldOffset(56)] public Items<LanePlan> Lanes;
+        /// <summary>The places that members can reserve.</summary>
+        [FieldOffset(72)] public Items<WorkPoint> WorkPoints;
+        /// <summary>The names of the elements of the author's data, such as `way/7`, that lanes
+        /// refer to.</summary>
+        [FieldOffset(88)] public Items<Text> Sources;
+        /// <summary>The junctions whose signals have times of their own.</summary>
+        [FieldOffset(104)] public Items<SignalProgram> SignalPrograms;
+        /// <summary>The buildings.</summary>
+        [FieldOffset(120)] public Items<Building> Buildings;
+        /// <summary>The doors.</summary>
+        [FieldOffset(136)] public Items<Door> Doors;
+        /// <summary>The work points that have seats or queues.</summary>
+        [FieldOffset(152)] public Items<WorkSpot> Spots;
+        /// <summary>The areas that `add_walk_area` has laid lanes over. Without its area, a lane
+        /// with the flag `AREA` is walked as any other.</summary>
+        [FieldOffset(168)] public Items<ListedArea> WalkAreas;
+        /// <summary>The bus and tram lines.</summary>
+        [FieldOffset(184)] public Items<Line> Lines;
+        /// <summary>Whether the bake takes the lines, and the lanes that are for buses, bicycles or
+        /// trams alone. Set it for a world that has such classes: other traffic must make room for
+        /// those lanes, used or not.</summary>
+        [FieldOffset(200)] public bool AllModes;
         /// <summary>What to start from.</summary>
-        public static Observer Default()
+        public static CityPlan Default()
         {
-            var value = new Observer();
-            Native.Check(Native.throng_observer_defaults(&value));
+            var value = new CityPlan { Size = 208 };
+            Native.Check(Native.throng_city_plan_defaults(&value));
             return value;
         }
     }
 
-    /// <summary>A stub, or one of the host's entities. It is checked wherever it is used, and zero
-    /// is none.</summary>
-    public enum Handle : ulong
+    /// <summary>A point of a Hermite curve.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 48)]
+    public unsafe partial struct Knot
     {
-        None = 0,
+        /// <summary>Where it is.</summary>
+        [FieldOffset(0)] public Point Point;
+        /// <summary>The change over one piece at this point's rate.</summary>
+        [FieldOffset(24)] public Point Tangent;
     }
 
-    /// <summary>What can be noticed. The host's own are the 256 from the first host's up.</summary>
-    public enum StimulusKind : ushort
+    public enum CurveTag : uint
     {
-        /// <summary>A shot.</summary>
-        Gunshot = 0,
-        /// <summary>A crash.</summary>
-        Collision = 1,
-        /// <summary>A vehicle's horn.</summary>
-        Horn = 2,
-        /// <summary>A body.</summary>
-        Corpse = 3,
-        /// <summary>Somebody running away.</summary>
-        Panic = 4,
-        /// <summary>Something that the host moves is about to hit this stub.</summary>
-        Oncoming = 5,
-        /// <summary>Something that the host moves has nearly hit somebody.</summary>
-        NearMiss = 6,
-        /// <summary>Something that the host moves has hit this stub.</summary>
-        Hit = 7,
-        /// <summary>A siren is coming.</summary>
-        Siren = 8,
-        /// <summary>This stub has been dragged out of its vehicle.</summary>
-        DraggedOut = 9,
-        /// <summary>Somebody else has been dragged out of a vehicle.</summary>
-        Carjacking = 10,
-        /// <summary>The first of the host's own.</summary>
-        FirstHost = 256,
+        /// <summary>Straight from point to point.</summary>
+        Polyline = 1,
+        /// <summary>Smoothly through every point. It closes smoothly if the last is the
+        /// first.</summary>
+        CatmullRom = 2,
+        /// <summary>Cubic pieces: a point, then two handles and a point for each piece.</summary>
+        Bezier = 3,
+        /// <summary>Points, each with its tangent: the change over one piece at that point's
+        /// rate.</summary>
+        Hermite = 4,
     }
 
-    /// <summary>Something that happens in a place.</summary>
+    /// <summary>The shape of a spline.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 24)]
+    public unsafe partial struct Curve
+    {
+        [FieldOffset(0)] public CurveTag Tag;
+        [FieldOffset(8)] private ulong alignment;
+        [FieldOffset(8)] public Items<Point> Polyline;
+        [FieldOffset(8)] public Items<Point> CatmullRom;
+        [FieldOffset(8)] public Items<Point> Bezier;
+        [FieldOffset(8)] public Items<Knot> Hermite;
+        /// <summary>Straight from point to point.</summary>
+        public static Curve NewPolyline(Items<Point> points)
+        {
+            var made = new Curve { Tag = CurveTag.Polyline };
+            made.Polyline = points;
+            return made;
+        }
+        /// <summary>Smoothly through every point. It closes smoothly if the last is the
+        /// first.</summary>
+        public static Curve NewCatmullRom(Items<Point> points)
+        {
+            var made = new Curve { Tag = CurveTag.CatmullRom };
+            made.CatmullRom = points;
+            return made;
+        }
+        /// <summary>Cubic pieces: a point, then two handles and a point for each piece.</summary>
+        public static Curve NewBezier(Items<Point> points)
+        {
+            var made = new Curve { Tag = CurveTag.Bezier };
+            made.Bezier = points;
+            return made;
+        }
+        /// <summary>Points, each with its tangent: the change over one piece at that point's
+        /// rate.</summary>
+        public static Curve NewHermite(Items<Knot> knots)
+        {
+            var made = new Curve { Tag = CurveTag.Hermite };
+            made.Hermite = knots;
+            return made;
+        }
+    }
+
+    /// <summary>A road or a footway.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 64)]
+    public unsafe partial struct Spline
+    {
+        /// <summary>The engine's id. Its lanes have the source `spline/ID`.</summary>
+        [FieldOffset(0)] public ulong Id;
+        /// <summary>Its centre line.</summary>
+        [FieldOffset(8)] public Curve Curve;
+        /// <summary>The width of each lane of a road, from 2 to 6; or of a footway, from 0.5 to
+        /// 30.</summary>
+        [FieldOffset(32)] public float WidthM;
+        /// <summary>A road's limit, from 1 to 80.</summary>
+        [FieldOffset(36)] public float SpeedLimitMps;
+        /// <summary>Multiplies the usual density, from 0 to 50.</summary>
+        [FieldOffset(40)] public float Busyness;
+        /// <summary>`Road`, `Footway`, `Crossing` or `Steps`.</summary>
+        [FieldOffset(44)] public LaneKind Kind;
+        [FieldOffset(45)] private fixed byte lanes[2];
+        /// <summary>A road's lanes along the curve and against it, at most 6 each.</summary>
+        public Span<byte> Lanes => MemoryMarshal.CreateSpan(ref lanes[0], 2);
+        [FieldOffset(47)] private fixed bool sidewalks[2];
+        /// <summary>Whether a road has a sidewalk on its left, and on its right.</summary>
+        public Span<bool> Sidewalks => MemoryMarshal.CreateSpan(ref sidewalks[0], 2);
+        /// <summary>A road's right of way at every junction that has no signals, unless a sign
+        /// there is stricter.</summary>
+        [FieldOffset(49)] public RightOfWay RightOfWay;
+        /// <summary>What to start from.</summary>
+        public static Spline Default()
+        {
+            var value = new Spline();
+            Native.Check(Native.throng_spline_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>One direction of a bus or tram line, as it is drawn along the streets.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 72)]
+    public unsafe partial struct LineRoute
+    {
+        /// <summary>Becomes its line's id.</summary>
+        [FieldOffset(0)] public ulong Id;
+        /// <summary>What its vehicles show.</summary>
+        [FieldOffset(8)] public Text Name;
+        /// <summary>Up to 150 km. A bus takes the lanes that are within 12 m of it.</summary>
+        [FieldOffset(16)] public Items<Point> Path;
+        /// <summary>In order, each within 20 m of the path. Without any, it calls at the map's
+        /// stops along it.</summary>
+        [FieldOffset(32)] public Items<Point> Stops;
+        /// <summary>The time between two departures, from 30 s to a day.</summary>
+        [FieldOffset(48)] public float HeadwaySeconds;
+        /// <summary>`Bus` or `Tram`. A tram gets track of its own wherever no road is under its
+        /// path.</summary>
+        [FieldOffset(52)] public Mode Mode;
+        /// <summary>What to start from.</summary>
+        public static LineRoute Default()
+        {
+            var value = new LineRoute();
+            Native.Check(Native.throng_line_route_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A way for bicycles, beside a road or away from any.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 32)]
+    public unsafe partial struct Cycleway
+    {
+        /// <summary>Its centre line. It is moved up to 3 m aside to clear roads, footways and
+        /// walls.</summary>
+        [FieldOffset(0)] public Items<Point> Path;
+        /// <summary>Whether cyclists also ride against its direction.</summary>
+        [FieldOffset(16)] public bool TwoWay;
+        /// <summary>What to start from.</summary>
+        public static Cycleway Default()
+        {
+            var value = new Cycleway();
+            Native.Check(Native.throng_cycleway_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>Splines to join into a city. A junction is made wherever they cross at one
+    /// height.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 184)]
+    public unsafe partial struct Splines
+    {
+        /// <summary>Its size.</summary>
+        [FieldOffset(0)] public uint Size;
+        /// <summary>Whether traffic keeps left.</summary>
+        [FieldOffset(4)] public bool KeepLeft;
+        /// <summary>The centre lines of roads and footways.</summary>
+        [FieldOffset(8)] public Items<Spline> Id;
+        /// <summary>Each governs the junction within 35 m along its road, or else makes a signalled
+        /// crossing.</summary>
+        [FieldOffset(24)] public Items<Point> Signals;
+        /// <summary>Each is for those who drive along its road to the nearest junction, within 50
+        /// m. One on a junction is for every road.</summary>
+        [FieldOffset(40)] public Items<Point> StopSigns;
+        /// <summary>The same, but one on a junction is for the roads that end there, or else for
+        /// every road.</summary>
+        [FieldOffset(56)] public Items<Point> GiveWaySigns;
+        /// <summary>Squares, parks and interiors. Each is joined to the footways that touch it, so
+        /// its `portals` stay empty.</summary>
+        [FieldOffset(72)] public Items<ListedArea> WalkAreas;
+        /// <summary>Bus stops, benches and shop windows.</summary>
+        [FieldOffset(88)] public Items<WorkPoint> WorkPoints;
+        /// <summary>The work points that have seats or queues.</summary>
+        [FieldOffset(104)] public Items<WorkSpot> Spots;
+        /// <summary>The buildings, which are taken as they are.</summary>
+        [FieldOffset(120)] public Items<Building> Buildings;
+        /// <summary>The doors.</summary>
+        [FieldOffset(136)] public Items<Door> Doors;
+        /// <summary>The bus and tram lines.</summary>
+        [FieldOffset(152)] public Items<LineRoute> Routes;
+        /// <summary>The cycleways.</summary>
+        [FieldOffset(168)] public Items<Cycleway> Cycleways;
+        /// <summary>What to start from.</summary>
+        public static Splines Default()
+        {
+            var value = new Splines { Size = 184 };
+            Native.Check(Native.throng_splines_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A square, a park or an interior, in which people appear, wander and
+    /// cross.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 56)]
-    public unsafe partial struct Stimulus
+    public unsafe partial struct WalkArea
     {
-        /// <summary>Where.</summary>
-        [FieldOffset(0)] public Point Position;
-        /// <summary>Who caused it or whom it befell, or null. The source does not notice
-        /// it.</summary>
-        [FieldOffset(24)] public Handle Source;
-        /// <summary>How far it is noticed, up to 500 m. Its strength falls from 1 to 0 over that
-        /// distance.</summary>
-        [FieldOffset(32)] public float RadiusM;
-        /// <summary>How long newcomers go on noticing it, up to an hour. Zero is an
-        /// instant.</summary>
-        [FieldOffset(36)] public float Seconds;
-        /// <summary>What it is.</summary>
-        [FieldOffset(40)] public StimulusKind Kind;
-        /// <summary>The faction that caused it, unless its source is a stub.</summary>
-        [FieldOffset(42)] public byte Faction;
-        /// <summary>Whether it must be seen to be noticed, so that the walls of buildings stop
-        /// it.</summary>
-        [FieldOffset(43)] public bool NeedsSight;
+        /// <summary>Its size.</summary>
+        [FieldOffset(0)] public uint Size;
+        /// <summary>An index into `CityPlan::zones`.</summary>
+        [FieldOffset(4)] public ushort Zone;
+        /// <summary>Multiplies its density, from 0 to 100. At 1 it is that of a footway 3 m wide,
+        /// by the square metre.</summary>
+        [FieldOffset(8)] public float Busyness;
+        /// <summary>The author's id, which all its lanes have.</summary>
+        [FieldOffset(16)] public ulong Id;
+        /// <summary>Polygons that together cover it, such as those of a navigation mesh, each by
+        /// its corners in order. They may touch or overlap, and may make several storeys, joined by
+        /// ramps or stairs. What none covers is a wall. There may be 1,500,000 corners, within 5 km
+        /// each way.</summary>
+        [FieldOffset(24)] public Items<Polygon> Polygons;
+        /// <summary>Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m.
+        /// With none, it is joined to every such lane that touches it.</summary>
+        [FieldOffset(40)] public Items<ulong> Portals;
         /// <summary>What to start from.</summary>
-        public static Stimulus Default()
+        public static WalkArea Default()
         {
-            var value = new Stimulus();
-            Native.Check(Native.throng_stimulus_defaults(&value));
+            var value = new WalkArea { Size = 56 };
+            Native.Check(Native.throng_walk_area_defaults(&value));
             return value;
         }
-    }
-
-    /// <summary>A baked work point. Zero is none.</summary>
-    public enum WorkPointId : uint
-    {
-        None = 0,
     }
 
     /// <summary>A routine of one world.</summary>
@@ -429,12 +1649,6 @@ namespace Throng
         Left = 2,
         /// <summary>To its right.</summary>
         Right = 3,
-    }
-
-    /// <summary>A baked door. Zero is none.</summary>
-    public enum DoorId : uint
-    {
-        None = 0,
     }
 
     public enum TaskKindTag : uint
@@ -693,6 +1907,235 @@ namespace Throng
         }
     }
 
+    /// <summary>A value, or none.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 24)]
+    public unsafe partial struct OptionalTaskKind
+    {
+        [FieldOffset(0)] public bool IsSet;
+        [FieldOffset(8)] public TaskKind Value;
+    }
+
+    /// <summary>What can be noticed. The host's own are the 256 from the first host's up.</summary>
+    public enum StimulusKind : ushort
+    {
+        /// <summary>A shot.</summary>
+        Gunshot = 0,
+        /// <summary>A crash.</summary>
+        Collision = 1,
+        /// <summary>A vehicle's horn.</summary>
+        Horn = 2,
+        /// <summary>A body.</summary>
+        Corpse = 3,
+        /// <summary>Somebody running away.</summary>
+        Panic = 4,
+        /// <summary>Something that the host moves is about to hit this stub.</summary>
+        Oncoming = 5,
+        /// <summary>Something that the host moves has nearly hit somebody.</summary>
+        NearMiss = 6,
+        /// <summary>Something that the host moves has hit this stub.</summary>
+        Hit = 7,
+        /// <summary>A siren is coming.</summary>
+        Siren = 8,
+        /// <summary>This stub has been dragged out of its vehicle.</summary>
+        DraggedOut = 9,
+        /// <summary>Somebody else has been dragged out of a vehicle.</summary>
+        Carjacking = 10,
+        /// <summary>The first of the host's own.</summary>
+        FirstHost = 256,
+    }
+
+    /// <summary>Which of two tasks interrupts the other.</summary>
+    public enum Urgency : byte
+    {
+        /// <summary>What people do of their own accord.</summary>
+        Habit = 0,
+        /// <summary>A reaction that an errand outweighs.</summary>
+        Interest = 1,
+        /// <summary>The usual one for a host's task.</summary>
+        Errand = 2,
+        /// <summary>A reaction to danger.</summary>
+        Alarm = 3,
+        /// <summary>A host's task that danger does not interrupt.</summary>
+        Script = 4,
+    }
+
+    /// <summary>How much speaks for a response: `base`, plus each other weight times its fact,
+    /// which is from 0 to 1. A sum below zero counts as zero. Each weight is from -1,000 to
+    /// 1,000.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 44)]
+    public unsafe partial struct Weights
+    {
+        /// <summary>Always counts.</summary>
+        [FieldOffset(0)] public float Base;
+        /// <summary>For `Percept::strength`.</summary>
+        [FieldOffset(4)] public float Strength;
+        /// <summary>For `Personality::timidity`.</summary>
+        [FieldOffset(8)] public float Timidity;
+        /// <summary>For `Personality::curiosity`.</summary>
+        [FieldOffset(12)] public float Curiosity;
+        /// <summary>For the alertness that earlier events have left.</summary>
+        [FieldOffset(16)] public float Alertness;
+        /// <summary>Counts if the source is a friend.</summary>
+        [FieldOffset(20)] public float Friend;
+        /// <summary>Counts if the source is an enemy.</summary>
+        [FieldOffset(24)] public float Enemy;
+        /// <summary>What to start from.</summary>
+        public static Weights Default()
+        {
+            var value = new Weights();
+            Native.Check(Native.throng_weights_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>One row of the response table. A stub that notices something draws one of the rows
+    /// for that stimulus and its kind, in proportion to their weights. With no row, or no weight,
+    /// it does nothing.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 96)]
+    public unsafe partial struct Response
+    {
+        /// <summary>The task, whose point is the stimulus's position; or none, to do
+        /// nothing.</summary>
+        [FieldOffset(0)] public OptionalTaskKind Task;
+        /// <summary>What it answers.</summary>
+        [FieldOffset(24)] public StimulusKind Stimulus;
+        /// <summary>Who answers so.</summary>
+        [FieldOffset(26)] public Kind Kind;
+        /// <summary>The task's urgency.</summary>
+        [FieldOffset(27)] public Urgency Urgency;
+        [FieldOffset(28)] private fixed float seconds[2];
+        /// <summary>The least and the most time that the task lasts, up to an hour.</summary>
+        public Span<float> Seconds => MemoryMarshal.CreateSpan(ref seconds[0], 2);
+        /// <summary>The task's pace.</summary>
+        [FieldOffset(36)] public float Pace;
+        /// <summary>How much speaks for it.</summary>
+        [FieldOffset(40)] public Weights Weights;
+        /// <summary>What to start from.</summary>
+        public static Response Default()
+        {
+            var value = new Response();
+            Native.Check(Native.throng_response_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>How a vehicle is driven. Whatever its style, it hits nobody.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 32)]
+    public unsafe partial struct DrivingStyle
+    {
+        /// <summary>Multiplies the speed limit, from 0.25 to 2.5. One that keeps to its lane goes
+        /// up to 1.3.</summary>
+        [FieldOffset(0)] public float Speed;
+        /// <summary>Multiplies the time kept to the vehicle ahead, from 0.5 to 2.5.</summary>
+        [FieldOffset(4)] public float Gap;
+        /// <summary>It goes on red as soon as its way is clear, and others give way to
+        /// it.</summary>
+        [FieldOffset(8)] public bool RunsLights;
+        /// <summary>It steers round a queue that stands. If it also runs lights, it weaves once it
+        /// has been held up.</summary>
+        [FieldOffset(9)] public bool Overtakes;
+        /// <summary>While it has a task it leaves its lane, and weaves at speed over the whole
+        /// road, the opposite lane too. It then heeds no light.</summary>
+        [FieldOffset(10)] public bool Weaves;
+        /// <summary>Traffic makes way for it while it moves.</summary>
+        [FieldOffset(11)] public bool HasSiren;
+        /// <summary>What to start from.</summary>
+        public static DrivingStyle Default()
+        {
+            var value = new DrivingStyle();
+            Native.Check(Native.throng_driving_style_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>What the source of an event is to a stub. Those who walk together are
+    /// friends.</summary>
+    public enum Relationship : byte
+    {
+        /// <summary>Nobody in particular.</summary>
+        Stranger = 0,
+        /// <summary>A friend.</summary>
+        Friend = 1,
+        /// <summary>An enemy.</summary>
+        Enemy = 2,
+    }
+
+    /// <summary>How one faction regards another. It need not be mutual.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 8)]
+    public unsafe partial struct Attitude
+    {
+        /// <summary>Whose attitude it is.</summary>
+        [FieldOffset(0)] public byte Faction;
+        /// <summary>Whom it is about.</summary>
+        [FieldOffset(1)] public byte Towards;
+        /// <summary>What those are to it.</summary>
+        [FieldOffset(2)] public Relationship Relationship;
+        /// <summary>What to start from.</summary>
+        public static Attitude Default()
+        {
+            var value = new Attitude();
+            Native.Check(Native.throng_attitude_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>How stubs think, set by `World::set_behaviour`.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 168)]
+    public unsafe partial struct BehaviourSettings
+    {
+        /// <summary>Its size.</summary>
+        [FieldOffset(0)] public uint Size;
+        /// <summary>Gives every mind a turn in every step, and lifts the budgets of scans,
+        /// decisions and turns.</summary>
+        [FieldOffset(4)] public bool FullUpdate;
+        /// <summary>The stubs that may have something on their mind at once. Twice as many percepts
+        /// may wait.</summary>
+        [FieldOffset(8)] public uint Minds;
+        /// <summary>The stimuli that may last, or wait to be noticed, at once.</summary>
+        [FieldOffset(12)] public uint Stimuli;
+        /// <summary>The stubs that stimuli may reach in a step. A stimulus that is begun is
+        /// finished.</summary>
+        [FieldOffset(16)] public uint Scans;
+        /// <summary>The percepts that are decided on in a step.</summary>
+        [FieldOffset(20)] public uint Decisions;
+        /// <summary>The minds that take a turn in a step.</summary>
+        [FieldOffset(24)] public uint Turns;
+        /// <summary>The lanes that route finding looks at in a step.</summary>
+        [FieldOffset(28)] public uint SearchSteps;
+        /// <summary>The walkers who look about for company or a work point in a step.</summary>
+        [FieldOffset(32)] public uint HabitSearches;
+        /// <summary>The share of people who would start a party, from 0 to 1. Anybody may join one
+        /// that has room.</summary>
+        [FieldOffset(36)] public float CompanyShare;
+        /// <summary>The chance that somebody who passes a free work point alone stops there, from 0
+        /// to 1.</summary>
+        [FieldOffset(40)] public float PauseChance;
+        /// <summary>The share of its strength that panic keeps from one person to the next, from 0
+        /// to 0.95.</summary>
+        [FieldOffset(44)] public float Contagion;
+        /// <summary>The chance that a witness who fled then walks back to where it was, from 0 to
+        /// 1. It is what refills a street that stays in view.</summary>
+        [FieldOffset(48)] public float ReturnChance;
+        /// <summary>The response table, of up to 2,048 rows.</summary>
+        [FieldOffset(56)] public Items<Response> Responses;
+        /// <summary>How a driver who flees drives.</summary>
+        [FieldOffset(72)] public DrivingStyle FleeingStyle;
+        /// <summary>How a response unit drives, and any driver who pursues.</summary>
+        [FieldOffset(104)] public DrivingStyle EmergencyStyle;
+        /// <summary>The faction of each archetype. Those beyond its end are in faction 0.</summary>
+        [FieldOffset(136)] public Items<byte> Factions;
+        /// <summary>How factions regard each other, in up to 2,048 rows. Without a row, the members
+        /// of one faction other than 0 are friends, and all others are strangers.</summary>
+        [FieldOffset(152)] public Items<Attitude> Attitudes;
+        /// <summary>What to start from.</summary>
+        public static BehaviourSettings Default()
+        {
+            var value = new BehaviourSettings { Size = 168 };
+            Native.Check(Native.throng_behaviour_defaults(&value));
+            return value;
+        }
+    }
+
     /// <summary>What sort of thing a `Target` names.</summary>
     public enum TargetKind : byte
     {
@@ -751,19 +2194,57 @@ namespace Throng
         }
     }
 
-    /// <summary>Which of two tasks interrupts the other.</summary>
-    public enum Urgency : byte
+    /// <summary>A velocity, a direction or a rough place, in the host's axes and units.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 12)]
+    public unsafe partial struct Vector
     {
-        /// <summary>What people do of their own accord.</summary>
-        Habit = 0,
-        /// <summary>A reaction that an errand outweighs.</summary>
-        Interest = 1,
-        /// <summary>The usual one for a host's task.</summary>
-        Errand = 2,
-        /// <summary>A reaction to danger.</summary>
-        Alarm = 3,
-        /// <summary>A host's task that danger does not interrupt.</summary>
-        Script = 4,
+        /// <summary>Along the host's x axis.</summary>
+        [FieldOffset(0)] public float X;
+        /// <summary>Along its y axis.</summary>
+        [FieldOffset(4)] public float Y;
+        /// <summary>Along its z axis.</summary>
+        [FieldOffset(8)] public float Z;
+    }
+
+    /// <summary>An event as one stub perceived it.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 40)]
+    public unsafe partial struct Percept
+    {
+        /// <summary>The stimulus's source.</summary>
+        [FieldOffset(0)] public Handle Source;
+        /// <summary>The stimulus's position.</summary>
+        [FieldOffset(8)] public Vector Position;
+        /// <summary>From 0 to 1: less with distance, and with each person that panic passed
+        /// through.</summary>
+        [FieldOffset(20)] public float Strength;
+        /// <summary>The stimulus's number, counted from 1. Panic keeps the number of what started
+        /// it.</summary>
+        [FieldOffset(24)] public uint Event;
+        /// <summary>What was noticed.</summary>
+        [FieldOffset(28)] public StimulusKind Kind;
+        /// <summary>The stimulus's faction.</summary>
+        [FieldOffset(30)] public byte Faction;
+    }
+
+    public enum CauseTag : uint
+    {
+        /// <summary>Of its own accord.</summary>
+        Habit = 1,
+        /// <summary>The host gave it.</summary>
+        Order = 2,
+        /// <summary>It decided on it after noticing this.</summary>
+        Event = 3,
+        /// <summary>Its community, its scenario point or a call wants it somewhere.</summary>
+        Duty = 4,
+    }
+
+    /// <summary>Why a stub has a task.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 56)]
+    public unsafe partial struct Cause
+    {
+        [FieldOffset(0)] public CauseTag Tag;
+        [FieldOffset(8)] private ulong alignment;
+        [FieldOffset(8)] public Percept Event;
     }
 
     /// <summary>One of a mind's four parallel trees. Each has a slot for each `Urgency`, and runs
@@ -784,43 +2265,1113 @@ namespace Throng
         Motion = 3,
     }
 
-    /// <summary>What the source of an event is to a stub. Those who walk together are
-    /// friends.</summary>
-    public enum Relationship : byte
+    /// <summary>How far a task has come.</summary>
+    public enum TaskState : byte
     {
-        /// <summary>Nobody in particular.</summary>
-        Stranger = 0,
-        /// <summary>A friend.</summary>
-        Friend = 1,
-        /// <summary>An enemy.</summary>
-        Enemy = 2,
+        /// <summary>It has not started, or is interrupted. Its time does not run.</summary>
+        Pending = 0,
+        /// <summary>It runs.</summary>
+        Active = 1,
+        /// <summary>It did what it was for, or its time is up.</summary>
+        Completed = 2,
+        /// <summary>It was cancelled or replaced, cannot be done, or its stub has left.</summary>
+        Aborted = 3,
     }
 
-    /// <summary>How a vehicle is driven. Whatever its style, it hits nobody.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 32)]
-    public unsafe partial struct DrivingStyle
+    /// <summary>One of a stub's tasks, from `World::tasks`.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 136)]
+    public unsafe partial struct Assignment
     {
-        /// <summary>Multiplies the speed limit, from 0.25 to 2.5. One that keeps to its lane goes
-        /// up to 1.3.</summary>
-        [FieldOffset(0)] public float Speed;
-        /// <summary>Multiplies the time kept to the vehicle ahead, from 0.5 to 2.5.</summary>
-        [FieldOffset(4)] public float Gap;
-        /// <summary>It goes on red as soon as its way is clear, and others give way to
-        /// it.</summary>
-        [FieldOffset(8)] public bool RunsLights;
-        /// <summary>It steers round a queue that stands. If it also runs lights, it weaves once it
-        /// has been held up.</summary>
-        [FieldOffset(9)] public bool Overtakes;
-        /// <summary>While it has a task it leaves its lane, and weaves at speed over the whole
-        /// road, the opposite lane too. It then heeds no light.</summary>
-        [FieldOffset(10)] public bool Weaves;
-        /// <summary>Traffic makes way for it while it moves.</summary>
-        [FieldOffset(11)] public bool HasSiren;
+        /// <summary>The task.</summary>
+        [FieldOffset(0)] public Task Task;
+        /// <summary>Why it has it.</summary>
+        [FieldOffset(64)] public Cause Cause;
+        /// <summary>How much of the task's time has run, as of the stub's last turn to
+        /// think.</summary>
+        [FieldOffset(120)] public float ActiveSeconds;
+        /// <summary>Its slot's tree.</summary>
+        [FieldOffset(124)] public TaskTree Tree;
+        /// <summary>Its slot's urgency.</summary>
+        [FieldOffset(125)] public Urgency Urgency;
+        /// <summary>How far it has come.</summary>
+        [FieldOffset(126)] public TaskState State;
+    }
+
+    /// <summary>What a stub is like. It follows from the world's seed and the stub's id.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 32)]
+    public unsafe partial struct Personality
+    {
+        /// <summary>From 0 (bold) to 1, evenly spread.</summary>
+        [FieldOffset(0)] public float Timidity;
+        /// <summary>From 0 to 1, evenly spread.</summary>
+        [FieldOffset(4)] public float Curiosity;
+        /// <summary>From 0 (walks alone) to 1, evenly spread.</summary>
+        [FieldOffset(8)] public float Sociability;
+    }
+
+    /// <summary>Counts of up to 1,000,000 each. Members and users of scenario points are among the
+    /// stubs too.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 36)]
+    public unsafe partial struct DemandBudgets
+    {
+        /// <summary>Members of communities that are about.</summary>
+        [FieldOffset(0)] public uint Members;
+        /// <summary>Users of scenario points.</summary>
+        [FieldOffset(4)] public uint ScenarioUsers;
+        /// <summary>Animals.</summary>
+        [FieldOffset(8)] public uint Animals;
+        /// <summary>Props that are real, or are being made so.</summary>
+        [FieldOffset(12)] public uint RealProps;
+        /// <summary>Arrivals, moves, departures and conversions in a step: at least 1. An instant
+        /// fill raises it.</summary>
+        [FieldOffset(16)] public uint Changes;
         /// <summary>What to start from.</summary>
-        public static DrivingStyle Default()
+        public static DemandBudgets Default()
         {
-            var value = new DrivingStyle();
-            Native.Check(Native.throng_driving_style_defaults(&value));
+            var value = new DemandBudgets();
+            Native.Check(Native.throng_demand_budgets_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>What an archetype is a type of.</summary>
+    public enum ArchetypeKind : byte
+    {
+        /// <summary>A `Kind::Person`.</summary>
+        Person = 0,
+        /// <summary>A `Kind::Vehicle`.</summary>
+        Vehicle = 1,
+        /// <summary>An `Animal`.</summary>
+        Animal = 2,
+        /// <summary>A `Prop`.</summary>
+        Prop = 3,
+    }
+
+    /// <summary>One of the host's types.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 24)]
+    public unsafe partial struct Archetype
+    {
+        /// <summary>For the host's own use.</summary>
+        [FieldOffset(0)] public Text Name;
+        /// <summary>Its share of the crowd, against the others of its kind: from 0 to 1,000,000. If
+        /// none of a kind has any, that crowd goes by `Config::archetypes`.</summary>
+        [FieldOffset(8)] public float Weight;
+        /// <summary>What it is a type of.</summary>
+        [FieldOffset(12)] public ArchetypeKind Kind;
+        /// <summary>Whether the host has it loaded, until an `Order` says otherwise.</summary>
+        [FieldOffset(13)] public bool IsLoaded;
+        /// <summary>A vehicle's class, if the demand has classes: an index into them.</summary>
+        [FieldOffset(14)] public byte Class;
+        /// <summary>What to start from.</summary>
+        public static Archetype Default()
+        {
+            var value = new Archetype();
+            Native.Check(Native.throng_archetype_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>An archetype's weight in a zone.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 8)]
+    public unsafe partial struct Share
+    {
+        /// <summary>The archetype.</summary>
+        [FieldOffset(0)] public ushort Archetype;
+        /// <summary>Its weight.</summary>
+        [FieldOffset(4)] public float Weight;
+    }
+
+    /// <summary>One value for people and one for vehicles.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 192)]
+    public unsafe partial struct F32x24PerKind
+    {
+        [FieldOffset(0)] private fixed float people[24];
+        public Span<float> People => MemoryMarshal.CreateSpan(ref people[0], 24);
+        [FieldOffset(96)] private fixed float vehicles[24];
+        public Span<float> Vehicles => MemoryMarshal.CreateSpan(ref vehicles[0], 24);
+    }
+
+    /// <summary>The crowd of one zone.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 232)]
+    public unsafe partial struct ZoneRules
+    {
+        /// <summary>Archetypes and their weights. They replace the usual weights for each kind that
+        /// they include.</summary>
+        [FieldOffset(0)] public Items<Share> Mix;
+        /// <summary>Multiplies its densities, from 0 to 100.</summary>
+        [FieldOffset(16)] public F32PerKind Density;
+        /// <summary>Multiplies them again on each hour from midnight, from 0 to 100. It changes in
+        /// steps of a quarter of an hour between them.</summary>
+        [FieldOffset(24)] public F32x24PerKind Hourly;
+        /// <summary>An index into `City::zones`.</summary>
+        [FieldOffset(216)] public ushort Zone;
+        /// <summary>Whether its stubs are spared culling, as in an interior, until the budget needs
+        /// them.</summary>
+        [FieldOffset(218)] public bool IsProtected;
+        /// <summary>What to start from.</summary>
+        public static ZoneRules Default()
+        {
+            var value = new ZoneRules();
+            Native.Check(Native.throng_zone_rules_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>Where somebody stands, and how.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 40)]
+    public unsafe partial struct Spot
+    {
+        /// <summary>Within 30 m of a lane. Whoever has it stands as near as that lane
+        /// allows.</summary>
+        [FieldOffset(0)] public Point Position;
+        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        [FieldOffset(24)] public float Heading;
+        /// <summary>What a person shows there.</summary>
+        [FieldOffset(28)] public Activity Activity;
+        /// <summary>What to start from.</summary>
+        public static Spot Default()
+        {
+            var value = new Spot();
+            Native.Check(Native.throng_spot_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>Part of an entry's day.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 32)]
+    public unsafe partial struct TimePhase
+    {
+        /// <summary>Where. With more members than spots, they share.</summary>
+        [FieldOffset(0)] public Items<Spot> Spots;
+        /// <summary>When it starts: from 0 to 24. It lasts until the next does.</summary>
+        [FieldOffset(16)] public float Hour;
+        /// <summary>How many are there, up to 1,024: the first so many of the entry's
+        /// members.</summary>
+        [FieldOffset(20)] public ushort Quantity;
+        /// <summary>Whether the first member has the first spot, and so on. If not, they are spread
+        /// over all the spots, in the same way each day.</summary>
+        [FieldOffset(22)] public bool IsInOrder;
+        /// <summary>What to start from.</summary>
+        public static TimePhase Default()
+        {
+            var value = new TimePhase();
+            Native.Check(Native.throng_time_phase_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>Members of one archetype who keep one schedule.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 40)]
+    public unsafe partial struct Entry
+    {
+        /// <summary>Unique in its community.</summary>
+        [FieldOffset(0)] public Text Name;
+        /// <summary>From 1 to 255, in rising order of hour.</summary>
+        [FieldOffset(8)] public Items<TimePhase> Phases;
+        /// <summary>A person's or a vehicle's.</summary>
+        [FieldOffset(24)] public ushort Archetype;
+        /// <summary>What to start from.</summary>
+        public static Entry Default()
+        {
+            var value = new Entry();
+            Native.Check(Native.throng_entry_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>The people of one place, such as a market.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 40)]
+    public unsafe partial struct Community
+    {
+        /// <summary>Unique. Its members' ids follow from it.</summary>
+        [FieldOffset(0)] public Text Name;
+        /// <summary>Its groups.</summary>
+        [FieldOffset(8)] public Items<Entry> Entries;
+        /// <summary>What to start from.</summary>
+        public static Community Default()
+        {
+            var value = new Community();
+            Native.Check(Native.throng_community_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A place that is often in use, by nobody in particular. Its user then joins the
+    /// crowd.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 72)]
+    public unsafe partial struct Scenario
+    {
+        /// <summary>Where, and what is done there.</summary>
+        [FieldOffset(0)] public Spot Spot;
+        [FieldOffset(40)] private fixed float hours[2];
+        /// <summary>From when until when, which may be past midnight. Equal hours are all
+        /// day.</summary>
+        public Span<float> Hours => MemoryMarshal.CreateSpan(ref hours[0], 2);
+        /// <summary>The chance, from 0 to 1, that it is taken when it is free and an observer is
+        /// near.</summary>
+        [FieldOffset(48)] public float Chance;
+        /// <summary>How long a user stays, up to a day.</summary>
+        [FieldOffset(52)] public float StaySeconds;
+        /// <summary>How long it rests after a user or a lost chance, up to a day.</summary>
+        [FieldOffset(56)] public float CooldownSeconds;
+        /// <summary>A person's or a vehicle's.</summary>
+        [FieldOffset(60)] public ushort Archetype;
+        /// <summary>What to start from.</summary>
+        public static Scenario Default()
+        {
+            var value = new Scenario();
+            Native.Check(Native.throng_scenario_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>What an animal moves in.</summary>
+    public enum Medium : byte
+    {
+        /// <summary>It walks at the height of its habitat's centre, and often rests.</summary>
+        Ground = 0,
+        /// <summary>It swims below that height.</summary>
+        Water = 1,
+        /// <summary>It flies above it.</summary>
+        Air = 2,
+    }
+
+    /// <summary>An upright cylinder that animals keep to. It needs no lanes.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 72)]
+    public unsafe partial struct Habitat
+    {
+        /// <summary>Its middle, on the ground or the water.</summary>
+        [FieldOffset(0)] public Point Centre;
+        /// <summary>From 1 to 1,000.</summary>
+        [FieldOffset(24)] public float RadiusM;
+        /// <summary>How far below or above the centre its water or air reaches, up to
+        /// 1,000.</summary>
+        [FieldOffset(28)] public float DepthM;
+        /// <summary>How far outside it an observer may be for it to have animals, up to
+        /// 2,000.</summary>
+        [FieldOffset(32)] public float RangeM;
+        /// <summary>Their speed, up to 30. Those who make off go at twice that.</summary>
+        [FieldOffset(36)] public float SpeedMps;
+        /// <summary>They make off from an observer this near, up to 100.</summary>
+        [FieldOffset(40)] public float ShyM;
+        [FieldOffset(44)] private fixed float hours[2];
+        /// <summary>From when until when they are about. Equal hours are all day.</summary>
+        public Span<float> Hours => MemoryMarshal.CreateSpan(ref hours[0], 2);
+        /// <summary>An animal's.</summary>
+        [FieldOffset(52)] public ushort Archetype;
+        /// <summary>How many, up to 1,024.</summary>
+        [FieldOffset(54)] public ushort Count;
+        /// <summary>What they move in.</summary>
+        [FieldOffset(56)] public Medium Medium;
+        /// <summary>What to start from.</summary>
+        public static Habitat Default()
+        {
+            var value = new Habitat();
+            Native.Check(Native.throng_habitat_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A level of response, such as police on foot or in cars.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 16)]
+    public unsafe partial struct Responder
+    {
+        /// <summary>A person's or a vehicle's.</summary>
+        [FieldOffset(0)] public ushort Archetype;
+        /// <summary>The most that can be called, up to 1,024. The crowd makes way for so
+        /// many.</summary>
+        [FieldOffset(2)] public ushort Budget;
+        /// <summary>What to start from.</summary>
+        public static Responder Default()
+        {
+            var value = new Responder();
+            Native.Check(Native.throng_responder_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A thing of the host's, such as a crate, that is a dummy until it matters.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 48)]
+    public unsafe partial struct Prop
+    {
+        /// <summary>The host's name for it, which is unique.</summary>
+        [FieldOffset(0)] public ulong Id;
+        /// <summary>Where it is.</summary>
+        [FieldOffset(8)] public Point Position;
+        /// <summary>It is real this near an observer, up to 500.</summary>
+        [FieldOffset(32)] public float RealM;
+        /// <summary>A prop's.</summary>
+        [FieldOffset(36)] public ushort Archetype;
+        /// <summary>What to start from.</summary>
+        public static Prop Default()
+        {
+            var value = new Prop();
+            Native.Check(Native.throng_prop_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>Everybody that a city should have besides its crowd, and what that crowd is made
+    /// of. Set it with `World::set_demand`.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 168)]
+    public unsafe partial struct Demand
+    {
+        /// <summary>Its size.</summary>
+        [FieldOffset(0)] public uint Size;
+        /// <summary>How many of each there may be at once.</summary>
+        [FieldOffset(4)] public DemandBudgets Budgets;
+        /// <summary>The host's types, up to 4,096. An archetype's number is its index
+        /// here.</summary>
+        [FieldOffset(40)] public Items<Archetype> Archetypes;
+        /// <summary>What sets some of the city's zones apart.</summary>
+        [FieldOffset(56)] public Items<ZoneRules> Zones;
+        /// <summary>Those who belong to a place.</summary>
+        [FieldOffset(72)] public Items<Community> Communities;
+        /// <summary>Places where somebody or other is often doing something.</summary>
+        [FieldOffset(88)] public Items<Scenario> Scenarios;
+        /// <summary>Where animals live.</summary>
+        [FieldOffset(104)] public Items<Habitat> Habitats;
+        /// <summary>Those who come when called, up to 256 levels. A level's number is its index
+        /// here.</summary>
+        [FieldOffset(120)] public Items<Responder> Responders;
+        /// <summary>Things that are real only near an observer.</summary>
+        [FieldOffset(136)] public Items<Prop> Props;
+        /// <summary>The vehicles' classes, up to 16, such as `VehicleClass::town`. With none there
+        /// are cars and buses, as `Driving` sets them. While the world has any vehicle, only their
+        /// names and shares can change.</summary>
+        [FieldOffset(152)] public Items<VehicleClass> Classes;
+        /// <summary>What to start from.</summary>
+        public static Demand Default()
+        {
+            var value = new Demand { Size = 168 };
+            Native.Check(Native.throng_demand_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A member of a community who is about.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 32)]
+    public unsafe partial struct Member
+    {
+        /// <summary>Its stub, which may be pending.</summary>
+        [FieldOffset(0)] public Handle Stub;
+        /// <summary>An index into `Demand::communities`.</summary>
+        [FieldOffset(8)] public uint Community;
+        /// <summary>An index into that community's entries.</summary>
+        [FieldOffset(12)] public uint Entry;
+        /// <summary>Its number in that entry.</summary>
+        [FieldOffset(16)] public ushort Number;
+        /// <summary>Whether the phase in force wants it. If not, it is walking off until nobody
+        /// would miss it.</summary>
+        [FieldOffset(18)] public bool IsOnDuty;
+        /// <summary>Whether it has reached its spot.</summary>
+        [FieldOffset(19)] public bool HasArrived;
+    }
+
+    /// <summary>A scenario point that is in use.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 16)]
+    public unsafe partial struct ScenarioUser
+    {
+        /// <summary>The point's index in the demand.</summary>
+        [FieldOffset(0)] public ulong Scenario;
+        /// <summary>Its user.</summary>
+        [FieldOffset(8)] public Handle Stub;
+    }
+
+    /// <summary>Reasons not to convert a prop, in the order that they are given in. The world adds
+    /// those that it can tell itself.</summary>
+    [Flags]
+    public enum Blockers : ulong
+    {
+        None = 0,
+        /// <summary>Either way: the host does not know what it is.</summary>
+        MissingMetadata = 1,
+        /// <summary>Either way: it is being created or destroyed.</summary>
+        Lifecycle = 2,
+        /// <summary>Either way: it is being streamed. The world adds it for a dummy whose cell is
+        /// out.</summary>
+        Streaming = 4,
+        /// <summary>It stays a dummy. The world adds it while the archetype is not
+        /// loaded.</summary>
+        AssetNotReady = 8,
+        /// <summary>It stays a dummy, as something is in its place.</summary>
+        UnsafeToMakeReal = 16,
+        /// <summary>It stays real, as there is no dummy to go back to.</summary>
+        NoLinkedDummy = 32,
+        /// <summary>Either way: its interior is not there.</summary>
+        InvalidInterior = 64,
+        /// <summary>It is made real at any distance, and stays so. The world adds it in a forcing
+        /// volume.</summary>
+        PinnedReal = 128,
+        /// <summary>It stays real. The world adds it while the prop is seen too near for a
+        /// fade.</summary>
+        Visible = 256,
+        /// <summary>It stays real in a scoped or first-person view. The world adds it if seen with
+        /// a zoom.</summary>
+        Scoped = 512,
+        /// <summary>It stays real, as a dummy would not show its damage.</summary>
+        Damaged = 1024,
+        /// <summary>It is made real at any distance, and stays so.</summary>
+        NeededByScript = 2048,
+        /// <summary>It stays real: a script, a generator or a cutscene owns it.</summary>
+        Owned = 4096,
+        /// <summary>Either way: another machine controls it.</summary>
+        Network = 8192,
+        /// <summary>Either way: a replay is running. The world adds it under its gate.</summary>
+        Replay = 16384,
+        /// <summary>It stays real while a player holds it.</summary>
+        Held = 32768,
+        /// <summary>It stays real while a remote player sees it.</summary>
+        SeenRemotely = 65536,
+        /// <summary>It stays real, being temporary or a fragment.</summary>
+        Temporary = 131072,
+        /// <summary>Either way: the host says so.</summary>
+        HostPolicy = 262144,
+    }
+
+    /// <summary>What a prop is. How it is drawn, and how often it is updated, are the host's own
+    /// business.</summary>
+    public enum PropForm : byte
+    {
+        /// <summary>Scenery. Every prop starts so.</summary>
+        Dummy = 0,
+        /// <summary>A thing with physics and state.</summary>
+        Real = 1,
+    }
+
+    /// <summary>A value, or none.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 2)]
+    public unsafe partial struct OptionalPropForm
+    {
+        [FieldOffset(0)] public bool IsSet;
+        [FieldOffset(1)] public PropForm Value;
+    }
+
+    /// <summary>All that a verdict depends on, from `World::prop`.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 32)]
+    public unsafe partial struct PropFacts
+    {
+        /// <summary>What stands in the way of a conversion.</summary>
+        [FieldOffset(0)] public Blockers Blockers;
+        /// <summary>The number of its last request.</summary>
+        [FieldOffset(8)] public uint Serial;
+        /// <summary>What it is; none if there is no such prop.</summary>
+        [FieldOffset(12)] public OptionalPropForm Form;
+        /// <summary>What the host has for it.</summary>
+        [FieldOffset(14)] public OptionalPropForm Representation;
+        /// <summary>What it has been asked to become, until the host answers.</summary>
+        [FieldOffset(16)] public OptionalPropForm Pending;
+    }
+
+    public enum VerdictTag : uint
+    {
+        /// <summary>There is no such prop.</summary>
+        InvalidAction = 1,
+        /// <summary>The host has nothing for it.</summary>
+        NoRepresentation = 2,
+        /// <summary>An earlier request has not been answered, and is kept.</summary>
+        Pending = 3,
+        /// <summary>What the host has is not what the prop is.</summary>
+        Mismatch = 4,
+        /// <summary>It has that form.</summary>
+        AlreadySo = 5,
+        /// <summary>The first of its blockers that applies.</summary>
+        Blocked = 6,
+        /// <summary>It may.</summary>
+        Allowed = 7,
+    }
+
+    /// <summary>Whether a prop may be converted, or else the first reason why not, in this
+    /// order.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 16)]
+    public unsafe partial struct Verdict
+    {
+        [FieldOffset(0)] public VerdictTag Tag;
+        [FieldOffset(8)] private ulong alignment;
+        [FieldOffset(8)] public Blockers Blocked;
+    }
+
+    /// <summary>An instruction set for the batch passes. All give the same bits.</summary>
+    public enum Simd : byte
+    {
+        /// <summary>The widest that this CPU has.</summary>
+        Auto = 0,
+        /// <summary>The plain twins, one item at a time.</summary>
+        Scalar = 1,
+        /// <summary>128 bits, on every x86-64.</summary>
+        Sse2 = 2,
+        /// <summary>256 bits, on x86-64.</summary>
+        Avx2 = 3,
+        /// <summary>512 bits, on x86-64 (F, BW, DQ and VL).</summary>
+        Avx512 = 4,
+        /// <summary>128 bits, on every aarch64.</summary>
+        Neon = 5,
+        /// <summary>128 bits, in WebAssembly built with `simd128`.</summary>
+        Wasm128 = 6,
+    }
+
+    /// <summary>What a frame gives of its dots. It has no effect on the simulation.</summary>
+    public enum DotOutput : byte
+    {
+        /// <summary>Instances for the dots of every cell that an observer sees some of.</summary>
+        InView = 0,
+        /// <summary>Instances for all dots.</summary>
+        All = 1,
+        /// <summary>Motion records, in `Frame::dot_motion`.</summary>
+        Motion = 2,
+        /// <summary>Nothing: for a server, or a host that calls `Frame::write_dots`.</summary>
+        None = 3,
+    }
+
+    /// <summary>One value for people and one for vehicles.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 4)]
+    public unsafe partial struct U16PerKind
+    {
+        [FieldOffset(0)] public ushort People;
+        [FieldOffset(2)] public ushort Vehicles;
+    }
+
+    /// <summary>The crowd that the streets should have.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 220)]
+    public unsafe partial struct Density
+    {
+        /// <summary>Members on a kilometre of lane whose busyness and zone are 1, at an hour whose
+        /// multiplier is 1. Both directions of a footway count together.</summary>
+        [FieldOffset(0)] public F32PerKind PerKm;
+        /// <summary>The multiplier on each hour from midnight; it changes evenly between
+        /// them.</summary>
+        [FieldOffset(8)] public F32x24PerKind Hourly;
+        /// <summary>How far a cell's count may wander before it is corrected, in standard
+        /// deviations of a random crowd. A wider band means fewer fades.</summary>
+        [FieldOffset(200)] public float DeadBand;
+        /// <summary>What to start from.</summary>
+        public static Density Default()
+        {
+            var value = new Density();
+            Native.Check(Native.throng_density_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>Level distances from an observer, before its speed, zoom and the rest scale
+    /// them.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 52)]
+    public unsafe partial struct Ranges
+    {
+        /// <summary>Stubs reach this far in view, and three quarters of it elsewhere. It shrinks to
+        /// fit the budget, but never below what hiding a refused dot needs: about 130 m.</summary>
+        [FieldOffset(0)] public F32PerKind StubsM;
+        /// <summary>Dots reach this far. Over their budget, they thin out evenly.</summary>
+        [FieldOffset(8)] public F32PerKind DotsM;
+        /// <summary>Actors reach this far.</summary>
+        [FieldOffset(16)] public F32PerKind ActorsM;
+        /// <summary>Stubs reach this far above and below.</summary>
+        [FieldOffset(24)] public float HeightM;
+        /// <summary>The vehicles' range is centred on where the observer will be after this
+        /// long.</summary>
+        [FieldOffset(28)] public float LookAheadSeconds;
+        /// <summary>Lets all three ranges grow until their budgets are used.</summary>
+        [FieldOffset(32)] public bool GrowToBudget;
+        /// <summary>What to start from.</summary>
+        public static Ranges Default()
+        {
+            var value = new Ranges();
+            Native.Check(Native.throng_ranges_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>What keeps comings and goings from being noticed.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 44)]
+    public unsafe partial struct Concealment
+    {
+        /// <summary>Nobody is seen fading nearer than this.</summary>
+        [FieldOffset(0)] public float LeastDistanceM;
+        /// <summary>How long a fade takes, from 0.5 to 5. Fixed at creation.</summary>
+        [FieldOffset(4)] public float FadeSeconds;
+        /// <summary>Fades start far enough away for an observer to rush at them this fast without
+        /// warning.</summary>
+        [FieldOffset(8)] public float TopSpeedMps;
+        /// <summary>How hard an observer can brake. Nothing appears within its braking
+        /// distance.</summary>
+        [FieldOffset(12)] public float BrakingMps2;
+        /// <summary>Whoever was seen nearby this recently is still there when the observer turns
+        /// back.</summary>
+        [FieldOffset(16)] public float MemorySeconds;
+        /// <summary>How near "nearby" is.</summary>
+        [FieldOffset(20)] public float MemoryRangeM;
+        /// <summary>A stub that stands this long without cause is stuck.</summary>
+        [FieldOffset(24)] public float StuckSeconds;
+        /// <summary>What to start from.</summary>
+        public static Concealment Default()
+        {
+            var value = new Concealment();
+            Native.Check(Native.throng_concealment_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>The drivers, who follow by the intelligent driver model. Each wants to go at the
+    /// speed limit.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 44)]
+    public unsafe partial struct Driving
+    {
+        /// <summary>The time kept to the vehicle ahead.</summary>
+        [FieldOffset(0)] public float HeadwaySeconds;
+        /// <summary>The gap between bumpers in a standing queue.</summary>
+        [FieldOffset(4)] public float StandingGapM;
+        /// <summary>A car's acceleration from rest. A bus has two thirds of it.</summary>
+        [FieldOffset(8)] public float AccelerationMps2;
+        /// <summary>The braking that is comfortable.</summary>
+        [FieldOffset(12)] public float BrakingMps2;
+        /// <summary>The share, up to 0.5, by which a driver's headway and acceleration differ with
+        /// its look.</summary>
+        [FieldOffset(16)] public float Variety;
+        /// <summary>The share of looks that are buses. Fixed at creation.</summary>
+        [FieldOffset(20)] public float BusShare;
+        /// <summary>How long a bus halts at a stop. With zero it drives past.</summary>
+        [FieldOffset(24)] public float BusStopSeconds;
+        /// <summary>What to start from.</summary>
+        public static Driving Default()
+        {
+            var value = new Driving();
+            Native.Check(Native.throng_driving_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>The detail of vehicles. Distances are from an observer, before its speed, zoom and
+    /// the rest scale them. The counts are in `Budgets`.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 52)]
+    public unsafe partial struct Vehicles
+    {
+        /// <summary>A vehicle this near may be real.</summary>
+        [FieldOffset(0)] public float RealM;
+        /// <summary>A vehicle this near may be a dummy. Only those have passengers who are
+        /// stubs.</summary>
+        [FieldOffset(4)] public float DummyM;
+        /// <summary>A vehicle counts as this share nearer, from 0 to 0.9, for the level that it
+        /// has.</summary>
+        [FieldOffset(8)] public float Hysteresis;
+        /// <summary>Divides an emergency vehicle's distance.</summary>
+        [FieldOffset(12)] public float EmergencyWeight;
+        /// <summary>The time between a dummy's turns to be simulated.</summary>
+        [FieldOffset(16)] public float DummyStepSeconds;
+        /// <summary>The share of kerbside slots that have a car.</summary>
+        [FieldOffset(20)] public float ParkedShare;
+        /// <summary>Parked cars reach this far, and never less than a fade needs: about 150
+        /// m.</summary>
+        [FieldOffset(24)] public float ParkedM;
+        /// <summary>Headlights go on at this hour.</summary>
+        [FieldOffset(28)] public float DuskHour;
+        /// <summary>Headlights go off at this hour.</summary>
+        [FieldOffset(32)] public float DawnHour;
+        /// <summary>What to start from.</summary>
+        public static Vehicles Default()
+        {
+            var value = new Vehicles();
+            Native.Check(Native.throng_vehicles_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>The times of the phases that each signalled junction goes through, one for each of
+    /// its groups.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 32)]
+    public unsafe partial struct Signals
+    {
+        /// <summary>The green of a group that has vehicles.</summary>
+        [FieldOffset(0)] public float GreenSeconds;
+        /// <summary>How long a crossing shows green, and the green of a group of people
+        /// alone.</summary>
+        [FieldOffset(4)] public float WalkSeconds;
+        /// <summary>The least amber after each green. Vehicles get more where the speed limit needs
+        /// it.</summary>
+        [FieldOffset(8)] public float AmberSeconds;
+        /// <summary>The red for everybody after each amber.</summary>
+        [FieldOffset(12)] public float AllRedSeconds;
+        /// <summary>What to start from.</summary>
+        public static Signals Default()
+        {
+            var value = new Signals();
+            Native.Check(Native.throng_signals_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>When actors are asked for and given up.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 52)]
+    public unsafe partial struct ActorPolicy
+    {
+        /// <summary>How long the host takes to build an actor. They are asked for that far ahead of
+        /// need.</summary>
+        [FieldOffset(0)] public float LatencySeconds;
+        /// <summary>A token that is not answered for this long times out.</summary>
+        [FieldOffset(4)] public float TimeoutSeconds;
+        /// <summary>After a failure or a time-out, a stub is not given another request for this
+        /// long.</summary>
+        [FieldOffset(8)] public float RetrySeconds;
+        /// <summary>An attached actor is kept this long at least, unless its budget or a higher
+        /// class needs it.</summary>
+        [FieldOffset(12)] public float LeastStaySeconds;
+        /// <summary>A stub with an actor counts as this share nearer, from 0 to 0.9, so that two do
+        /// not swap to and fro. The borders between tiers are as wide.</summary>
+        [FieldOffset(16)] public float Hysteresis;
+        /// <summary>Background actors nearer than this are full.</summary>
+        [FieldOffset(20)] public float FullM;
+        /// <summary>Those from there to here are crowd, and those beyond simple.</summary>
+        [FieldOffset(24)] public float CrowdM;
+        /// <summary>How many released actors the host keeps for reuse, up to 100,000. With any, it
+        /// must act on `PoolActor` and `OfferActor`.</summary>
+        [FieldOffset(28)] public uint Pool;
+        /// <summary>How long one is kept.</summary>
+        [FieldOffset(32)] public float PoolSeconds;
+        /// <summary>What to start from.</summary>
+        public static ActorPolicy Default()
+        {
+            var value = new ActorPolicy();
+            Native.Check(Native.throng_actor_policy_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>When corpses go: by three rings round the observers, and never with a pop. Those of
+    /// the story, and the pinned, flagged and protected, stay.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 20)]
+    public unsafe partial struct Corpses
+    {
+        /// <summary>Those nearer than this are kept. Those from here to `outer_m` go when they are
+        /// unseen.</summary>
+        [FieldOffset(0)] public float InnerM;
+        /// <summary>Those further than this go even if they are seen, by fading.</summary>
+        [FieldOffset(4)] public float OuterM;
+        /// <summary>With more than so many, a full budget and none for the rings to remove, the
+        /// farthest goes.</summary>
+        [FieldOffset(8)] public uint Threshold;
+        /// <summary>What to start from.</summary>
+        public static Corpses Default()
+        {
+            var value = new Corpses();
+            Native.Check(Native.throng_corpses_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>Work for each second of simulated time, with a cap for each step.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 8)]
+    public unsafe partial struct Rate
+    {
+        /// <summary>The throughput, whatever the frame rate.</summary>
+        [FieldOffset(0)] public float PerSecond;
+        /// <summary>The most in one step.</summary>
+        [FieldOffset(4)] public uint PerStep;
+        /// <summary>What to start from.</summary>
+        public static Rate Default()
+        {
+            var value = new Rate();
+            Native.Check(Native.throng_rate_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>Bounds on input and on work. `Stats::held_back` names those reached.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 192)]
+    public unsafe partial struct Limits
+    {
+        /// <summary>Observers in a step: 64 by default, and up to 4,096.</summary>
+        [FieldOffset(0)] public uint Observers;
+        /// <summary>Commands in a step, those submitted before it included.</summary>
+        [FieldOffset(4)] public uint Commands;
+        /// <summary>Events that a step's own work may cause. Those that commands cause come on
+        /// top.</summary>
+        [FieldOffset(8)] public uint Events;
+        /// <summary>The host's spawn requests that may be pending at once.</summary>
+        [FieldOffset(12)] public uint PendingSpawns;
+        /// <summary>Stubs with fixed ids.</summary>
+        [FieldOffset(16)] public uint FixedIds;
+        /// <summary>Places at work points that may be held at once.</summary>
+        [FieldOffset(20)] public uint Reservations;
+        /// <summary>Savable stubs that may be put away while their cells are out. Any more stay in
+        /// the world.</summary>
+        [FieldOffset(24)] public uint Shelved;
+        /// <summary>Volumes that may last at once, up to 1,024.</summary>
+        [FieldOffset(28)] public uint Volumes;
+        /// <summary>The host's bodies in a step.</summary>
+        [FieldOffset(32)] public uint Bodies;
+        /// <summary>Stubs that the host steers or owns, corpses included, or that are on their way
+        /// back from that.</summary>
+        [FieldOffset(36)] public uint Hosted;
+        /// <summary>Vehicles that have `VehicleFlags`.</summary>
+        [FieldOffset(40)] public uint FlaggedVehicles;
+        /// <summary>Vehicles whose level changes in a step.</summary>
+        [FieldOffset(44)] public uint LevelChanges;
+        /// <summary>Points of interest in a step.</summary>
+        [FieldOffset(48)] public uint PointsOfInterest;
+        /// <summary>Occluded fragments in a step, and likewise occluded stubs.</summary>
+        [FieldOffset(52)] public uint Occluded;
+        /// <summary>Actor tokens that the host has not answered.</summary>
+        [FieldOffset(56)] public uint ActorsInFlight;
+        /// <summary>Places that a pending spawn tries in one step.</summary>
+        [FieldOffset(60)] public uint SlotTries;
+        /// <summary>Dots that may turn on to their next fragment in a step. It is never less than
+        /// an eighth of all dots, which keeps their timers from wrapping.</summary>
+        [FieldOffset(64)] public uint DotTurns;
+        /// <summary>The host's entities. This and the next two cost nothing until the host uses
+        /// `systems`.</summary>
+        [FieldOffset(68)] public uint Entities;
+        /// <summary>The memory for their tables. A row takes 4 bytes more than its components, each
+        /// set of components in use takes at least 64 KiB, and tables grow in steps: allow twice
+        /// what the rows need.</summary>
+        [FieldOffset(72)] public uint EntityBytes;
+        /// <summary>The room in each queue of a system, and in those of the host's own calls and of
+        /// its facades. A message takes 8 bytes and a change 12, each with its value's fields; a
+        /// command takes 128.</summary>
+        [FieldOffset(76)] public uint QueueBytes;
+        /// <summary>Stubs created.</summary>
+        [FieldOffset(80)] public Rate Spawns;
+        /// <summary>Stubs freed.</summary>
+        [FieldOffset(88)] public Rate Deletes;
+        /// <summary>Dots placed or lifted to meet the ledgers.</summary>
+        [FieldOffset(96)] public Rate DotChanges;
+        /// <summary>Actors asked for. An instant fill does not raise it.</summary>
+        [FieldOffset(104)] public Rate ActorRequests;
+        /// <summary>Multiplies the caps of the other three rates during an instant fill. Above 16
+        /// it also quickens the fill after a cut, which is otherwise spread over up to 24
+        /// steps.</summary>
+        [FieldOffset(112)] public uint FillBoost;
+        /// <summary>A longer step is clamped to this, so that a hitch moves nobody through
+        /// anybody.</summary>
+        [FieldOffset(116)] public float MaxStepSeconds;
+        /// <summary>How long a freed handle's slot, or a token's, rests before it is used
+        /// again.</summary>
+        [FieldOffset(120)] public float ReuseDelaySeconds;
+        /// <summary>How long a spawn request may stay pending.</summary>
+        [FieldOffset(124)] public float SpawnTimeoutSeconds;
+        /// <summary>What to start from.</summary>
+        public static Limits Default()
+        {
+            var value = new Limits();
+            Native.Check(Native.throng_limits_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A world's settings. All but those that say so can be changed by
+    /// `World::configure`.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 816)]
+    public unsafe partial struct Config
+    {
+        /// <summary>Its size.</summary>
+        [FieldOffset(0)] public uint Size;
+        /// <summary>Marks this world's handles and ids, below 32,768. Give each world that a handle
+        /// could stray into its own. Fixed at creation.</summary>
+        [FieldOffset(4)] public ushort Tag;
+        /// <summary>The instructions that the batch passes use.</summary>
+        [FieldOffset(6)] public Simd Simd;
+        /// <summary>What a frame gives of its dots.</summary>
+        [FieldOffset(7)] public DotOutput DotOutput;
+        /// <summary>The key of all randomness. Fixed at creation.</summary>
+        [FieldOffset(8)] public ulong Seed;
+        /// <summary>Holds each background spawn back for a step, in which the host may veto it: see
+        /// `Frame::spawn_points`.</summary>
+        [FieldOffset(16)] public bool VetsSpawns;
+        /// <summary>The time of day to start at. Fixed at creation; later, use a command.</summary>
+        [FieldOffset(20)] public float Hour;
+        /// <summary>How many times faster than simulated time the time of day passes.</summary>
+        [FieldOffset(24)] public float DaySpeed;
+        /// <summary>How many archetypes the crowd is drawn from. A stub's is its look modulo
+        /// this.</summary>
+        [FieldOffset(28)] public U16PerKind Archetypes;
+        /// <summary>How many members there may be.</summary>
+        [FieldOffset(32)] public Budgets Budgets;
+        /// <summary>How many members there should be.</summary>
+        [FieldOffset(100)] public Density Density;
+        /// <summary>How far from an observer each tier reaches.</summary>
+        [FieldOffset(320)] public Ranges Ranges;
+        /// <summary>What keeps comings and goings from being noticed.</summary>
+        [FieldOffset(372)] public Concealment Concealment;
+        /// <summary>How vehicles are driven.</summary>
+        [FieldOffset(416)] public Driving Driving;
+        /// <summary>How much detail vehicles have.</summary>
+        [FieldOffset(460)] public Vehicles Vehicles;
+        /// <summary>How long signals show each light.</summary>
+        [FieldOffset(512)] public Signals Signals;
+        /// <summary>When actors are asked for and given up.</summary>
+        [FieldOffset(544)] public ActorPolicy Actors;
+        /// <summary>When corpses are removed.</summary>
+        [FieldOffset(596)] public Corpses Corpses;
+        /// <summary>How much a step may take in and do.</summary>
+        [FieldOffset(616)] public Limits Limits;
+        /// <summary>Says that the host draws the city's buildings. They then hide members and block
+        /// sight, and people use their doors. Without it they count for nothing, as a spawn behind
+        /// an undrawn wall is a pop.</summary>
+        [FieldOffset(808)] public bool Buildings;
+        /// <summary>What to start from.</summary>
+        public static Config Default()
+        {
+            var value = new Config { Size = 816 };
+            Native.Check(Native.throng_config_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>The memory that a world has allocated, in bytes.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 96)]
+    public unsafe partial struct Memory
+    {
+        /// <summary>Dots, at full capacity.</summary>
+        [FieldOffset(0)] public ulong Dots;
+        /// <summary>Stubs and their handles, at full capacity.</summary>
+        [FieldOffset(8)] public ulong Stubs;
+        /// <summary>The city, which worlds may share.</summary>
+        [FieldOffset(16)] public ulong City;
+        /// <summary>Ledgers, traffic slots and the cells' observers.</summary>
+        [FieldOffset(24)] public ulong Ledgers;
+        /// <summary>Instances, motion records and events.</summary>
+        [FieldOffset(32)] public ulong Output;
+        /// <summary>The pools of routes and of tasks, which stubs borrow from.</summary>
+        [FieldOffset(40)] public ulong Pools;
+        /// <summary>Queues, tokens and working space.</summary>
+        [FieldOffset(48)] public ulong Working;
+        /// <summary>The tables and queues of the host's entities and systems. Stubs' components
+        /// count as stubs.</summary>
+        [FieldOffset(56)] public ulong Systems;
+    }
+
+    /// <summary>Reasons for the population to hold back.</summary>
+    [Flags]
+    public enum Gates : uint
+    {
+        None = 0,
+        /// <summary>Time stands still: nobody moves, comes or goes, unless forced out. Actors still
+        /// follow the camera.</summary>
+        Paused = 1,
+        /// <summary>Nobody new appears. Those who exist carry on, and leave as usual. When it
+        /// opens, the streets fill unseen, or at once with a cut.</summary>
+        Disabled = 2,
+        /// <summary>The host is playing back a recording: as paused, and actors stay as they are
+        /// too. Even those who are forced out leave only when it is over.</summary>
+        Replay = 4,
+        /// <summary>The screen is faded out, so nothing counts as seen.</summary>
+        ScreenFaded = 8,
+        /// <summary>There is no observer, so nobody comes, or leaves for being far. Set by the
+        /// world.</summary>
+        NoObserver = 16,
+    }
+
+    /// <summary>How far indoors an observer is. Ranges shrink with depth.</summary>
+    public enum Interior : byte
+    {
+        /// <summary>In the open.</summary>
+        Outdoors = 0,
+        /// <summary>Indoors, with a view of the street.</summary>
+        Shallow = 1,
+        /// <summary>Indoors, with none.</summary>
+        Deep = 2,
+    }
+
+    /// <summary>How an observer gets about.</summary>
+    public enum Locomotion : byte
+    {
+        /// <summary>On foot.</summary>
+        Walking = 0,
+        /// <summary>In a vehicle: the range for vehicles grows.</summary>
+        Driving = 1,
+        /// <summary>In the air: ranges grow with `altitude_m`, and reach down to the
+        /// ground.</summary>
+        Flying = 2,
+    }
+
+    /// <summary>A player and its camera.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 144)]
+    public unsafe partial struct Observer
+    {
+        /// <summary>Tells it from the others as they join and leave. Those with zero are told apart
+        /// by index.</summary>
+        [FieldOffset(0)] public ulong Id;
+        /// <summary>The player: the population is kept round this point.</summary>
+        [FieldOffset(8)] public Point Position;
+        /// <summary>The camera: what is seen, and who becomes an actor, is judged from
+        /// here.</summary>
+        [FieldOffset(32)] public Point Eye;
+        /// <summary>Where the camera looks, of any length but zero. The camera is taken to be
+        /// upright.</summary>
+        [FieldOffset(56)] public Vector Facing;
+        /// <summary>In metres a second.</summary>
+        [FieldOffset(68)] public Vector Velocity;
+        /// <summary>The full horizontal angle of view, from 1 to 360.</summary>
+        [FieldOffset(80)] public float FovDeg;
+        /// <summary>The full vertical angle of view, from 1 to 180, which sets no bound. It is
+        /// ignored with a `fov_deg` of 180 or more.</summary>
+        [FieldOffset(84)] public float VerticalFovDeg;
+        /// <summary>How far it sees, measured level.</summary>
+        [FieldOffset(88)] public float ViewM;
+        /// <summary>The host's level-of-detail setting, which multiplies ranges. From 0.1 to
+        /// 10.</summary>
+        [FieldOffset(92)] public float LodScale;
+        /// <summary>The magnification of a scope, which lengthens ranges in view. From 1 to
+        /// 100.</summary>
+        [FieldOffset(96)] public float Zoom;
+        /// <summary>Its height above the ground when flying.</summary>
+        [FieldOffset(100)] public float AltitudeM;
+        [FieldOffset(104)] private fixed float bodyM[2];
+        /// <summary>The length and width of the player, whom people walk round and vehicles brake
+        /// for: a person's by default. Give a car's while it drives, and zeros for a free camera.
+        /// It lies along the velocity, or at rest along `facing`. One who flies is in nobody's
+        /// way.</summary>
+        public Span<float> BodyM => MemoryMarshal.CreateSpan(ref bodyM[0], 2);
+        /// <summary>How far indoors it is.</summary>
+        [FieldOffset(112)] public Interior Interior;
+        /// <summary>How it gets about.</summary>
+        [FieldOffset(113)] public Locomotion Locomotion;
+        /// <summary>Whether a cutscene is playing, which shortens ranges.</summary>
+        [FieldOffset(114)] public bool Cutscene;
+        /// <summary>Set for the one step in which it cuts, teleports or joins. That starts an
+        /// instant fill, during which its view, and only its, is ignored.</summary>
+        [FieldOffset(115)] public bool Cut;
+        /// <summary>Others keep clear of its body, but do not fear it and are never hit by it: for
+        /// a scripted camera.</summary>
+        [FieldOffset(116)] public bool IsHarmless;
+        /// <summary>Its picture is drawn on another machine, whose dots are not this world's. Dots
+        /// then become stubs before they are within its braking distance, as there each is a new
+        /// arrival.</summary>
+        [FieldOffset(117)] public bool IsRemote;
+        /// <summary>What to start from.</summary>
+        public static Observer Default()
+        {
+            var value = new Observer();
+            Native.Check(Native.throng_observer_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>Something that happens in a place.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 56)]
+    public unsafe partial struct Stimulus
+    {
+        /// <summary>Where.</summary>
+        [FieldOffset(0)] public Point Position;
+        /// <summary>Who caused it or whom it befell, or null. The source does not notice
+        /// it.</summary>
+        [FieldOffset(24)] public Handle Source;
+        /// <summary>How far it is noticed, up to 500 m. Its strength falls from 1 to 0 over that
+        /// distance.</summary>
+        [FieldOffset(32)] public float RadiusM;
+        /// <summary>How long newcomers go on noticing it, up to an hour. Zero is an
+        /// instant.</summary>
+        [FieldOffset(36)] public float Seconds;
+        /// <summary>What it is.</summary>
+        [FieldOffset(40)] public StimulusKind Kind;
+        /// <summary>The faction that caused it, unless its source is a stub.</summary>
+        [FieldOffset(42)] public byte Faction;
+        /// <summary>Whether it must be seen to be noticed, so that the walls of buildings stop
+        /// it.</summary>
+        [FieldOffset(43)] public bool NeedsSight;
+        /// <summary>What to start from.</summary>
+        public static Stimulus Default()
+        {
+            var value = new Stimulus();
+            Native.Check(Native.throng_stimulus_defaults(&value));
             return value;
         }
     }
@@ -1019,14 +3570,6 @@ namespace Throng
         }
     }
 
-    /// <summary>One value for people and one for vehicles.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 8)]
-    public unsafe partial struct F32PerKind
-    {
-        [FieldOffset(0)] public float People;
-        [FieldOffset(4)] public float Vehicles;
-    }
-
     public enum EffectTag : uint
     {
         /// <summary>Multiplies the density of the fragments whose middles are in it, from 0 to
@@ -1110,75 +3653,6 @@ namespace Throng
             Native.Check(Native.throng_volume_defaults(&value));
             return value;
         }
-    }
-
-    /// <summary>Reasons not to convert a prop, in the order that they are given in. The world adds
-    /// those that it can tell itself.</summary>
-    [Flags]
-    public enum Blockers : ulong
-    {
-        None = 0,
-        /// <summary>Either way: the host does not know what it is.</summary>
-        MissingMetadata = 1,
-        /// <summary>Either way: it is being created or destroyed.</summary>
-        Lifecycle = 2,
-        /// <summary>Either way: it is being streamed. The world adds it for a dummy whose cell is
-        /// out.</summary>
-        Streaming = 4,
-        /// <summary>It stays a dummy. The world adds it while the archetype is not
-        /// loaded.</summary>
-        AssetNotReady = 8,
-        /// <summary>It stays a dummy, as something is in its place.</summary>
-        UnsafeToMakeReal = 16,
-        /// <summary>It stays real, as there is no dummy to go back to.</summary>
-        NoLinkedDummy = 32,
-        /// <summary>Either way: its interior is not there.</summary>
-        InvalidInterior = 64,
-        /// <summary>It is made real at any distance, and stays so. The world adds it in a forcing
-        /// volume.</summary>
-        PinnedReal = 128,
-        /// <summary>It stays real. The world adds it while the prop is seen too near for a
-        /// fade.</summary>
-        Visible = 256,
-        /// <summary>It stays real in a scoped or first-person view. The world adds it if seen with
-        /// a zoom.</summary>
-        Scoped = 512,
-        /// <summary>It stays real, as a dummy would not show its damage.</summary>
-        Damaged = 1024,
-        /// <summary>It is made real at any distance, and stays so.</summary>
-        NeededByScript = 2048,
-        /// <summary>It stays real: a script, a generator or a cutscene owns it.</summary>
-        Owned = 4096,
-        /// <summary>Either way: another machine controls it.</summary>
-        Network = 8192,
-        /// <summary>Either way: a replay is running. The world adds it under its gate.</summary>
-        Replay = 16384,
-        /// <summary>It stays real while a player holds it.</summary>
-        Held = 32768,
-        /// <summary>It stays real while a remote player sees it.</summary>
-        SeenRemotely = 65536,
-        /// <summary>It stays real, being temporary or a fragment.</summary>
-        Temporary = 131072,
-        /// <summary>Either way: the host says so.</summary>
-        HostPolicy = 262144,
-    }
-
-    /// <summary>What a prop is. How it is drawn, and how often it is updated, are the host's own
-    /// business.</summary>
-    public enum PropForm : byte
-    {
-        /// <summary>Scenery. Every prop starts so.</summary>
-        Dummy = 0,
-        /// <summary>A thing with physics and state.</summary>
-        Real = 1,
-    }
-
-    /// <summary>A value, or none.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 2)]
-    public unsafe partial struct OptionalPropForm
-    {
-        [FieldOffset(0)] public bool IsSet;
-        [FieldOffset(1)] public PropForm Value;
     }
 
     public enum DemandOrderTag : uint
@@ -1387,44 +3861,6 @@ namespace Throng
         }
     }
 
-    /// <summary>A request that takes time, and ends in exactly one event. Zero is none.</summary>
-    public enum Token : ulong
-    {
-        None = 0,
-    }
-
-    /// <summary>A stub's identity. The world makes those below 2^63, and a host may give those from
-    /// there up.</summary>
-    public enum StubId : ulong
-    {
-        None = 0,
-        /// <summary>The least of the ids that a host may give.</summary>
-        FirstFixed = 9223372036854775808,
-    }
-
-    /// <summary>What a member is.</summary>
-    public enum Kind : byte
-    {
-        /// <summary>Walks on footways, crossings and steps.</summary>
-        Person = 0,
-        /// <summary>Drives on roads and connectors.</summary>
-        Vehicle = 1,
-    }
-
-    /// <summary>How much a stub matters. Only background stubs come and go of the world's own
-    /// accord.</summary>
-    public enum Priority : byte
-    {
-        /// <summary>One of the crowd.</summary>
-        Background = 0,
-        /// <summary>Belongs to a place.</summary>
-        Community = 1,
-        /// <summary>Needed by a quest.</summary>
-        Quest = 2,
-        /// <summary>Needed by the story.</summary>
-        Story = 3,
-    }
-
     /// <summary>A request for a stub. It is placed on the nearest fitting lane within 30
     /// m.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 72)]
@@ -1460,56 +3896,6 @@ namespace Throng
         }
     }
 
-    /// <summary>Why a stub leaves.</summary>
-    public enum Reason : byte
-    {
-        /// <summary>It left the stubs' range. Mostly a dot takes its place.</summary>
-        OutOfRange = 0,
-        /// <summary>It stood still for too long without cause.</summary>
-        Stuck = 1,
-        /// <summary>Its request failed or timed out while it was pending.</summary>
-        SpawnError = 2,
-        /// <summary>Its lane leads nowhere.</summary>
-        DeadEnd = 3,
-        /// <summary>Every way on is closed.</summary>
-        Blocked = 4,
-        /// <summary>It got where it was going.</summary>
-        Arrived = 5,
-        /// <summary>It died.</summary>
-        Dead = 6,
-        /// <summary>There are more about than the density asks for.</summary>
-        Surplus = 7,
-        /// <summary>There are more stubs than the budget.</summary>
-        PoolPressure = 8,
-        /// <summary>The host asked.</summary>
-        HostRequest = 9,
-        /// <summary>It is in a vehicle that is leaving, or whose occupants are only a number
-        /// again.</summary>
-        Aboard = 10,
-        /// <summary>Its time phase is over, or its call was cancelled.</summary>
-        Dismissed = 11,
-        /// <summary>It is in a volume that a script clears.</summary>
-        Cleared = 12,
-        /// <summary>It is savable, and its cell is out. It comes back under its id when the cell
-        /// does.</summary>
-        StreamedOut = 13,
-    }
-
-    /// <summary>Who moves a stub. One that the host steers or owns never leaves of the world's
-    /// accord, and ranks for an actor as a quest's stub does.</summary>
-    public enum Control : byte
-    {
-        /// <summary>Throng moves it, and the host puts its actor where it is.</summary>
-        Throng = 0,
-        /// <summary>Throng says how it wants to move, in `Actor::velocity`. The host moves it by
-        /// root motion or physics, and reports the result. If that takes it off its lane, it is led
-        /// back.</summary>
-        Steered = 1,
-        /// <summary>The host moves it and reports where it is: a ragdoll, a fighter, a stolen car.
-        /// It holds no slot on a lane, and others avoid it.</summary>
-        Host = 2,
-    }
-
     /// <summary>Something of the host's that people walk round and vehicles brake for: a parked
     /// car, a barricade, a character that the host drives. It is a box seen from above, and lasts
     /// one step.</summary>
@@ -1535,23 +3921,6 @@ namespace Throng
         }
     }
 
-    /// <summary>What the host asks of a vehicle's level. No flag exceeds a budget.</summary>
-    [Flags]
-    public enum VehicleFlags : byte
-    {
-        None = 0,
-        /// <summary>It is real at any distance, ahead of those that are only near.</summary>
-        ForceReal = 1,
-        /// <summary>The same for being at least a dummy.</summary>
-        ForceDummy = 2,
-        /// <summary>It is at most a dummy.</summary>
-        BlockReal = 4,
-        /// <summary>It keeps the level that it has, whatever the other flags.</summary>
-        BlockChange = 8,
-        /// <summary>It counts as nearer than it is, and shows its beacon.</summary>
-        Emergency = 16,
-    }
-
     /// <summary>Whether a lane may be entered.</summary>
     public enum LaneState : byte
     {
@@ -1562,73 +3931,6 @@ namespace Throng
         /// <summary>Stubs go another way, its dots are moved, and nobody is spawned on
         /// it.</summary>
         Closed = 2,
-    }
-
-    /// <summary>What a signal shows.</summary>
-    public enum SignalLight : byte
-    {
-        /// <summary>Nobody enters.</summary>
-        Red = 0,
-        /// <summary>Only vehicles that cannot stop enter. At a crossing, those who are on it
-        /// finish.</summary>
-        Amber = 1,
-        /// <summary>Its lanes may be entered, as far as they are clear.</summary>
-        Green = 2,
-    }
-
-    /// <summary>A square of the grid that a city is divided in.</summary>
-    public enum CellId : uint
-    {
-        None = 0,
-    }
-
-    /// <summary>How much of a character the host should build.</summary>
-    public enum ActorTier : byte
-    {
-        /// <summary>Everything: for those close by, and all above background priority.</summary>
-        Full = 0,
-        /// <summary>Enough to be bumped into and to react.</summary>
-        Crowd = 1,
-        /// <summary>Enough to look right.</summary>
-        Simple = 2,
-        /// <summary>Seated in a vehicle.</summary>
-        Occupant = 3,
-    }
-
-    /// <summary>Parts of an actor. Throng only passes them on; what each means is the host's
-    /// business.</summary>
-    [Flags]
-    public enum Components : ulong
-    {
-        None = 0,
-        /// <summary>The mesh.</summary>
-        Body = 1,
-        /// <summary>Skeletal animation.</summary>
-        Animation = 2,
-        /// <summary>Walking or driving.</summary>
-        Locomotion = 4,
-        /// <summary>A collider.</summary>
-        Collision = 8,
-        /// <summary>Voice, footsteps and engine.</summary>
-        Audio = 16,
-        /// <summary>Taking damage.</summary>
-        Health = 32,
-        /// <summary>Noticing sounds.</summary>
-        Hearing = 64,
-        /// <summary>Falling.</summary>
-        Ragdoll = 128,
-        /// <summary>Status effects.</summary>
-        StatusEffects = 256,
-        /// <summary>Belonging to a squad.</summary>
-        Squad = 512,
-        /// <summary>Noticing by sight.</summary>
-        VisualPerception = 1024,
-        /// <summary>Losing limbs.</summary>
-        Dismemberment = 2048,
-        /// <summary>Firing projectiles.</summary>
-        Projectiles = 4096,
-        /// <summary>Carrying things.</summary>
-        Carrying = 8192,
     }
 
     public enum CommandTag : uint
@@ -2366,12 +4668,6 @@ namespace Throng
         }
     }
 
-    /// <summary>A straight piece of a lane. Zero is none.</summary>
-    public enum FragmentId : uint
-    {
-        None = 0,
-    }
-
     /// <summary>The input of one step.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 152)]
     public unsafe partial struct StepInput
@@ -2410,31 +4706,6 @@ namespace Throng
         }
     }
 
-    /// <summary>How far a token, or a stub, has come.</summary>
-    public enum TokenStatus : byte
-    {
-        /// <summary>The stub is pending: it waits for its cell, a slot, the budget or a moment
-        /// unseen.</summary>
-        Queued = 0,
-        /// <summary>The stub exists. A stub's token ends so.</summary>
-        StubCreated = 1,
-        /// <summary>An actor was asked for, and is being built or waits to be attached.</summary>
-        ActorSpawning = 2,
-        /// <summary>The actor was attached in the last step.</summary>
-        ActorAttached = 3,
-        /// <summary>The actor has been attached for a whole step, and gameplay may use it. Its
-        /// token ends so.</summary>
-        Ready = 4,
-        /// <summary>The work point is held.</summary>
-        Reserved = 5,
-        /// <summary>It cannot be done.</summary>
-        Failed = 6,
-        /// <summary>It is not wanted any more. A work point's token always ends so.</summary>
-        Cancelled = 7,
-        /// <summary>It took too long.</summary>
-        TimedOut = 8,
-    }
-
     /// <summary>Why a token failed or timed out.</summary>
     public enum Obstacle : byte
     {
@@ -2457,19 +4728,6 @@ namespace Throng
         HeldBack = 7,
         /// <summary>The host failed to build the actor, or never answered.</summary>
         Host = 8,
-    }
-
-    /// <summary>How far a task has come.</summary>
-    public enum TaskState : byte
-    {
-        /// <summary>It has not started, or is interrupted. Its time does not run.</summary>
-        Pending = 0,
-        /// <summary>It runs.</summary>
-        Active = 1,
-        /// <summary>It did what it was for, or its time is up.</summary>
-        Completed = 2,
-        /// <summary>It was cancelled or replaced, cannot be done, or its stub has left.</summary>
-        Aborted = 3,
     }
 
     public enum BehaviourNoticeTag : uint
@@ -2595,18 +4853,6 @@ namespace Throng
         [FieldOffset(8)] public DemandNoticeConvertProp ConvertProp;
         [FieldOffset(8)] public DemandNoticeTargetLost TargetLost;
         [FieldOffset(8)] public DemandNoticeTargetFound TargetFound;
-    }
-
-    /// <summary>How much of a vehicle the host should simulate. It has no effect on how Throng
-    /// drives it.</summary>
-    public enum VehicleLevel : byte
-    {
-        /// <summary>A transform on its lane. Every vehicle starts so, and most stay so.</summary>
-        SuperDummy = 0,
-        /// <summary>A simple collider and turning wheels, simulated in slices of time.</summary>
-        Dummy = 1,
-        /// <summary>Full physics, in every step.</summary>
-        Real = 2,
     }
 
     public enum EventKindTag : uint
@@ -2928,38 +5174,6 @@ namespace Throng
         [FieldOffset(16)] public Status Status;
     }
 
-    /// <summary>What a member is doing. Play its animation at the member's speed.</summary>
-    public enum Activity : byte
-    {
-        /// <summary>At rest for no particular reason; a vehicle has pulled over.</summary>
-        Standing = 0,
-        /// <summary>On foot at a usual pace.</summary>
-        Walking = 1,
-        /// <summary>On foot in a hurry.</summary>
-        Running = 2,
-        /// <summary>At rest until it may go on: at a kerb, a stop or a signal, or in a
-        /// queue.</summary>
-        Waiting = 3,
-        /// <summary>On a bench.</summary>
-        Sitting = 4,
-        /// <summary>At rest, and facing something of interest.</summary>
-        Watching = 5,
-        /// <summary>At rest in fear.</summary>
-        Cowering = 6,
-        /// <summary>A vehicle on the move.</summary>
-        Driving = 7,
-        /// <summary>A vehicle that is slowing, with its brake lights on.</summary>
-        Braking = 8,
-        /// <summary>Seated in a vehicle.</summary>
-        Riding = 9,
-        /// <summary>A corpse, or a wreck.</summary>
-        Dead = 10,
-        /// <summary>Knocked down or dragged out, and alive.</summary>
-        Fallen = 11,
-        /// <summary>At rest, and squaring up to somebody.</summary>
-        Confronting = 12,
-    }
-
     /// <summary>An attached actor, and where its stub is in this frame.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 88)]
     public unsafe partial struct Actor
@@ -3094,51 +5308,6 @@ namespace Throng
         [FieldOffset(32)] public float Time;
     }
 
-    /// <summary>The lights that are on. Blinking is the host's business.</summary>
-    [Flags]
-    public enum Lights : byte
-    {
-        None = 0,
-        /// <summary>It is slowing, or held at rest.</summary>
-        Brake = 1,
-        /// <summary>It is turning or moving over to the left, or is about to turn.</summary>
-        Left = 2,
-        /// <summary>The same to the right. With `LEFT`, they are the hazard lights.</summary>
-        Right = 4,
-        /// <summary>It is dark, or the vehicle is in a tunnel.</summary>
-        Head = 8,
-        /// <summary>It is an emergency vehicle.</summary>
-        Beacon = 16,
-    }
-
-    /// <summary>What a vehicle has besides a stub's transform.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 48)]
-    public unsafe partial struct VehicleDetail
-    {
-        /// <summary>Its stub.</summary>
-        [FieldOffset(0)] public Handle Stub;
-        /// <summary>From bumper to bumper.</summary>
-        [FieldOffset(8)] public float LengthM;
-        /// <summary>Without mirrors.</summary>
-        [FieldOffset(12)] public float WidthM;
-        /// <summary>Radians by which its nose is up.</summary>
-        [FieldOffset(16)] public float Pitch;
-        /// <summary>Radians by which its front wheels are turned to the left.</summary>
-        [FieldOffset(20)] public float Steering;
-        /// <summary>The time to simulate it for in this frame: zero for a dummy whose turn it is
-        /// not.</summary>
-        [FieldOffset(24)] public float StepSeconds;
-        /// <summary>Its level.</summary>
-        [FieldOffset(28)] public VehicleLevel Level;
-        /// <summary>What the host has asked of its level.</summary>
-        [FieldOffset(29)] public VehicleFlags Flags;
-        /// <summary>Its lights.</summary>
-        [FieldOffset(30)] public Lights Lights;
-        /// <summary>The people in it, the driver included, whether they are stubs or only this
-        /// number.</summary>
-        [FieldOffset(31)] public byte Occupants;
-    }
-
     /// <summary>A car in a kerbside slot. It is scenery, and no stub, until the host takes
     /// it.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 56)]
@@ -3160,17 +5329,6 @@ namespace Throng
         [FieldOffset(48)] public float Alpha;
         /// <summary>The seed of its appearance.</summary>
         [FieldOffset(52)] public ushort Look;
-    }
-
-    /// <summary>What an animal moves in.</summary>
-    public enum Medium : byte
-    {
-        /// <summary>It walks at the height of its habitat's centre, and often rests.</summary>
-        Ground = 0,
-        /// <summary>It swims below that height.</summary>
-        Water = 1,
-        /// <summary>It flies above it.</summary>
-        Air = 2,
     }
 
     /// <summary>An animal, for the host to draw. It has no handle, and gets no actor.</summary>
@@ -3203,14 +5361,6 @@ namespace Throng
         [FieldOffset(0)] public Point Position;
         /// <summary>What would appear.</summary>
         [FieldOffset(24)] public Kind Kind;
-    }
-
-    /// <summary>One value for people and one for vehicles.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 8)]
-    public unsafe partial struct U32PerKind
-    {
-        [FieldOffset(0)] public uint People;
-        [FieldOffset(4)] public uint Vehicles;
     }
 
     /// <summary>Limits that held work back. What waited is carried to a later step.</summary>
@@ -3493,1654 +5643,6 @@ namespace Throng
         [FieldOffset(1952)] public Items<LineVehicle> LineVehicles;
     }
 
-    /// <summary>How a mirror stands with its server.</summary>
-    public enum Connection : byte
-    {
-        /// <summary>The server has yet to answer. The world is empty.</summary>
-        Joining = 0,
-        /// <summary>The streets are filling, after it joined or cut or the server was reset.
-        /// Members appear in plain view, so keep the screen covered.</summary>
-        Filling = 1,
-        /// <summary>All is well.</summary>
-        Live = 2,
-        /// <summary>Nothing has come for a second. Stubs ease to a stop, and catch up when packets
-        /// come again.</summary>
-        Stalled = 3,
-        /// <summary>The server has refused it: see `Mirror::mismatch`.</summary>
-        Refused = 4,
-    }
-
-    /// <summary>How far a client's claim to a stub has come.</summary>
-    public enum ClaimState : byte
-    {
-        /// <summary>The server has yet to answer. The client moves the stub meanwhile.</summary>
-        Asked = 0,
-        /// <summary>The client owns it.</summary>
-        Granted = 1,
-        /// <summary>Somebody else was first, or the client may not have it. It glides back to where
-        /// the server has it.</summary>
-        Refused = 2,
-        /// <summary>The client owned it, and the server has taken it back, or it has
-        /// gone.</summary>
-        Lost = 3,
-    }
-
-    /// <summary>A client's claim to a stub or a parked car.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 32)]
-    public unsafe partial struct Claim
-    {
-        /// <summary>The stub in the client's world. For a parked car it is null until the claim is
-        /// granted.</summary>
-        [FieldOffset(0)] public Handle Stub;
-        /// <summary>The id of the parked car, if it is for one.</summary>
-        [FieldOffset(8)] public ulong ParkedCar;
-        /// <summary>How far it has come.</summary>
-        [FieldOffset(16)] public ClaimState State;
-    }
-
-    /// <summary>A mirror's figures. Totals run from when it was made.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 64)]
-    public unsafe partial struct MirrorStats
-    {
-        /// <summary>The payload that it has been given.</summary>
-        [FieldOffset(0)] public ulong BytesReceived;
-        /// <summary>The packets that it has been given.</summary>
-        [FieldOffset(8)] public ulong PacketsReceived;
-        /// <summary>Those that could not be read.</summary>
-        [FieldOffset(16)] public ulong PacketsMalformed;
-        /// <summary>Those that came twice, or too late to be used. If they are many, raise
-        /// `MirrorSettings::delay_seconds`.</summary>
-        [FieldOffset(24)] public ulong PacketsLate;
-        /// <summary>The stubs that it has been told of.</summary>
-        [FieldOffset(32)] public uint Stubs;
-        /// <summary>Those of them that wait to appear, as that would be seen, or for
-        /// room.</summary>
-        [FieldOffset(36)] public uint StubsWaiting;
-        /// <summary>Its commands that were dropped, as 64 were waiting to be sent.</summary>
-        [FieldOffset(40)] public uint CommandsDropped;
-        /// <summary>Whether the server does not believe where its camera is.</summary>
-        [FieldOffset(44)] public bool IsMisplaced;
-    }
-
-    /// <summary>A flat polygon.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 16)]
-    public unsafe partial struct Polygon
-    {
-        /// <summary>Its corners, in order.</summary>
-        [FieldOffset(0)] public Items<Point> Corners;
-    }
-
-    /// <summary>A building: upright walls round a footprint, from half a metre under the ground up
-    /// to a flat roof. It counts only in a world whose `Config::buildings` is set.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 64)]
-    public unsafe partial struct Building
-    {
-        /// <summary>The author's id.</summary>
-        [FieldOffset(0)] public ulong Id;
-        /// <summary>The corners of its outer wall, in order, at the height of the ground: from 3 to
-        /// 10,000.</summary>
-        [FieldOffset(8)] public Items<Point> Footprint;
-        /// <summary>The same for each of its courtyards.</summary>
-        [FieldOffset(24)] public Items<Polygon> Courtyards;
-        /// <summary>From its lowest corner to its roof, up to 1,000 m.</summary>
-        [FieldOffset(40)] public float HeightM;
-        /// <summary>The open height under it, for a part that spans a passage. A building with any
-        /// hides nobody.</summary>
-        [FieldOffset(44)] public float ClearanceM;
-        /// <summary>What to start from.</summary>
-        public static Building Default()
-        {
-            var value = new Building();
-            Native.Check(Native.throng_building_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>What is behind a door, which sets how many use it at each hour.</summary>
-    public enum DoorKind : byte
-    {
-        /// <summary>People leave in the morning, and come back in the evening.</summary>
-        Home = 0,
-        /// <summary>Busy by day, and shut at night.</summary>
-        Shop = 1,
-        /// <summary>People come in the morning, and leave in the late afternoon.</summary>
-        Office = 2,
-        /// <summary>Always busy, and most of all in the rush hours.</summary>
-        Station = 3,
-    }
-
-    /// <summary>A place where people leave the streets and join them. It counts only in a world
-    /// whose `Config::buildings` is set.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 64)]
-    public unsafe partial struct Door
-    {
-        /// <summary>The author's id.</summary>
-        [FieldOffset(0)] public ulong Id;
-        /// <summary>The middle of its threshold. A footway or a walk area must be within 30 m and
-        /// about level, with no wall or road between.</summary>
-        [FieldOffset(8)] public Point Position;
-        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
-        [FieldOffset(32)] public float Heading;
-        /// <summary>From 0.6 to 20 m.</summary>
-        [FieldOffset(36)] public float WidthM;
-        /// <summary>How far behind the threshold people appear and vanish, from 0.5 to 10
-        /// m.</summary>
-        [FieldOffset(40)] public float DepthM;
-        /// <summary>Multiplies the flow of its kind, from 0 to 100.</summary>
-        [FieldOffset(44)] public float Busyness;
-        /// <summary>What is behind it.</summary>
-        [FieldOffset(48)] public DoorKind Kind;
-        /// <summary>What to start from.</summary>
-        public static Door Default()
-        {
-            var value = new Door();
-            Native.Check(Native.throng_door_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>The place of one user of a `Spot`, seated or standing.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 40)]
-    public unsafe partial struct Seat
-    {
-        /// <summary>The ground under the user.</summary>
-        [FieldOffset(0)] public Point Position;
-        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
-        [FieldOffset(24)] public float Heading;
-        /// <summary>What to start from.</summary>
-        public static Seat Default()
-        {
-            var value = new Seat();
-            Native.Check(Native.throng_seat_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A work point whose users go to exact places: a bench, a kiosk, a cash machine. It
-    /// is baked as a work point of the kind `SPOT`, with its id.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 72)]
-    public unsafe partial struct WorkSpot
-    {
-        /// <summary>The author's id.</summary>
-        [FieldOffset(0)] public ulong Id;
-        /// <summary>One or more, within 30 m of the first. People walk straight to them from the
-        /// nearest footway or walk area.</summary>
-        [FieldOffset(8)] public Items<Seat> Seats;
-        /// <summary>The line that they stand along, from its head. Where it ends, or if it is
-        /// empty, the bake leads the line on through the space that there is.</summary>
-        [FieldOffset(24)] public Items<Point> QueueLine;
-        [FieldOffset(40)] private fixed float staySeconds[2];
-        /// <summary>The least and the most time that a passer-by stays, up to a day.</summary>
-        public Span<float> StaySeconds => MemoryMarshal.CreateSpan(ref staySeconds[0], 2);
-        /// <summary>Multiplies the chance that a passer-by stops, from 0 to 100.</summary>
-        [FieldOffset(48)] public float Appeal;
-        /// <summary>The host's own number for what it is, by which it picks an animation.</summary>
-        [FieldOffset(52)] public ushort Kind;
-        /// <summary>How many may wait in line for a seat. With the seats, there may be
-        /// 64.</summary>
-        [FieldOffset(54)] public ushort QueueLength;
-        /// <summary>What its users show. Those who are `Sitting` come to their seats from the
-        /// front, and stay put when others pass.</summary>
-        [FieldOffset(56)] public Activity Activity;
-        /// <summary>What to start from.</summary>
-        public static WorkSpot Default()
-        {
-            var value = new WorkSpot();
-            Native.Check(Native.throng_work_spot_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A `Replicator`'s settings.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 12)]
-    public unsafe partial struct ServerSettings
-    {
-        /// <summary>Its size.</summary>
-        [FieldOffset(0)] public uint Size;
-        /// <summary>How many clients may be connected. The world must allow as many
-        /// observers.</summary>
-        [FieldOffset(4)] public uint Clients;
-        /// <summary>How often each client is brought up to date, from 5 to 60. Clients take turns
-        /// over the steps.</summary>
-        [FieldOffset(8)] public float UpdatesPerSecond;
-        /// <summary>What to start from.</summary>
-        public static ServerSettings Default()
-        {
-            var value = new ServerSettings { Size = 12 };
-            Native.Check(Native.throng_server_settings_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A server's end of replication: it turns a world into packets for clients. Destroy
-    /// it when done.</summary>
-    public enum ReplicatorId : ulong
-    {
-        None = 0,
-    }
-
-    /// <summary>What the server's host lets a client do.</summary>
-    [Flags]
-    public enum Permissions : uint
-    {
-        None = 0,
-        /// <summary>Own vehicles, parked ones included.</summary>
-        TakeVehicles = 1,
-        /// <summary>Own people.</summary>
-        TakePeople = 2,
-        /// <summary>Take and kill stubs that are pinned, or of a quest or the story, as it may
-        /// others.</summary>
-        TouchImportant = 4,
-        /// <summary>Make stimuli, such as gunshots, within its range.</summary>
-        Stimulate = 8,
-        /// <summary>Kill stubs that it knows of.</summary>
-        Kill = 16,
-        /// <summary>Be anywhere after a cut.</summary>
-        Teleport = 32,
-        /// <summary>Fly, which widens its ranges.</summary>
-        Fly = 64,
-    }
-
-    /// <summary>What one client gets, and what it may do.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 40)]
-    public unsafe partial struct Rules
-    {
-        /// <summary>Its size.</summary>
-        [FieldOffset(0)] public uint Size;
-        /// <summary>The payload that it is sent, from 2,000 up. When that is too little, the range
-        /// of its stubs shrinks.</summary>
-        [FieldOffset(4)] public uint BytesPerSecond;
-        /// <summary>The same while its streets fill, after it joins or cuts.</summary>
-        [FieldOffset(8)] public uint FillBytesPerSecond;
-        /// <summary>The most stubs that it is told of, up to 30,000. Memory is set aside for them
-        /// when it connects.</summary>
-        [FieldOffset(12)] public uint Stubs;
-        /// <summary>The most stubs that it may own, up to 8.</summary>
-        [FieldOffset(16)] public uint Claims;
-        /// <summary>It is told of nothing further off, whatever its view. From 250 to
-        /// 10,000.</summary>
-        [FieldOffset(20)] public float RangeM;
-        /// <summary>How fast it, and what it owns, may move.</summary>
-        [FieldOffset(24)] public float TopSpeedMps;
-        /// <summary>How near it must be to what it takes.</summary>
-        [FieldOffset(28)] public float ReachM;
-        /// <summary>After a silence this long it loses what it owns, and must join again.</summary>
-        [FieldOffset(32)] public float TimeoutSeconds;
-        /// <summary>What it may do. By default it may take vehicles.</summary>
-        [FieldOffset(36)] public Permissions Permissions;
-        /// <summary>What to start from.</summary>
-        public static Rules Default()
-        {
-            var value = new Rules { Size = 40 };
-            Native.Check(Native.throng_rules_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A client of one replicator, and the id of its observer.</summary>
-    public enum ClientId : ulong
-    {
-        None = 0,
-    }
-
-    /// <summary>Counts of what a client has been refused. An honest one has few: a grab that came
-    /// second, say. It is for the game to disconnect one that has many.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 32)]
-    public unsafe partial struct Refusals
-    {
-        /// <summary>Packets that could not be read.</summary>
-        [FieldOffset(0)] public uint Malformed;
-        /// <summary>Packets, joins, claims and commands beyond the rates allowed.</summary>
-        [FieldOffset(4)] public uint Flood;
-        /// <summary>Joins with another version, city or set of components.</summary>
-        [FieldOffset(8)] public uint Mismatch;
-        /// <summary>Places of its camera, or of a stub that it owns, that it could not have
-        /// reached.</summary>
-        [FieldOffset(12)] public uint Place;
-        /// <summary>Claims that were not granted.</summary>
-        [FieldOffset(16)] public uint Claims;
-        /// <summary>Commands that it has no permission for, or that name what it may not
-        /// touch.</summary>
-        [FieldOffset(20)] public uint Commands;
-    }
-
-    /// <summary>A client's figures. Totals run from when it connected.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 96)]
-    public unsafe partial struct ClientStats
-    {
-        /// <summary>The payload that it has been sent.</summary>
-        [FieldOffset(0)] public ulong BytesSent;
-        /// <summary>The packets that it has been sent.</summary>
-        [FieldOffset(8)] public ulong PacketsSent;
-        /// <summary>What it has been refused.</summary>
-        [FieldOffset(16)] public Refusals Refusals;
-        /// <summary>The stubs that it is told of now, occupants included.</summary>
-        [FieldOffset(48)] public uint Stubs;
-        /// <summary>Those of them that its last turn had news of, and no budget for.</summary>
-        [FieldOffset(52)] public uint Backlog;
-        /// <summary>How far its stubs reach. That shrinks while its budget or its room is too
-        /// small.</summary>
-        [FieldOffset(56)] public F32PerKind RangeM;
-        /// <summary>How long ago its last good packet came.</summary>
-        [FieldOffset(64)] public float SilentSeconds;
-        /// <summary>Whether it has joined, and has not timed out.</summary>
-        [FieldOffset(68)] public bool IsJoined;
-        /// <summary>Whether its streets are filling, after it joined or cut.</summary>
-        [FieldOffset(69)] public bool IsFilling;
-    }
-
-    /// <summary>Which library this is.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 16)]
-    public unsafe partial struct Version
-    {
-        /// <summary>Its version, such as `1.2.0`.</summary>
-        [FieldOffset(0)] public Text Name;
-        /// <summary>Its `THRONG_API_LEVEL`, which must be at least the header's.</summary>
-        [FieldOffset(8)] public uint ApiLevel;
-    }
-
-    /// <summary>An engine whose axes are known.</summary>
-    public enum Engine : byte
-    {
-        /// <summary>Metres, with x east, y north and z up, right-handed, facing +x.</summary>
-        Throng = 0,
-        /// <summary>Metres, y up, right-handed, facing -z.</summary>
-        Godot = 1,
-        /// <summary>The same as Godot's.</summary>
-        Bevy = 2,
-        /// <summary>The same, but facing +z, as glTF models and those of three.js do.</summary>
-        Gltf = 3,
-        /// <summary>Metres, y up, left-handed, facing +z.</summary>
-        Unity = 4,
-        /// <summary>Centimetres, z up, left-handed, facing +x.</summary>
-        Unreal = 5,
-    }
-
-    /// <summary>One of six directions.</summary>
-    public enum Axis : byte
-    {
-        PlusX = 0,
-        MinusX = 1,
-        PlusY = 2,
-        MinusY = 3,
-        PlusZ = 4,
-        MinusZ = 5,
-    }
-
-    /// <summary>How the host lays out space. Every point, vector, heading and instance crosses in
-    /// these axes and units. A field whose name ends in a unit, such as `_m`, stays in that
-    /// unit.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 16)]
-    public unsafe partial struct Axes
-    {
-        /// <summary>From 0.001 to 10,000.</summary>
-        [FieldOffset(0)] public double UnitsPerMetre;
-        /// <summary>The host's axis that points east.</summary>
-        [FieldOffset(8)] public Axis East;
-        /// <summary>The one that points north.</summary>
-        [FieldOffset(9)] public Axis North;
-        /// <summary>The one that points up.</summary>
-        [FieldOffset(10)] public Axis Up;
-        /// <summary>The level one that its models face.</summary>
-        [FieldOffset(11)] public Axis Forward;
-    }
-
-    /// <summary>A set of budgets for a class of machine, and one observer: see
-    /// `Budgets::for_observers`.</summary>
-    public enum Preset : byte
-    {
-        /// <summary>5,000 dots, 600 stubs and 40 actors.</summary>
-        Low = 0,
-        /// <summary>20,000 dots, 2,000 stubs and 100 actors.</summary>
-        Medium = 1,
-        /// <summary>100,000 dots, 10,000 stubs and 300 actors.</summary>
-        High = 2,
-        /// <summary>1,000,000 dots, 100,000 stubs and 500 actors.</summary>
-        Ultra = 3,
-    }
-
-    /// <summary>Counts, never times. Each can change while running, and a lower one is reached
-    /// without pops.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 68)]
-    public unsafe partial struct Budgets
-    {
-        /// <summary>Anonymous points: up to 14,000,000 together.</summary>
-        [FieldOffset(0)] public U32PerKind Dots;
-        /// <summary>Members with an identity: up to 4,000,000 together.</summary>
-        [FieldOffset(8)] public U32PerKind Stubs;
-        /// <summary>Attached actors: up to 100,000 together.</summary>
-        [FieldOffset(16)] public U32PerKind Actors;
-        /// <summary>Actors built ahead of need and not yet attached: up to 100,000
-        /// together.</summary>
-        [FieldOffset(24)] public U32PerKind WaitingActors;
-        /// <summary>Vehicles at the real level: up to 100,000.</summary>
-        [FieldOffset(32)] public uint RealVehicles;
-        /// <summary>Vehicles at the dummy level: up to 100,000.</summary>
-        [FieldOffset(36)] public uint DummyVehicles;
-        /// <summary>Stubs in vehicles, which come on top of the other stubs: up to 100,000. Drivers
-        /// come first.</summary>
-        [FieldOffset(40)] public uint Occupants;
-        /// <summary>Parked cars: up to 4,000,000.</summary>
-        [FieldOffset(44)] public uint ParkedCars;
-        /// <summary>Multiplies them all, from 0 to 1: for a host that is short of memory.</summary>
-        [FieldOffset(48)] public float MemoryScale;
-        /// <summary>What to start from.</summary>
-        public static Budgets Default()
-        {
-            var value = new Budgets();
-            Native.Check(Native.throng_budgets_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>What a lane is for.</summary>
-    public enum LaneKind : byte
-    {
-        /// <summary>A sidewalk or path.</summary>
-        Footway = 0,
-        /// <summary>A footway over a road. Nobody is spawned on one.</summary>
-        Crossing = 1,
-        /// <summary>A flight of steps.</summary>
-        Steps = 2,
-        /// <summary>One lane of a road.</summary>
-        Road = 3,
-        /// <summary>Takes vehicles over a junction. It has no target density, and nobody is spawned
-        /// on one.</summary>
-        Connector = 4,
-    }
-
-    /// <summary>Facts about a lane.</summary>
-    [Flags]
-    public enum LaneFlags : ushort
-    {
-        None = 0,
-        /// <summary>On a bridge.</summary>
-        Bridge = 1,
-        /// <summary>In a tunnel.</summary>
-        Tunnel = 2,
-        /// <summary>Part of a roundabout.</summary>
-        Roundabout = 4,
-        /// <summary>Guessed by an importer, not mapped.</summary>
-        Inferred = 8,
-        /// <summary>Part of a one-way road.</summary>
-        OneWay = 16,
-        /// <summary>One of the paths over a `WalkArea`.</summary>
-        Area = 32,
-        /// <summary>A road lane with a strip 2.2 m wide on its kerb side, outside its own width.
-        /// Cars park wherever that is clear of every other lane.</summary>
-        Parking = 64,
-        /// <summary>Runs off the edge of the map, so it is meant to have no way on, or no way
-        /// in.</summary>
-        Edge = 128,
-        /// <summary>A lane that admits nobody is for buses, once `CityPlan::all_modes` is
-        /// set.</summary>
-        ForBuses = 256,
-        /// <summary>The same for bicycles. A lane that is for them alone needs 1.1 m between its
-        /// line and the next.</summary>
-        ForBicycles = 512,
-        /// <summary>Trams may use it. A lane that admits nobody is theirs, once `all_modes` is
-        /// set.</summary>
-        Rails = 1024,
-        /// <summary>Bicycles keep off it, whatever its speed limit.</summary>
-        NoBicycles = 2048,
-    }
-
-    /// <summary>A set of kinds.</summary>
-    [Flags]
-    public enum KindSet : byte
-    {
-        None = 0,
-        /// <summary>`Kind::Person`.</summary>
-        People = 1,
-        /// <summary>`Kind::Vehicle`.</summary>
-        Vehicles = 2,
-    }
-
-    /// <summary>Whether a lane's vehicles go first where it crosses or joins another.</summary>
-    public enum RightOfWay : byte
-    {
-        /// <summary>The bake decides, by the size of each road and the direction of each
-        /// turn.</summary>
-        Inferred = 0,
-        /// <summary>They go before all others but those on a roundabout. Between two such lanes, a
-        /// turn gives way.</summary>
-        Priority = 1,
-        /// <summary>They slow down, and give way.</summary>
-        GiveWay = 2,
-        /// <summary>They come to a halt where the lane starts, and then give way.</summary>
-        Stop = 3,
-    }
-
-    /// <summary>One lane of a plan. A lane leads on to those of its traveller's kind whose `from`
-    /// is its `to`.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 88)]
-    public unsafe partial struct LanePlan
-    {
-        /// <summary>The author's id, which the baked lanes keep. It should be unique and survive
-        /// edits.</summary>
-        [FieldOffset(0)] public ulong Id;
-        /// <summary>The centre line, in the direction of travel: two points or more, 5 cm to 200 km
-        /// long.</summary>
-        [FieldOffset(8)] public Items<Point> Points;
-        /// <summary>The node at the first point: any number. Ends that share one must lie within 1
-        /// m.</summary>
-        [FieldOffset(24)] public ulong From;
-        /// <summary>The node at the last point.</summary>
-        [FieldOffset(32)] public ulong To;
-        /// <summary>The junction that a connector or crossing belongs to: any number, or zero for
-        /// none. Those of one junction that cross or merge are baked as conflicting.</summary>
-        [FieldOffset(40)] public ulong Junction;
-        /// <summary>From 0.5 to 50 m.</summary>
-        [FieldOffset(48)] public float WidthM;
-        /// <summary>From 0.5 to 100 m/s. It binds vehicles, which never exceed 40 m/s.</summary>
-        [FieldOffset(52)] public float SpeedLimitMps;
-        /// <summary>Multiplies the density, and the chance that a stub turns into the lane. From 0
-        /// to 100.</summary>
-        [FieldOffset(56)] public float Busyness;
-        /// <summary>Which of `CityPlan::sources` it was made from, from 1, or zero for none. Only
-        /// tools read it.</summary>
-        [FieldOffset(60)] public uint Source;
-        /// <summary>An index into `CityPlan::zones`.</summary>
-        [FieldOffset(64)] public ushort Zone;
-        /// <summary>Facts about the lane.</summary>
-        [FieldOffset(66)] public LaneFlags Flags;
-        /// <summary>What the lane is for.</summary>
-        [FieldOffset(68)] public LaneKind Kind;
-        /// <summary>Whether it is travelled both ways, which only people's lanes can be. It is then
-        /// baked into two twin lanes that share its width and its density.</summary>
-        [FieldOffset(69)] public bool TwoWay;
-        /// <summary>Who may use it: its kind's traveller, or nobody.</summary>
-        [FieldOffset(70)] public KindSet Admits;
-        /// <summary>Which of its junction's signals governs it, from 1, or zero for none.</summary>
-        [FieldOffset(71)] public byte SignalGroup;
-        /// <summary>A connector's right of way. It holds on green too.</summary>
-        [FieldOffset(72)] public RightOfWay RightOfWay;
-        /// <summary>What to start from.</summary>
-        public static LanePlan Default()
-        {
-            var value = new LanePlan();
-            Native.Check(Native.throng_lane_plan_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A value, or none.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 2)]
-    public unsafe partial struct OptionalBool
-    {
-        [FieldOffset(0)] public bool IsSet;
-        [FieldOffset(1)] public bool Value;
-    }
-
-    /// <summary>A value, or none.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 40)]
-    public unsafe partial struct OptionalF64x4
-    {
-        [FieldOffset(0)] public bool IsSet;
-        [FieldOffset(8)] private fixed double value[4];
-        public Span<double> Value => MemoryMarshal.CreateSpan(ref value[0], 4);
-    }
-
-    /// <summary>How a map is read. The defaults trust the file.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 72)]
-    public unsafe partial struct MapOptions
-    {
-        /// <summary>Its size.</summary>
-        [FieldOffset(0)] public uint Size;
-        /// <summary>Whether traffic keeps left. Otherwise that follows from the place.</summary>
-        [FieldOffset(4)] public OptionalBool KeepLeft;
-        /// <summary>The part to cut out: west, south, east and north, in the map's
-        /// coordinates.</summary>
-        [FieldOffset(8)] public OptionalF64x4 Bbox;
-        /// <summary>The coordinate system of GeoJSON or of a SUMO network, in place of the file's:
-        /// an EPSG code, a PROJ string, or `local` for metres with no place on the globe.</summary>
-        [FieldOffset(48)] public Text Crs;
-        /// <summary>The kind of the GeoJSON lines that do not say: `road`, `footway`, or a value of
-        /// `highway`.</summary>
-        [FieldOffset(56)] public Text Lines;
-        /// <summary>The credit line, in place of the file's.</summary>
-        [FieldOffset(64)] public Text Credit;
-        /// <summary>What to start from.</summary>
-        public static MapOptions Default()
-        {
-            var value = new MapOptions { Size = 72 };
-            Native.Check(Native.throng_map_options_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A city's plan, with the axes that its points are given in. Destroy it when
-    /// done.</summary>
-    public enum MapId : ulong
-    {
-        None = 0,
-    }
-
-    /// <summary>What to generate.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 40)]
-    public unsafe partial struct CitySpec
-    {
-        /// <summary>Its size.</summary>
-        [FieldOffset(0)] public uint Size;
-        /// <summary>Decides everything else.</summary>
-        [FieldOffset(8)] public ulong Seed;
-        /// <summary>The side of the square that the city roughly fills, from 200 m to 100
-        /// km.</summary>
-        [FieldOffset(16)] public double SizeM;
-        /// <summary>The mean distance between streets, from 60 to 1,000 m, and at least `size_m /
-        /// 1000`.</summary>
-        [FieldOffset(24)] public double BlockM;
-        /// <summary>Lines the streets with buildings that have doors and kiosks, and paves the
-        /// middle of each park.</summary>
-        [FieldOffset(32)] public bool Buildings;
-        /// <summary>Gives the avenues bus and tram lines and the main roads cycleways, and sets
-        /// `CityPlan::all_modes`.</summary>
-        [FieldOffset(33)] public bool AllModes;
-        /// <summary>What to start from.</summary>
-        public static CitySpec Default()
-        {
-            var value = new CitySpec { Size = 40 };
-            Native.Check(Native.throng_city_spec_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A value, or none.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 24)]
-    public unsafe partial struct OptionalF64x2
-    {
-        [FieldOffset(0)] public bool IsSet;
-        [FieldOffset(8)] private fixed double value[2];
-        public Span<double> Value => MemoryMarshal.CreateSpan(ref value[0], 2);
-    }
-
-    /// <summary>A value, or none.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 100)]
-    public unsafe partial struct OptionalF32x24
-    {
-        [FieldOffset(0)] public bool IsSet;
-        [FieldOffset(4)] private fixed float value[24];
-        public Span<float> Value => MemoryMarshal.CreateSpan(ref value[0], 24);
-    }
-
-    /// <summary>One value for people and one for vehicles.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 200)]
-    public unsafe partial struct OptionalF32x24PerKind
-    {
-        [FieldOffset(0)] public OptionalF32x24 People;
-        [FieldOffset(100)] public OptionalF32x24 Vehicles;
-    }
-
-    /// <summary>A district with its own density.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 232)]
-    public unsafe partial struct Zone
-    {
-        /// <summary>The name that scenes and tools know it by.</summary>
-        [FieldOffset(0)] public Text Name;
-        /// <summary>Multiplies the density of its lanes, from 0 to 100.</summary>
-        [FieldOffset(8)] public F32PerKind Density;
-        /// <summary>The multiplier throughout each hour from midnight, from 0 to 100, in place of
-        /// `Density::hourly`. Where that is zero, there is still nobody.</summary>
-        [FieldOffset(16)] public OptionalF32x24PerKind Hourly;
-        /// <summary>What to start from.</summary>
-        public static Zone Default()
-        {
-            var value = new Zone();
-            Native.Check(Native.throng_zone_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>What people do at a work point.</summary>
-    public enum WorkPointKind : byte
-    {
-        /// <summary>Wait for a bus.</summary>
-        BusStop = 0,
-        /// <summary>Look into a shop.</summary>
-        ShopWindow = 1,
-        /// <summary>Sit.</summary>
-        Bench = 2,
-        /// <summary>Wait to cross.</summary>
-        Kerb = 3,
-        /// <summary>Whatever its `Spot` says.</summary>
-        Spot = 4,
-        /// <summary>Wait for a tram. Nobody does in a world that has none.</summary>
-        TramStop = 5,
-    }
-
-    /// <summary>A place that a bounded number of members can reserve.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 48)]
-    public unsafe partial struct WorkPoint
-    {
-        /// <summary>The author's id.</summary>
-        [FieldOffset(0)] public ulong Id;
-        /// <summary>Where it is.</summary>
-        [FieldOffset(8)] public Point Position;
-        /// <summary>How many can hold it at once.</summary>
-        [FieldOffset(32)] public ushort Capacity;
-        /// <summary>What people do there.</summary>
-        [FieldOffset(34)] public WorkPointKind Kind;
-        /// <summary>What to start from.</summary>
-        public static WorkPoint Default()
-        {
-            var value = new WorkPoint();
-            Native.Check(Native.throng_work_point_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A part of a signal program in which no light changes.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 32)]
-    public unsafe partial struct SignalPhase
-    {
-        /// <summary>What each signal group shows, from group 1. Every group of the junction needs a
-        /// light.</summary>
-        [FieldOffset(0)] public Items<SignalLight> Lights;
-        /// <summary>How long it lasts: 0.01 s or more.</summary>
-        [FieldOffset(16)] public float Seconds;
-        /// <summary>What to start from.</summary>
-        public static SignalPhase Default()
-        {
-            var value = new SignalPhase();
-            Native.Check(Native.throng_signal_phase_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A fixed cycle for one junction's signals, in place of the times of
-    /// `Config::signals`.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 48)]
-    public unsafe partial struct SignalProgram
-    {
-        /// <summary>The junction that it governs. A junction has at most one program.</summary>
-        [FieldOffset(0)] public ulong Junction;
-        /// <summary>From 1 to 1,000 phases, which last an hour at most, and then repeat.</summary>
-        [FieldOffset(8)] public Items<SignalPhase> Phases;
-        /// <summary>A time, in seconds since the world began, at which the first phase
-        /// starts.</summary>
-        [FieldOffset(24)] public float OffsetSeconds;
-        /// <summary>What to start from.</summary>
-        public static SignalProgram Default()
-        {
-            var value = new SignalProgram();
-            Native.Check(Native.throng_signal_program_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A walk area in a list, where it has a fixed size.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 64)]
-    public unsafe partial struct ListedArea
-    {
-        /// <summary>The author's id, which all its lanes have.</summary>
-        [FieldOffset(0)] public ulong Id;
-        /// <summary>Polygons that together cover it, such as those of a navigation mesh, each by
-        /// its corners in order. They may touch or overlap, and may make several storeys, joined by
-        /// ramps or stairs. What none covers is a wall. There may be 1,500,000 corners, within 5 km
-        /// each way.</summary>
-        [FieldOffset(8)] public Items<Polygon> Polygons;
-        /// <summary>Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m.
-        /// With none, it is joined to every such lane that touches it.</summary>
-        [FieldOffset(24)] public Items<ulong> Portals;
-        /// <summary>Multiplies its density, from 0 to 100. At 1 it is that of a footway 3 m wide,
-        /// by the square metre.</summary>
-        [FieldOffset(40)] public float Busyness;
-        /// <summary>An index into `CityPlan::zones`.</summary>
-        [FieldOffset(44)] public ushort Zone;
-        /// <summary>What to start from.</summary>
-        public static ListedArea Default()
-        {
-            var value = new ListedArea();
-            Native.Check(Native.throng_listed_area_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>The lanes, zones and work points that a city is baked from.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 208)]
-    public unsafe partial struct CityPlan
-    {
-        /// <summary>Its size.</summary>
-        [FieldOffset(0)] public uint Size;
-        /// <summary>Whether people keep to the left. Road lanes lie where their points are, either
-        /// way.</summary>
-        [FieldOffset(4)] public bool KeepLeft;
-        /// <summary>The credit line that the data's licence asks for, or empty.</summary>
-        [FieldOffset(8)] public Text Credit;
-        /// <summary>The longitude and latitude of the origin, in degrees, for a real
-        /// place.</summary>
-        [FieldOffset(16)] public OptionalF64x2 GeoOrigin;
-        /// <summary>The zones that lanes refer to by index. There is at least one.</summary>
-        [FieldOffset(40)] public Items<Zone> Zones;
-        /// <summary>The lanes, which are joined where they share a node.</summary>
-        [FieldOffset(56)] public Items<LanePlan> Lanes;
-        /// <summary>The places that members can reserve.</summary>
-        [FieldOffset(72)] public Items<WorkPoint> WorkPoints;
-        /// <summary>The names of the elements of the author's data, such as `way/7`, that lanes
-        /// refer to.</summary>
-        [FieldOffset(88)] public Items<Text> Sources;
-        /// <summary>The junctions whose signals have times of their own.</summary>
-        [FieldOffset(104)] public Items<SignalProgram> SignalPrograms;
-        /// <summary>The buildings.</summary>
-        [FieldOffset(120)] public Items<Building> Buildings;
-        /// <summary>The doors.</summary>
-        [FieldOffset(136)] public Items<Door> Doors;
-        /// <summary>The work points that have seats or queues.</summary>
-        [FieldOffset(152)] public Items<WorkSpot> Spots;
-        /// <summary>The areas that `add_walk_area` has laid lanes over. Without its area, a lane
-        /// with the flag `AREA` is walked as any other.</summary>
-        [FieldOffset(168)] public Items<ListedArea> WalkAreas;
-        /// <summary>The bus and tram lines.</summary>
-        [FieldOffset(184)] public Items<Line> Lines;
-        /// <summary>Whether the bake takes the lines, and the lanes that are for buses, bicycles or
-        /// trams alone. Set it for a world that has such classes: other traffic must make room for
-        /// those lanes, used or not.</summary>
-        [FieldOffset(200)] public bool AllModes;
-        /// <summary>What to start from.</summary>
-        public static CityPlan Default()
-        {
-            var value = new CityPlan { Size = 208 };
-            Native.Check(Native.throng_city_plan_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A point of a Hermite curve.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 48)]
-    public unsafe partial struct Knot
-    {
-        /// <summary>Where it is.</summary>
-        [FieldOffset(0)] public Point Point;
-        /// <summary>The change over one piece at this point's rate.</summary>
-        [FieldOffset(24)] public Point Tangent;
-    }
-
-    public enum CurveTag : uint
-    {
-        /// <summary>Straight from point to point.</summary>
-        Polyline = 1,
-        /// <summary>Smoothly through every point. It closes smoothly if the last is the
-        /// first.</summary>
-        CatmullRom = 2,
-        /// <summary>Cubic pieces: a point, then two handles and a point for each piece.</summary>
-        Bezier = 3,
-        /// <summary>Points, each with its tangent: the change over one piece at that point's
-        /// rate.</summary>
-        Hermite = 4,
-    }
-
-    /// <summary>The shape of a spline.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 24)]
-    public unsafe partial struct Curve
-    {
-        [FieldOffset(0)] public CurveTag Tag;
-        [FieldOffset(8)] private ulong alignment;
-        [FieldOffset(8)] public Items<Point> Polyline;
-        [FieldOffset(8)] public Items<Point> CatmullRom;
-        [FieldOffset(8)] public Items<Point> Bezier;
-        [FieldOffset(8)] public Items<Knot> Hermite;
-        /// <summary>Straight from point to point.</summary>
-        public static Curve NewPolyline(Items<Point> points)
-        {
-            var made = new Curve { Tag = CurveTag.Polyline };
-            made.Polyline = points;
-            return made;
-        }
-        /// <summary>Smoothly through every point. It closes smoothly if the last is the
-        /// first.</summary>
-        public static Curve NewCatmullRom(Items<Point> points)
-        {
-            var made = new Curve { Tag = CurveTag.CatmullRom };
-            made.CatmullRom = points;
-            return made;
-        }
-        /// <summary>Cubic pieces: a point, then two handles and a point for each piece.</summary>
-        public static Curve NewBezier(Items<Point> points)
-        {
-            var made = new Curve { Tag = CurveTag.Bezier };
-            made.Bezier = points;
-            return made;
-        }
-        /// <summary>Points, each with its tangent: the change over one piece at that point's
-        /// rate.</summary>
-        public static Curve NewHermite(Items<Knot> knots)
-        {
-            var made = new Curve { Tag = CurveTag.Hermite };
-            made.Hermite = knots;
-            return made;
-        }
-    }
-
-    /// <summary>A road or a footway.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 64)]
-    public unsafe partial struct Spline
-    {
-        /// <summary>The engine's id. Its lanes have the source `spline/ID`.</summary>
-        [FieldOffset(0)] public ulong Id;
-        /// <summary>Its centre line.</summary>
-        [FieldOffset(8)] public Curve Curve;
-        /// <summary>The width of each lane of a road, from 2 to 6; or of a footway, from 0.5 to
-        /// 30.</summary>
-        [FieldOffset(32)] public float WidthM;
-        /// <summary>A road's limit, from 1 to 80.</summary>
-        [FieldOffset(36)] public float SpeedLimitMps;
-        /// <summary>Multiplies the usual density, from 0 to 50.</summary>
-        [FieldOffset(40)] public float Busyness;
-        /// <summary>`Road`, `Footway`, `Crossing` or `Steps`.</summary>
-        [FieldOffset(44)] public LaneKind Kind;
-        [FieldOffset(45)] private fixed byte lanes[2];
-        /// <summary>A road's lanes along the curve and against it, at most 6 each.</summary>
-        public Span<byte> Lanes => MemoryMarshal.CreateSpan(ref lanes[0], 2);
-        [FieldOffset(47)] private fixed bool sidewalks[2];
-        /// <summary>Whether a road has a sidewalk on its left, and on its right.</summary>
-        public Span<bool> Sidewalks => MemoryMarshal.CreateSpan(ref sidewalks[0], 2);
-        /// <summary>A road's right of way at every junction that has no signals, unless a sign
-        /// there is stricter.</summary>
-        [FieldOffset(49)] public RightOfWay RightOfWay;
-        /// <summary>What to start from.</summary>
-        public static Spline Default()
-        {
-            var value = new Spline();
-            Native.Check(Native.throng_spline_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>One direction of a bus or tram line, as it is drawn along the streets.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 72)]
-    public unsafe partial struct LineRoute
-    {
-        /// <summary>Becomes its line's id.</summary>
-        [FieldOffset(0)] public ulong Id;
-        /// <summary>What its vehicles show.</summary>
-        [FieldOffset(8)] public Text Name;
-        /// <summary>Up to 150 km. A bus takes the lanes that are within 12 m of it.</summary>
-        [FieldOffset(16)] public Items<Point> Path;
-        /// <summary>In order, each within 20 m of the path. Without any, it calls at the map's
-        /// stops along it.</summary>
-        [FieldOffset(32)] public Items<Point> Stops;
-        /// <summary>The time between two departures, from 30 s to a day.</summary>
-        [FieldOffset(48)] public float HeadwaySeconds;
-        /// <summary>`Bus` or `Tram`. A tram gets track of its own wherever no road is under its
-        /// path.</summary>
-        [FieldOffset(52)] public Mode Mode;
-        /// <summary>What to start from.</summary>
-        public static LineRoute Default()
-        {
-            var value = new LineRoute();
-            Native.Check(Native.throng_line_route_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A way for bicycles, beside a road or away from any.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 32)]
-    public unsafe partial struct Cycleway
-    {
-        /// <summary>Its centre line. It is moved up to 3 m aside to clear roads, footways and
-        /// walls.</summary>
-        [FieldOffset(0)] public Items<Point> Path;
-        /// <summary>Whether cyclists also ride against its direction.</summary>
-        [FieldOffset(16)] public bool TwoWay;
-        /// <summary>What to start from.</summary>
-        public static Cycleway Default()
-        {
-            var value = new Cycleway();
-            Native.Check(Native.throng_cycleway_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>Splines to join into a city. A junction is made wherever they cross at one
-    /// height.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 184)]
-    public unsafe partial struct Splines
-    {
-        /// <summary>Its size.</summary>
-        [FieldOffset(0)] public uint Size;
-        /// <summary>Whether traffic keeps left.</summary>
-        [FieldOffset(4)] public bool KeepLeft;
-        /// <summary>The centre lines of roads and footways.</summary>
-        [FieldOffset(8)] public Items<Spline> Id;
-        /// <summary>Each governs the junction within 35 m along its road, or else makes a signalled
-        /// crossing.</summary>
-        [FieldOffset(24)] public Items<Point> Signals;
-        /// <summary>Each is for those who drive along its road to the nearest junction, within 50
-        /// m. One on a junction is for every road.</summary>
-        [FieldOffset(40)] public Items<Point> StopSigns;
-        /// <summary>The same, but one on a junction is for the roads that end there, or else for
-        /// every road.</summary>
-        [FieldOffset(56)] public Items<Point> GiveWaySigns;
-        /// <summary>Squares, parks and interiors. Each is joined to the footways that touch it, so
-        /// its `portals` stay empty.</summary>
-        [FieldOffset(72)] public Items<ListedArea> WalkAreas;
-        /// <summary>Bus stops, benches and shop windows.</summary>
-        [FieldOffset(88)] public Items<WorkPoint> WorkPoints;
-        /// <summary>The work points that have seats or queues.</summary>
-        [FieldOffset(104)] public Items<WorkSpot> Spots;
-        /// <summary>The buildings, which are taken as they are.</summary>
-        [FieldOffset(120)] public Items<Building> Buildings;
-        /// <summary>The doors.</summary>
-        [FieldOffset(136)] public Items<Door> Doors;
-        /// <summary>The bus and tram lines.</summary>
-        [FieldOffset(152)] public Items<LineRoute> Routes;
-        /// <summary>The cycleways.</summary>
-        [FieldOffset(168)] public Items<Cycleway> Cycleways;
-        /// <summary>What to start from.</summary>
-        public static Splines Default()
-        {
-            var value = new Splines { Size = 184 };
-            Native.Check(Native.throng_splines_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A square, a park or an interior, in which people appear, wander and
-    /// cross.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 56)]
-    public unsafe partial struct WalkArea
-    {
-        /// <summary>Its size.</summary>
-        [FieldOffset(0)] public uint Size;
-        /// <summary>An index into `CityPlan::zones`.</summary>
-        [FieldOffset(4)] public ushort Zone;
-        /// <summary>Multiplies its density, from 0 to 100. At 1 it is that of a footway 3 m wide,
-        /// by the square metre.</summary>
-        [FieldOffset(8)] public float Busyness;
-        /// <summary>The author's id, which all its lanes have.</summary>
-        [FieldOffset(16)] public ulong Id;
-        /// <summary>Polygons that together cover it, such as those of a navigation mesh, each by
-        /// its corners in order. They may touch or overlap, and may make several storeys, joined by
-        /// ramps or stairs. What none covers is a wall. There may be 1,500,000 corners, within 5 km
-        /// each way.</summary>
-        [FieldOffset(24)] public Items<Polygon> Polygons;
-        /// <summary>Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m.
-        /// With none, it is joined to every such lane that touches it.</summary>
-        [FieldOffset(40)] public Items<ulong> Portals;
-        /// <summary>What to start from.</summary>
-        public static WalkArea Default()
-        {
-            var value = new WalkArea { Size = 56 };
-            Native.Check(Native.throng_walk_area_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A scene file that has been read. Destroy it when done.</summary>
-    public enum SceneId : ulong
-    {
-        None = 0,
-    }
-
-    /// <summary>How a scene is meant to be run.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 32)]
-    public unsafe partial struct SceneInfo
-    {
-        /// <summary>How many steps a run of it has.</summary>
-        [FieldOffset(0)] public uint Frames;
-        /// <summary>How many cameras it has: at least one.</summary>
-        [FieldOffset(4)] public uint Observers;
-        /// <summary>How many steps make a second.</summary>
-        [FieldOffset(8)] public double FrameRate;
-    }
-
-    /// <summary>One value for people and one for vehicles.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 16)]
-    public unsafe partial struct F64PerKind
-    {
-        [FieldOffset(0)] public double People;
-        [FieldOffset(8)] public double Vehicles;
-    }
-
-    /// <summary>What a baked city is like.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 168)]
-    public unsafe partial struct CityInfo
-    {
-        /// <summary>The south-west corner, at the bottom, of a box round all lanes.</summary>
-        [FieldOffset(0)] public Point Low;
-        /// <summary>The opposite corner.</summary>
-        [FieldOffset(24)] public Point High;
-        /// <summary>The credit line that the data's licence asks for, or empty.</summary>
-        [FieldOffset(48)] public Text Credit;
-        /// <summary>The longitude and latitude of the origin, for a real place.</summary>
-        [FieldOffset(56)] public OptionalF64x2 GeoOrigin;
-        /// <summary>The plan's zones.</summary>
-        [FieldOffset(80)] public Items<Zone> Zones;
-        /// <summary>The number of baked lanes. A two-way footway is two, and a long lane
-        /// several.</summary>
-        [FieldOffset(96)] public ulong LaneCount;
-        /// <summary>The number of fragments.</summary>
-        [FieldOffset(104)] public ulong FragmentCount;
-        /// <summary>The memory that the city takes.</summary>
-        [FieldOffset(112)] public ulong MemoryBytes;
-        /// <summary>Kilometres of lane, weighted by busyness and zone. Times a density, it is what
-        /// the city holds.</summary>
-        [FieldOffset(120)] public F64PerKind WeightedKm;
-    }
-
-    /// <summary>A baked lane: one direction of a planned lane, at most 128 m of it.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 80)]
-    public unsafe partial struct Lane
-    {
-        /// <summary>The id of the planned lane that it is part of.</summary>
-        [FieldOffset(0)] public ulong AuthorId;
-        /// <summary>Its junction, or zero.</summary>
-        [FieldOffset(8)] public ulong Junction;
-        /// <summary>Its address.</summary>
-        [FieldOffset(16)] public LaneId Id;
-        /// <summary>The other direction of a two-way lane.</summary>
-        [FieldOffset(20)] public LaneId Twin;
-        /// <summary>The lane before it in its chain.</summary>
-        [FieldOffset(24)] public LaneId ChainPrevious;
-        /// <summary>The first fragment of the lane after it in its chain.</summary>
-        [FieldOffset(28)] public FragmentId ChainNext;
-        /// <summary>Its length along the centre line.</summary>
-        [FieldOffset(32)] public float LengthM;
-        /// <summary>Its width, which it shares with its twin.</summary>
-        [FieldOffset(36)] public float WidthM;
-        /// <summary>Its speed limit.</summary>
-        [FieldOffset(40)] public float SpeedLimitMps;
-        /// <summary>The plan's multiplier of its density.</summary>
-        [FieldOffset(44)] public float Busyness;
-        /// <summary>An index into `City::zones`.</summary>
-        [FieldOffset(48)] public ushort Zone;
-        /// <summary>Facts about it.</summary>
-        [FieldOffset(50)] public LaneFlags Flags;
-        /// <summary>What it is for.</summary>
-        [FieldOffset(52)] public LaneKind Kind;
-        /// <summary>Who may use it. A lane that is reserved for some modes admits no kind: see
-        /// `is_for`.</summary>
-        [FieldOffset(53)] public KindSet Admits;
-        /// <summary>Whether it is the twin that runs against its plan's points.</summary>
-        [FieldOffset(54)] public bool IsReversed;
-        /// <summary>Which of its junction's signals governs it, or zero.</summary>
-        [FieldOffset(55)] public byte SignalGroup;
-        /// <summary>Its right of way, as the plan gives it. Of a long lane that has `Stop`, only
-        /// the first part has it.</summary>
-        [FieldOffset(56)] public RightOfWay RightOfWay;
-    }
-
-    /// <summary>A straight piece of a lane.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 64)]
-    public unsafe partial struct Fragment
-    {
-        /// <summary>Where it starts.</summary>
-        [FieldOffset(0)] public Point Start;
-        /// <summary>Where it ends.</summary>
-        [FieldOffset(24)] public Point End;
-        /// <summary>Its address.</summary>
-        [FieldOffset(48)] public FragmentId Id;
-    }
-
-    /// <summary>A point on a lane.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 40)]
-    public unsafe partial struct LanePoint
-    {
-        /// <summary>The point on the centre line.</summary>
-        [FieldOffset(0)] public Point Position;
-        /// <summary>The lane.</summary>
-        [FieldOffset(24)] public LaneId Lane;
-        /// <summary>How far along the lane it is.</summary>
-        [FieldOffset(28)] public float OffsetM;
-    }
-
-    /// <summary>An instruction set for the batch passes. All give the same bits.</summary>
-    public enum Simd : byte
-    {
-        /// <summary>The widest that this CPU has.</summary>
-        Auto = 0,
-        /// <summary>The plain twins, one item at a time.</summary>
-        Scalar = 1,
-        /// <summary>128 bits, on every x86-64.</summary>
-        Sse2 = 2,
-        /// <summary>256 bits, on x86-64.</summary>
-        Avx2 = 3,
-        /// <summary>512 bits, on x86-64 (F, BW, DQ and VL).</summary>
-        Avx512 = 4,
-        /// <summary>128 bits, on every aarch64.</summary>
-        Neon = 5,
-        /// <summary>128 bits, in WebAssembly built with `simd128`.</summary>
-        Wasm128 = 6,
-    }
-
-    /// <summary>What a frame gives of its dots. It has no effect on the simulation.</summary>
-    public enum DotOutput : byte
-    {
-        /// <summary>Instances for the dots of every cell that an observer sees some of.</summary>
-        InView = 0,
-        /// <summary>Instances for all dots.</summary>
-        All = 1,
-        /// <summary>Motion records, in `Frame::dot_motion`.</summary>
-        Motion = 2,
-        /// <summary>Nothing: for a server, or a host that calls `Frame::write_dots`.</summary>
-        None = 3,
-    }
-
-    /// <summary>One value for people and one for vehicles.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 4)]
-    public unsafe partial struct U16PerKind
-    {
-        [FieldOffset(0)] public ushort People;
-        [FieldOffset(2)] public ushort Vehicles;
-    }
-
-    /// <summary>One value for people and one for vehicles.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 192)]
-    public unsafe partial struct F32x24PerKind
-    {
-        [FieldOffset(0)] private fixed float people[24];
-        public Span<float> People => MemoryMarshal.CreateSpan(ref people[0], 24);
-        [FieldOffset(96)] private fixed float vehicles[24];
-        public Span<float> Vehicles => MemoryMarshal.CreateSpan(ref vehicles[0], 24);
-    }
-
-    /// <summary>The crowd that the streets should have.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 220)]
-    public unsafe partial struct Density
-    {
-        /// <summary>Members on a kilometre of lane whose busyness and zone are 1, at an hour whose
-        /// multiplier is 1. Both directions of a footway count together.</summary>
-        [FieldOffset(0)] public F32PerKind PerKm;
-        /// <summary>The multiplier on each hour from midnight; it changes evenly between
-        /// them.</summary>
-        [FieldOffset(8)] public F32x24PerKind Hourly;
-        /// <summary>How far a cell's count may wander before it is corrected, in standard
-        /// deviations of a random crowd. A wider band means fewer fades.</summary>
-        [FieldOffset(200)] public float DeadBand;
-        /// <summary>What to start from.</summary>
-        public static Density Default()
-        {
-            var value = new Density();
-            Native.Check(Native.throng_density_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>Level distances from an observer, before its speed, zoom and the rest scale
-    /// them.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 52)]
-    public unsafe partial struct Ranges
-    {
-        /// <summary>Stubs reach this far in view, and three quarters of it elsewhere. It shrinks to
-        /// fit the budget, but never below what hiding a refused dot needs: about 130 m.</summary>
-        [FieldOffset(0)] public F32PerKind StubsM;
-        /// <summary>Dots reach this far. Over their budget, they thin out evenly.</summary>
-        [FieldOffset(8)] public F32PerKind DotsM;
-        /// <summary>Actors reach this far.</summary>
-        [FieldOffset(16)] public F32PerKind ActorsM;
-        /// <summary>Stubs reach this far above and below.</summary>
-        [FieldOffset(24)] public float HeightM;
-        /// <summary>The vehicles' range is centred on where the observer will be after this
-        /// long.</summary>
-        [FieldOffset(28)] public float LookAheadSeconds;
-        /// <summary>Lets all three ranges grow until their budgets are used.</summary>
-        [FieldOffset(32)] public bool GrowToBudget;
-        /// <summary>What to start from.</summary>
-        public static Ranges Default()
-        {
-            var value = new Ranges();
-            Native.Check(Native.throng_ranges_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>What keeps comings and goings from being noticed.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 44)]
-    public unsafe partial struct Concealment
-    {
-        /// <summary>Nobody is seen fading nearer than this.</summary>
-        [FieldOffset(0)] public float LeastDistanceM;
-        /// <summary>How long a fade takes, from 0.5 to 5. Fixed at creation.</summary>
-        [FieldOffset(4)] public float FadeSeconds;
-        /// <summary>Fades start far enough away for an observer to rush at them this fast without
-        /// warning.</summary>
-        [FieldOffset(8)] public float TopSpeedMps;
-        /// <summary>How hard an observer can brake. Nothing appears within its braking
-        /// distance.</summary>
-        [FieldOffset(12)] public float BrakingMps2;
-        /// <summary>Whoever was seen nearby this recently is still there when the observer turns
-        /// back.</summary>
-        [FieldOffset(16)] public float MemorySeconds;
-        /// <summary>How near "nearby" is.</summary>
-        [FieldOffset(20)] public float MemoryRangeM;
-        /// <summary>A stub that stands this long without cause is stuck.</summary>
-        [FieldOffset(24)] public float StuckSeconds;
-        /// <summary>What to start from.</summary>
-        public static Concealment Default()
-        {
-            var value = new Concealment();
-            Native.Check(Native.throng_concealment_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>The drivers, who follow by the intelligent driver model. Each wants to go at the
-    /// speed limit.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 44)]
-    public unsafe partial struct Driving
-    {
-        /// <summary>The time kept to the vehicle ahead.</summary>
-        [FieldOffset(0)] public float HeadwaySeconds;
-        /// <summary>The gap between bumpers in a standing queue.</summary>
-        [FieldOffset(4)] public float StandingGapM;
-        /// <summary>A car's acceleration from rest. A bus has two thirds of it.</summary>
-        [FieldOffset(8)] public float AccelerationMps2;
-        /// <summary>The braking that is comfortable.</summary>
-        [FieldOffset(12)] public float BrakingMps2;
-        /// <summary>The share, up to 0.5, by which a driver's headway and acceleration differ with
-        /// its look.</summary>
-        [FieldOffset(16)] public float Variety;
-        /// <summary>The share of looks that are buses. Fixed at creation.</summary>
-        [FieldOffset(20)] public float BusShare;
-        /// <summary>How long a bus halts at a stop. With zero it drives past.</summary>
-        [FieldOffset(24)] public float BusStopSeconds;
-        /// <summary>What to start from.</summary>
-        public static Driving Default()
-        {
-            var value = new Driving();
-            Native.Check(Native.throng_driving_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>The detail of vehicles. Distances are from an observer, before its speed, zoom and
-    /// the rest scale them. The counts are in `Budgets`.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 52)]
-    public unsafe partial struct Vehicles
-    {
-        /// <summary>A vehicle this near may be real.</summary>
-        [FieldOffset(0)] public float RealM;
-        /// <summary>A vehicle this near may be a dummy. Only those have passengers who are
-        /// stubs.</summary>
-        [FieldOffset(4)] public float DummyM;
-        /// <summary>A vehicle counts as this share nearer, from 0 to 0.9, for the level that it
-        /// has.</summary>
-        [FieldOffset(8)] public float Hysteresis;
-        /// <summary>Divides an emergency vehicle's distance.</summary>
-        [FieldOffset(12)] public float EmergencyWeight;
-        /// <summary>The time between a dummy's turns to be simulated.</summary>
-        [FieldOffset(16)] public float DummyStepSeconds;
-        /// <summary>The share of kerbside slots that have a car.</summary>
-        [FieldOffset(20)] public float ParkedShare;
-        /// <summary>Parked cars reach this far, and never less than a fade needs: about 150
-        /// m.</summary>
-        [FieldOffset(24)] public float ParkedM;
-        /// <summary>Headlights go on at this hour.</summary>
-        [FieldOffset(28)] public float DuskHour;
-        /// <summary>Headlights go off at this hour.</summary>
-        [FieldOffset(32)] public float DawnHour;
-        /// <summary>What to start from.</summary>
-        public static Vehicles Default()
-        {
-            var value = new Vehicles();
-            Native.Check(Native.throng_vehicles_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>The times of the phases that each signalled junction goes through, one for each of
-    /// its groups.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 32)]
-    public unsafe partial struct Signals
-    {
-        /// <summary>The green of a group that has vehicles.</summary>
-        [FieldOffset(0)] public float GreenSeconds;
-        /// <summary>How long a crossing shows green, and the green of a group of people
-        /// alone.</summary>
-        [FieldOffset(4)] public float WalkSeconds;
-        /// <summary>The least amber after each green. Vehicles get more where the speed limit needs
-        /// it.</summary>
-        [FieldOffset(8)] public float AmberSeconds;
-        /// <summary>The red for everybody after each amber.</summary>
-        [FieldOffset(12)] public float AllRedSeconds;
-        /// <summary>What to start from.</summary>
-        public static Signals Default()
-        {
-            var value = new Signals();
-            Native.Check(Native.throng_signals_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>When actors are asked for and given up.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 52)]
-    public unsafe partial struct ActorPolicy
-    {
-        /// <summary>How long the host takes to build an actor. They are asked for that far ahead of
-        /// need.</summary>
-        [FieldOffset(0)] public float LatencySeconds;
-        /// <summary>A token that is not answered for this long times out.</summary>
-        [FieldOffset(4)] public float TimeoutSeconds;
-        /// <summary>After a failure or a time-out, a stub is not given another request for this
-        /// long.</summary>
-        [FieldOffset(8)] public float RetrySeconds;
-        /// <summary>An attached actor is kept this long at least, unless its budget or a higher
-        /// class needs it.</summary>
-        [FieldOffset(12)] public float LeastStaySeconds;
-        /// <summary>A stub with an actor counts as this share nearer, from 0 to 0.9, so that two do
-        /// not swap to and fro. The borders between tiers are as wide.</summary>
-        [FieldOffset(16)] public float Hysteresis;
-        /// <summary>Background actors nearer than this are full.</summary>
-        [FieldOffset(20)] public float FullM;
-        /// <summary>Those from there to here are crowd, and those beyond simple.</summary>
-        [FieldOffset(24)] public float CrowdM;
-        /// <summary>How many released actors the host keeps for reuse, up to 100,000. With any, it
-        /// must act on `PoolActor` and `OfferActor`.</summary>
-        [FieldOffset(28)] public uint Pool;
-        /// <summary>How long one is kept.</summary>
-        [FieldOffset(32)] public float PoolSeconds;
-        /// <summary>What to start from.</summary>
-        public static ActorPolicy Default()
-        {
-            var value = new ActorPolicy();
-            Native.Check(Native.throng_actor_policy_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>When corpses go: by three rings round the observers, and never with a pop. Those of
-    /// the story, and the pinned, flagged and protected, stay.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 20)]
-    public unsafe partial struct Corpses
-    {
-        /// <summary>Those nearer than this are kept. Those from here to `outer_m` go when they are
-        /// unseen.</summary>
-        [FieldOffset(0)] public float InnerM;
-        /// <summary>Those further than this go even if they are seen, by fading.</summary>
-        [FieldOffset(4)] public float OuterM;
-        /// <summary>With more than so many, a full budget and none for the rings to remove, the
-        /// farthest goes.</summary>
-        [FieldOffset(8)] public uint Threshold;
-        /// <summary>What to start from.</summary>
-        public static Corpses Default()
-        {
-            var value = new Corpses();
-            Native.Check(Native.throng_corpses_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>Work for each second of simulated time, with a cap for each step.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 8)]
-    public unsafe partial struct Rate
-    {
-        /// <summary>The throughput, whatever the frame rate.</summary>
-        [FieldOffset(0)] public float PerSecond;
-        /// <summary>The most in one step.</summary>
-        [FieldOffset(4)] public uint PerStep;
-        /// <summary>What to start from.</summary>
-        public static Rate Default()
-        {
-            var value = new Rate();
-            Native.Check(Native.throng_rate_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>Bounds on input and on work. `Stats::held_back` names those reached.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 192)]
-    public unsafe partial struct Limits
-    {
-        /// <summary>Observers in a step: 64 by default, and up to 4,096.</summary>
-        [FieldOffset(0)] public uint Observers;
-        /// <summary>Commands in a step, those submitted before it included.</summary>
-        [FieldOffset(4)] public uint Commands;
-        /// <summary>Events that a step's own work may cause. Those that commands cause come on
-        /// top.</summary>
-        [FieldOffset(8)] public uint Events;
-        /// <summary>The host's spawn requests that may be pending at once.</summary>
-        [FieldOffset(12)] public uint PendingSpawns;
-        /// <summary>Stubs with fixed ids.</summary>
-        [FieldOffset(16)] public uint FixedIds;
-        /// <summary>Places at work points that may be held at once.</summary>
-        [FieldOffset(20)] public uint Reservations;
-        /// <summary>Savable stubs that may be put away while their cells are out. Any more stay in
-        /// the world.</summary>
-        [FieldOffset(24)] public uint Shelved;
-        /// <summary>Volumes that may last at once, up to 1,024.</summary>
-        [FieldOffset(28)] public uint Volumes;
-        /// <summary>The host's bodies in a step.</summary>
-        [FieldOffset(32)] public uint Bodies;
-        /// <summary>Stubs that the host steers or owns, corpses included, or that are on their way
-        /// back from that.</summary>
-        [FieldOffset(36)] public uint Hosted;
-        /// <summary>Vehicles that have `VehicleFlags`.</summary>
-        [FieldOffset(40)] public uint FlaggedVehicles;
-        /// <summary>Vehicles whose level changes in a step.</summary>
-        [FieldOffset(44)] public uint LevelChanges;
-        /// <summary>Points of interest in a step.</summary>
-        [FieldOffset(48)] public uint PointsOfInterest;
-        /// <summary>Occluded fragments in a step, and likewise occluded stubs.</summary>
-        [FieldOffset(52)] public uint Occluded;
-        /// <summary>Actor tokens that the host has not answered.</summary>
-        [FieldOffset(56)] public uint ActorsInFlight;
-        /// <summary>Places that a pending spawn tries in one step.</summary>
-        [FieldOffset(60)] public uint SlotTries;
-        /// <summary>Dots that may turn on to their next fragment in a step. It is never less than
-        /// an eighth of all dots, which keeps their timers from wrapping.</summary>
-        [FieldOffset(64)] public uint DotTurns;
-        /// <summary>The host's entities. This and the next two cost nothing until the host uses
-        /// `systems`.</summary>
-        [FieldOffset(68)] public uint Entities;
-        /// <summary>The memory for their tables. A row takes 4 bytes more than its components, each
-        /// set of components in use takes at least 64 KiB, and tables grow in steps: allow twice
-        /// what the rows need.</summary>
-        [FieldOffset(72)] public uint EntityBytes;
-        /// <summary>The room in each queue of a system, and in those of the host's own calls and of
-        /// its facades. A message takes 8 bytes and a change 12, each with its value's fields; a
-        /// command takes 128.</summary>
-        [FieldOffset(76)] public uint QueueBytes;
-        /// <summary>Stubs created.</summary>
-        [FieldOffset(80)] public Rate Spawns;
-        /// <summary>Stubs freed.</summary>
-        [FieldOffset(88)] public Rate Deletes;
-        /// <summary>Dots placed or lifted to meet the ledgers.</summary>
-        [FieldOffset(96)] public Rate DotChanges;
-        /// <summary>Actors asked for. An instant fill does not raise it.</summary>
-        [FieldOffset(104)] public Rate ActorRequests;
-        /// <summary>Multiplies the caps of the other three rates during an instant fill. Above 16
-        /// it also quickens the fill after a cut, which is otherwise spread over up to 24
-        /// steps.</summary>
-        [FieldOffset(112)] public uint FillBoost;
-        /// <summary>A longer step is clamped to this, so that a hitch moves nobody through
-        /// anybody.</summary>
-        [FieldOffset(116)] public float MaxStepSeconds;
-        /// <summary>How long a freed handle's slot, or a token's, rests before it is used
-        /// again.</summary>
-        [FieldOffset(120)] public float ReuseDelaySeconds;
-        /// <summary>How long a spawn request may stay pending.</summary>
-        [FieldOffset(124)] public float SpawnTimeoutSeconds;
-        /// <summary>What to start from.</summary>
-        public static Limits Default()
-        {
-            var value = new Limits();
-            Native.Check(Native.throng_limits_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A world's settings. All but those that say so can be changed by
-    /// `World::configure`.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 816)]
-    public unsafe partial struct Config
-    {
-        /// <summary>Its size.</summary>
-        [FieldOffset(0)] public uint Size;
-        /// <summary>Marks this world's handles and ids, below 32,768. Give each world that a handle
-        /// could stray into its own. Fixed at creation.</summary>
-        [FieldOffset(4)] public ushort Tag;
-        /// <summary>The instructions that the batch passes use.</summary>
-        [FieldOffset(6)] public Simd Simd;
-        /// <summary>What a frame gives of its dots.</summary>
-        [FieldOffset(7)] public DotOutput DotOutput;
-        /// <summary>The key of all randomness. Fixed at creation.</summary>
-        [FieldOffset(8)] public ulong Seed;
-        /// <summary>Holds each background spawn back for a step, in which the host may veto it: see
-        /// `Frame::spawn_points`.</summary>
-        [FieldOffset(16)] public bool VetsSpawns;
-        /// <summary>The time of day to start at. Fixed at creation; later, use a command.</summary>
-        [FieldOffset(20)] public float Hour;
-        /// <summary>How many times faster than simulated time the time of day passes.</summary>
-        [FieldOffset(24)] public float DaySpeed;
-        /// <summary>How many archetypes the crowd is drawn from. A stub's is its look modulo
-        /// this.</summary>
-        [FieldOffset(28)] public U16PerKind Archetypes;
-        /// <summary>How many members there may be.</summary>
-        [FieldOffset(32)] public Budgets Budgets;
-        /// <summary>How many members there should be.</summary>
-        [FieldOffset(100)] public Density Density;
-        /// <summary>How far from an observer each tier reaches.</summary>
-        [FieldOffset(320)] public Ranges Ranges;
-        /// <summary>What keeps comings and goings from being noticed.</summary>
-        [FieldOffset(372)] public Concealment Concealment;
-        /// <summary>How vehicles are driven.</summary>
-        [FieldOffset(416)] public Driving Driving;
-        /// <summary>How much detail vehicles have.</summary>
-        [FieldOffset(460)] public Vehicles Vehicles;
-        /// <summary>How long signals show each light.</summary>
-        [FieldOffset(512)] public Signals Signals;
-        /// <summary>When actors are asked for and given up.</summary>
-        [FieldOffset(544)] public ActorPolicy Actors;
-        /// <summary>When corpses are removed.</summary>
-        [FieldOffset(596)] public Corpses Corpses;
-        /// <summary>How much a step may take in and do.</summary>
-        [FieldOffset(616)] public Limits Limits;
-        /// <summary>Says that the host draws the city's buildings. They then hide members and block
-        /// sight, and people use their doors. Without it they count for nothing, as a spawn behind
-        /// an undrawn wall is a pop.</summary>
-        [FieldOffset(808)] public bool Buildings;
-        /// <summary>What to start from.</summary>
-        public static Config Default()
-        {
-            var value = new Config { Size = 816 };
-            Native.Check(Native.throng_config_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>The memory that a world has allocated, in bytes.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 96)]
-    public unsafe partial struct Memory
-    {
-        /// <summary>Dots, at full capacity.</summary>
-        [FieldOffset(0)] public ulong Dots;
-        /// <summary>Stubs and their handles, at full capacity.</summary>
-        [FieldOffset(8)] public ulong Stubs;
-        /// <summary>The city, which worlds may share.</summary>
-        [FieldOffset(16)] public ulong City;
-        /// <summary>Ledgers, traffic slots and the cells' observers.</summary>
-        [FieldOffset(24)] public ulong Ledgers;
-        /// <summary>Instances, motion records and events.</summary>
-        [FieldOffset(32)] public ulong Output;
-        /// <summary>The pools of routes and of tasks, which stubs borrow from.</summary>
-        [FieldOffset(40)] public ulong Pools;
-        /// <summary>Queues, tokens and working space.</summary>
-        [FieldOffset(48)] public ulong Working;
-        /// <summary>The tables and queues of the host's entities and systems. Stubs' components
-        /// count as stubs.</summary>
-        [FieldOffset(56)] public ulong Systems;
-    }
-
     public enum Phase : byte
     {
         /// <summary>Checks the input and takes its commands.</summary>
@@ -5244,1032 +5746,22 @@ namespace Throng
         [FieldOffset(128)] public IntPtr Archetype;
     }
 
-    /// <summary>A value, or none.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 2)]
-    public unsafe partial struct OptionalReason
+    /// <summary>A scene file that has been read. Destroy it when done.</summary>
+    public enum SceneId : ulong
     {
-        [FieldOffset(0)] public bool IsSet;
-        [FieldOffset(1)] public Reason Value;
+        None = 0,
     }
 
-    /// <summary>A value, or none.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 2)]
-    public unsafe partial struct OptionalActorTier
-    {
-        [FieldOffset(0)] public bool IsSet;
-        [FieldOffset(1)] public ActorTier Value;
-    }
-
-    /// <summary>A copy of what is known of a stub.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 136)]
-    public unsafe partial struct Stub
-    {
-        /// <summary>Its handle.</summary>
-        [FieldOffset(0)] public Handle Handle;
-        /// <summary>Its identity.</summary>
-        [FieldOffset(8)] public StubId Id;
-        /// <summary>The host's value, which every event about it carries.</summary>
-        [FieldOffset(16)] public ulong User;
-        /// <summary>Where it is; while it is pending, where it was asked for.</summary>
-        [FieldOffset(24)] public Point Position;
-        /// <summary>The vehicle that it is in, or is boarding.</summary>
-        [FieldOffset(48)] public Handle Vehicle;
-        /// <summary>A small state that the host keeps with it.</summary>
-        [FieldOffset(56)] public uint State;
-        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
-        [FieldOffset(60)] public float Heading;
-        /// <summary>Its speed.</summary>
-        [FieldOffset(64)] public float SpeedMps;
-        /// <summary>Its opacity, from 0 to 1.</summary>
-        [FieldOffset(68)] public float Alpha;
-        /// <summary>The lane that it holds a slot on, as of its last update.</summary>
-        [FieldOffset(72)] public LaneId Lane;
-        /// <summary>How far along that lane it is. A vehicle that has left the lane since its last
-        /// update is past the lane's length.</summary>
-        [FieldOffset(76)] public float OffsetM;
-        /// <summary>The work point that it holds.</summary>
-        [FieldOffset(80)] public WorkPointId WorkPoint;
-        /// <summary>Which of the host's types it is.</summary>
-        [FieldOffset(84)] public ushort Archetype;
-        /// <summary>The seed of its appearance.</summary>
-        [FieldOffset(86)] public ushort Look;
-        /// <summary>What it is.</summary>
-        [FieldOffset(88)] public Kind Kind;
-        /// <summary>How much it matters.</summary>
-        [FieldOffset(89)] public Priority Priority;
-        /// <summary>Who moves it.</summary>
-        [FieldOffset(90)] public Control Control;
-        /// <summary>Whether the host has pinned it.</summary>
-        [FieldOffset(91)] public bool IsPinned;
-        /// <summary>Whether a save would hold it.</summary>
-        [FieldOffset(92)] public bool IsSavable;
-        /// <summary>How far it has come, from `Queued` to `Ready`.</summary>
-        [FieldOffset(93)] public TokenStatus Status;
-        /// <summary>What it is doing.</summary>
-        [FieldOffset(94)] public Activity Activity;
-        /// <summary>Why it is leaving, once it is retired.</summary>
-        [FieldOffset(95)] public OptionalReason Retired;
-        /// <summary>The tier of its attached actor.</summary>
-        [FieldOffset(97)] public OptionalActorTier Tier;
-    }
-
-    /// <summary>One result of `World::nearest_stubs`.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 16)]
-    public unsafe partial struct Neighbour
-    {
-        /// <summary>The stub.</summary>
-        [FieldOffset(0)] public Handle Stub;
-        /// <summary>How far it is from the point.</summary>
-        [FieldOffset(8)] public double DistanceM;
-    }
-
-    /// <summary>A stub that is retired and not yet freed.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 16)]
-    public unsafe partial struct Orphan
-    {
-        /// <summary>Its identity.</summary>
-        [FieldOffset(0)] public StubId Id;
-        /// <summary>Its handle.</summary>
-        [FieldOffset(8)] public Handle Stub;
-    }
-
-    /// <summary>What a stub waits for.</summary>
-    public enum WaitCause : byte
-    {
-        /// <summary>The vehicle ahead.</summary>
-        Queue = 0,
-        /// <summary>A signal.</summary>
-        Signal = 1,
-        /// <summary>A lane that the host holds.</summary>
-        HeldLane = 2,
-        /// <summary>A vehicle that is on its way across, or whose turn it is.</summary>
-        RightOfWay = 3,
-        /// <summary>Room beyond a junction or crossing.</summary>
-        NoRoom = 4,
-        /// <summary>Somebody on foot.</summary>
-        Person = 5,
-        /// <summary>One of the host's bodies, or an observer.</summary>
-        Body = 6,
-        /// <summary>Nothing: it has pulled over, or is at a bus stop.</summary>
-        Halt = 7,
-        /// <summary>Its lane leads nowhere.</summary>
-        DeadEnd = 8,
-        /// <summary>Every way on is closed.</summary>
-        Closure = 9,
-    }
-
-    /// <summary>Why a stub stands: the answer of `World::wait`.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 24)]
-    public unsafe partial struct Wait
-    {
-        /// <summary>The stub that it waits for, or null. Ask about that one in turn to find the
-        /// head of a jam.</summary>
-        [FieldOffset(0)] public Handle On;
-        /// <summary>What it waits for.</summary>
-        [FieldOffset(8)] public WaitCause Cause;
-    }
-
-    /// <summary>The size of a vehicle, which follows from its look.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 16)]
-    public unsafe partial struct VehicleSize
-    {
-        /// <summary>From bumper to bumper.</summary>
-        [FieldOffset(0)] public float LengthM;
-        /// <summary>Without mirrors.</summary>
-        [FieldOffset(4)] public float WidthM;
-        /// <summary>Whether it is a bus.</summary>
-        [FieldOffset(8)] public bool IsBus;
-    }
-
-    /// <summary>A fragment's account, for the kind that it admits.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 24)]
-    public unsafe partial struct Ledger
-    {
-        /// <summary>Density times size, zone, hour and the step's multiplier.</summary>
-        [FieldOffset(0)] public float Target;
-        /// <summary>Its living dots and stubs, and the stubs scheduled to spawn on it.</summary>
-        [FieldOffset(4)] public uint Actual;
-    }
-
-    /// <summary>The hash of one column of the state.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 24)]
-    public unsafe partial struct ColumnHash
-    {
-        /// <summary>Its table.</summary>
-        [FieldOffset(0)] public Text Table;
-        /// <summary>Its name.</summary>
-        [FieldOffset(8)] public Text Column;
-        /// <summary>Its hash.</summary>
-        [FieldOffset(16)] public ulong Hash;
-    }
-
-    /// <summary>Why nobody is being added to a lane. They are in the order that they are checked
-    /// in, and a lane's is that of the place on it that gets furthest.</summary>
-    public enum Hindrance : byte
-    {
-        /// <summary>Its cell is not loaded.</summary>
-        CellOut = 0,
-        /// <summary>The host has closed it.</summary>
-        LaneClosed = 1,
-        /// <summary>One of the `Gates` is shut.</summary>
-        Gate = 2,
-        /// <summary>No observer's range reaches its cell.</summary>
-        OutOfRange = 3,
-        /// <summary>A script's volume forbids it.</summary>
-        Forbidden = 4,
-        /// <summary>Its density is zero, by the hour, its zone or a multiplier.</summary>
-        NoDensity = 5,
-        /// <summary>It has as many as its target.</summary>
-        TargetMet = 6,
-        /// <summary>Members only pass through it, as they do a crossing or a connector.</summary>
-        PassageOnly = 7,
-        /// <summary>An observer is too near, or could not brake in time.</summary>
-        TooNear = 8,
-        /// <summary>It is seen, and too near for anybody to fade in.</summary>
-        InView = 9,
-        /// <summary>The budget of stubs is spent, and it is too near for dots.</summary>
-        StubBudget = 10,
-        /// <summary>The budget of dots is spent.</summary>
-        DotBudget = 11,
-        /// <summary>Its cell as a whole has enough. Members come and go, and will even it
-        /// out.</summary>
-        CellMet = 12,
-        /// <summary>There is no gap in its traffic.</summary>
-        NoRoom = 13,
-        /// <summary>A limit on the changes in one step holds it back.</summary>
-        Rate = 14,
-        /// <summary>Nothing. It is in line to be filled at its cell's next turn.</summary>
-        None = 15,
-    }
-
-    /// <summary>A lane's ledger, and what keeps it from filling.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 24)]
-    public unsafe partial struct LaneAccount
-    {
-        /// <summary>How many it should have now: zero out of range, and less where dots are short
-        /// of budget.</summary>
-        [FieldOffset(0)] public float Target;
-        /// <summary>Its living dots and stubs, and the stubs scheduled to spawn on it.</summary>
-        [FieldOffset(4)] public uint Actual;
-        /// <summary>Why nobody is being added.</summary>
-        [FieldOffset(8)] public Hindrance Hindrance;
-    }
-
-    /// <summary>A cell's ledger for one kind, which decides whether any of its lanes gains or loses
-    /// members.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 24)]
-    public unsafe partial struct CellAccount
-    {
-        /// <summary>The sum of its lanes' targets.</summary>
-        [FieldOffset(0)] public float Target;
-        /// <summary>The sum of their counts.</summary>
-        [FieldOffset(4)] public uint Actual;
-        /// <summary>Whether the host has it loaded.</summary>
-        [FieldOffset(8)] public bool IsLoaded;
-        /// <summary>Whether an observer's range reaches it.</summary>
-        [FieldOffset(9)] public bool IsWanted;
-    }
-
-    /// <summary>The bands round an observer in which stubs may appear: a wedge in view, on a disc
-    /// out of view.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 72)]
-    public unsafe partial struct Keyhole
-    {
-        /// <summary>Its middle, at the observer's height.</summary>
-        [FieldOffset(0)] public Point Centre;
-        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
-        [FieldOffset(24)] public float Heading;
-        /// <summary>Half of the wedge's angle, in radians.</summary>
-        [FieldOffset(28)] public float HalfAngle;
-        /// <summary>Nobody appears within this.</summary>
-        [FieldOffset(32)] public float TooNearM;
-        /// <summary>Out of view, they appear as far as this.</summary>
-        [FieldOffset(36)] public float OutOfViewM;
-        /// <summary>In view, they fade in from this far. Nearer, they appear only if they are
-        /// occluded.</summary>
-        [FieldOffset(40)] public float InViewFromM;
-        /// <summary>And as far as this. Beyond it are dots.</summary>
-        [FieldOffset(44)] public float InViewToM;
-        /// <summary>The width of the band along each side of the wedge.</summary>
-        [FieldOffset(48)] public float SideWallM;
-    }
-
-    /// <summary>How much a stub deserves an actor. Within range, `total` is `priority + half_m /
-    /// (half_m + cost_m)`, and beyond it zero.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 64)]
-    public unsafe partial struct Score
-    {
-        /// <summary>The score.</summary>
-        [FieldOffset(0)] public float Total;
-        /// <summary>What a stub without an actor had to beat, in the last step, to be considered
-        /// for one.</summary>
-        [FieldOffset(4)] public float Threshold;
-        /// <summary>Twice its priority class.</summary>
-        [FieldOffset(8)] public float Priority;
-        /// <summary>The cost at which closeness is a half. It grows with the archetype's weight and
-        /// the observer's scale, and for a stub that has an actor already.</summary>
-        [FieldOffset(12)] public float HalfM;
-        /// <summary>The sum of the next four.</summary>
-        [FieldOffset(16)] public float CostM;
-        /// <summary>The level distance, now or by when an actor could be built, whichever is
-        /// less.</summary>
-        [FieldOffset(20)] public float DistanceM;
-        /// <summary>What being on another level adds.</summary>
-        [FieldOffset(24)] public float HeightM;
-        /// <summary>What not having been seen lately adds.</summary>
-        [FieldOffset(28)] public float UnseenM;
-        /// <summary>What a point of interest takes off: zero or less.</summary>
-        [FieldOffset(32)] public float InterestM;
-        /// <summary>The index of the observer that it is judged by.</summary>
-        [FieldOffset(36)] public uint Observer;
-    }
-
-    /// <summary>One of a stub's events, with when and where it happened.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 120)]
-    public unsafe partial struct Happening
-    {
-        /// <summary>The number of the frame.</summary>
-        [FieldOffset(0)] public ulong Frame;
-        /// <summary>The simulated time.</summary>
-        [FieldOffset(8)] public double TimeSeconds;
-        /// <summary>The stub's identity.</summary>
-        [FieldOffset(16)] public StubId Id;
-        /// <summary>Its handle, which may be stale by now.</summary>
-        [FieldOffset(24)] public Handle Stub;
-        /// <summary>Where it was.</summary>
-        [FieldOffset(32)] public Point Position;
-        /// <summary>What happened.</summary>
-        [FieldOffset(56)] public EventKind Event;
-        /// <summary>What it is.</summary>
-        [FieldOffset(104)] public Kind Kind;
-    }
-
-    /// <summary>A dot or a stub, as it is now.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 64)]
-    public unsafe partial struct Glimpse
-    {
-        /// <summary>In world coordinates.</summary>
-        [FieldOffset(0)] public Point Position;
-        /// <summary>Null for a dot.</summary>
-        [FieldOffset(24)] public Handle Stub;
-        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
-        [FieldOffset(32)] public float Heading;
-        /// <summary>Its speed.</summary>
-        [FieldOffset(36)] public float SpeedMps;
-        /// <summary>Its opacity, from 0 to 1.</summary>
-        [FieldOffset(40)] public float Alpha;
-        /// <summary>How far through its stride it is, from 0 to 1.</summary>
-        [FieldOffset(44)] public float Phase;
-        /// <summary>The seed of its appearance.</summary>
-        [FieldOffset(48)] public ushort Look;
-        /// <summary>What it is.</summary>
-        [FieldOffset(50)] public Kind Kind;
-        /// <summary>Whether its actor is attached.</summary>
-        [FieldOffset(51)] public bool HasActor;
-    }
-
-    /// <summary>A value, or none.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 24)]
-    public unsafe partial struct OptionalTaskKind
-    {
-        [FieldOffset(0)] public bool IsSet;
-        [FieldOffset(8)] public TaskKind Value;
-    }
-
-    /// <summary>How much speaks for a response: `base`, plus each other weight times its fact,
-    /// which is from 0 to 1. A sum below zero counts as zero. Each weight is from -1,000 to
-    /// 1,000.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 44)]
-    public unsafe partial struct Weights
-    {
-        /// <summary>Always counts.</summary>
-        [FieldOffset(0)] public float Base;
-        /// <summary>For `Percept::strength`.</summary>
-        [FieldOffset(4)] public float Strength;
-        /// <summary>For `Personality::timidity`.</summary>
-        [FieldOffset(8)] public float Timidity;
-        /// <summary>For `Personality::curiosity`.</summary>
-        [FieldOffset(12)] public float Curiosity;
-        /// <summary>For the alertness that earlier events have left.</summary>
-        [FieldOffset(16)] public float Alertness;
-        /// <summary>Counts if the source is a friend.</summary>
-        [FieldOffset(20)] public float Friend;
-        /// <summary>Counts if the source is an enemy.</summary>
-        [FieldOffset(24)] public float Enemy;
-        /// <summary>What to start from.</summary>
-        public static Weights Default()
-        {
-            var value = new Weights();
-            Native.Check(Native.throng_weights_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>One row of the response table. A stub that notices something draws one of the rows
-    /// for that stimulus and its kind, in proportion to their weights. With no row, or no weight,
-    /// it does nothing.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 96)]
-    public unsafe partial struct Response
-    {
-        /// <summary>The task, whose point is the stimulus's position; or none, to do
-        /// nothing.</summary>
-        [FieldOffset(0)] public OptionalTaskKind Task;
-        /// <summary>What it answers.</summary>
-        [FieldOffset(24)] public StimulusKind Stimulus;
-        /// <summary>Who answers so.</summary>
-        [FieldOffset(26)] public Kind Kind;
-        /// <summary>The task's urgency.</summary>
-        [FieldOffset(27)] public Urgency Urgency;
-        [FieldOffset(28)] private fixed float seconds[2];
-        /// <summary>The least and the most time that the task lasts, up to an hour.</summary>
-        public Span<float> Seconds => MemoryMarshal.CreateSpan(ref seconds[0], 2);
-        /// <summary>The task's pace.</summary>
-        [FieldOffset(36)] public float Pace;
-        /// <summary>How much speaks for it.</summary>
-        [FieldOffset(40)] public Weights Weights;
-        /// <summary>What to start from.</summary>
-        public static Response Default()
-        {
-            var value = new Response();
-            Native.Check(Native.throng_response_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>How one faction regards another. It need not be mutual.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 8)]
-    public unsafe partial struct Attitude
-    {
-        /// <summary>Whose attitude it is.</summary>
-        [FieldOffset(0)] public byte Faction;
-        /// <summary>Whom it is about.</summary>
-        [FieldOffset(1)] public byte Towards;
-        /// <summary>What those are to it.</summary>
-        [FieldOffset(2)] public Relationship Relationship;
-        /// <summary>What to start from.</summary>
-        public static Attitude Default()
-        {
-            var value = new Attitude();
-            Native.Check(Native.throng_attitude_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>How stubs think, set by `World::set_behaviour`.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 168)]
-    public unsafe partial struct BehaviourSettings
-    {
-        /// <summary>Its size.</summary>
-        [FieldOffset(0)] public uint Size;
-        /// <summary>Gives every mind a turn in every step, and lifts the budgets of scans,
-        /// decisions and turns.</summary>
-        [FieldOffset(4)] public bool FullUpdate;
-        /// <summary>The stubs that may have something on their mind at once. Twice as many percepts
-        /// may wait.</summary>
-        [FieldOffset(8)] public uint Minds;
-        /// <summary>The stimuli that may last, or wait to be noticed, at once.</summary>
-        [FieldOffset(12)] public uint Stimuli;
-        /// <summary>The stubs that stimuli may reach in a step. A stimulus that is begun is
-        /// finished.</summary>
-        [FieldOffset(16)] public uint Scans;
-        /// <summary>The percepts that are decided on in a step.</summary>
-        [FieldOffset(20)] public uint Decisions;
-        /// <summary>The minds that take a turn in a step.</summary>
-        [FieldOffset(24)] public uint Turns;
-        /// <summary>The lanes that route finding looks at in a step.</summary>
-        [FieldOffset(28)] public uint SearchSteps;
-        /// <summary>The walkers who look about for company or a work point in a step.</summary>
-        [FieldOffset(32)] public uint HabitSearches;
-        /// <summary>The share of people who would start a party, from 0 to 1. Anybody may join one
-        /// that has room.</summary>
-        [FieldOffset(36)] public float CompanyShare;
-        /// <summary>The chance that somebody who passes a free work point alone stops there, from 0
-        /// to 1.</summary>
-        [FieldOffset(40)] public float PauseChance;
-        /// <summary>The share of its strength that panic keeps from one person to the next, from 0
-        /// to 0.95.</summary>
-        [FieldOffset(44)] public float Contagion;
-        /// <summary>The chance that a witness who fled then walks back to where it was, from 0 to
-        /// 1. It is what refills a street that stays in view.</summary>
-        [FieldOffset(48)] public float ReturnChance;
-        /// <summary>The response table, of up to 2,048 rows.</summary>
-        [FieldOffset(56)] public Items<Response> Responses;
-        /// <summary>How a driver who flees drives.</summary>
-        [FieldOffset(72)] public DrivingStyle FleeingStyle;
-        /// <summary>How a response unit drives, and any driver who pursues.</summary>
-        [FieldOffset(104)] public DrivingStyle EmergencyStyle;
-        /// <summary>The faction of each archetype. Those beyond its end are in faction 0.</summary>
-        [FieldOffset(136)] public Items<byte> Factions;
-        /// <summary>How factions regard each other, in up to 2,048 rows. Without a row, the members
-        /// of one faction other than 0 are friends, and all others are strangers.</summary>
-        [FieldOffset(152)] public Items<Attitude> Attitudes;
-        /// <summary>What to start from.</summary>
-        public static BehaviourSettings Default()
-        {
-            var value = new BehaviourSettings { Size = 168 };
-            Native.Check(Native.throng_behaviour_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>An event as one stub perceived it.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 40)]
-    public unsafe partial struct Percept
-    {
-        /// <summary>The stimulus's source.</summary>
-        [FieldOffset(0)] public Handle Source;
-        /// <summary>The stimulus's position.</summary>
-        [FieldOffset(8)] public Vector Position;
-        /// <summary>From 0 to 1: less with distance, and with each person that panic passed
-        /// through.</summary>
-        [FieldOffset(20)] public float Strength;
-        /// <summary>The stimulus's number, counted from 1. Panic keeps the number of what started
-        /// it.</summary>
-        [FieldOffset(24)] public uint Event;
-        /// <summary>What was noticed.</summary>
-        [FieldOffset(28)] public StimulusKind Kind;
-        /// <summary>The stimulus's faction.</summary>
-        [FieldOffset(30)] public byte Faction;
-    }
-
-    public enum CauseTag : uint
-    {
-        /// <summary>Of its own accord.</summary>
-        Habit = 1,
-        /// <summary>The host gave it.</summary>
-        Order = 2,
-        /// <summary>It decided on it after noticing this.</summary>
-        Event = 3,
-        /// <summary>Its community, its scenario point or a call wants it somewhere.</summary>
-        Duty = 4,
-    }
-
-    /// <summary>Why a stub has a task.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 56)]
-    public unsafe partial struct Cause
-    {
-        [FieldOffset(0)] public CauseTag Tag;
-        [FieldOffset(8)] private ulong alignment;
-        [FieldOffset(8)] public Percept Event;
-    }
-
-    /// <summary>One of a stub's tasks, from `World::tasks`.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 136)]
-    public unsafe partial struct Assignment
-    {
-        /// <summary>The task.</summary>
-        [FieldOffset(0)] public Task Task;
-        /// <summary>Why it has it.</summary>
-        [FieldOffset(64)] public Cause Cause;
-        /// <summary>How much of the task's time has run, as of the stub's last turn to
-        /// think.</summary>
-        [FieldOffset(120)] public float ActiveSeconds;
-        /// <summary>Its slot's tree.</summary>
-        [FieldOffset(124)] public TaskTree Tree;
-        /// <summary>Its slot's urgency.</summary>
-        [FieldOffset(125)] public Urgency Urgency;
-        /// <summary>How far it has come.</summary>
-        [FieldOffset(126)] public TaskState State;
-    }
-
-    /// <summary>What a stub is like. It follows from the world's seed and the stub's id.</summary>
+    /// <summary>How a scene is meant to be run.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 32)]
-    public unsafe partial struct Personality
+    public unsafe partial struct SceneInfo
     {
-        /// <summary>From 0 (bold) to 1, evenly spread.</summary>
-        [FieldOffset(0)] public float Timidity;
-        /// <summary>From 0 to 1, evenly spread.</summary>
-        [FieldOffset(4)] public float Curiosity;
-        /// <summary>From 0 (walks alone) to 1, evenly spread.</summary>
-        [FieldOffset(8)] public float Sociability;
-    }
-
-    /// <summary>Counts of up to 1,000,000 each. Members and users of scenario points are among the
-    /// stubs too.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 36)]
-    public unsafe partial struct DemandBudgets
-    {
-        /// <summary>Members of communities that are about.</summary>
-        [FieldOffset(0)] public uint Members;
-        /// <summary>Users of scenario points.</summary>
-        [FieldOffset(4)] public uint ScenarioUsers;
-        /// <summary>Animals.</summary>
-        [FieldOffset(8)] public uint Animals;
-        /// <summary>Props that are real, or are being made so.</summary>
-        [FieldOffset(12)] public uint RealProps;
-        /// <summary>Arrivals, moves, departures and conversions in a step: at least 1. An instant
-        /// fill raises it.</summary>
-        [FieldOffset(16)] public uint Changes;
-        /// <summary>What to start from.</summary>
-        public static DemandBudgets Default()
-        {
-            var value = new DemandBudgets();
-            Native.Check(Native.throng_demand_budgets_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>What an archetype is a type of.</summary>
-    public enum ArchetypeKind : byte
-    {
-        /// <summary>A `Kind::Person`.</summary>
-        Person = 0,
-        /// <summary>A `Kind::Vehicle`.</summary>
-        Vehicle = 1,
-        /// <summary>An `Animal`.</summary>
-        Animal = 2,
-        /// <summary>A `Prop`.</summary>
-        Prop = 3,
-    }
-
-    /// <summary>One of the host's types.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 24)]
-    public unsafe partial struct Archetype
-    {
-        /// <summary>For the host's own use.</summary>
-        [FieldOffset(0)] public Text Name;
-        /// <summary>Its share of the crowd, against the others of its kind: from 0 to 1,000,000. If
-        /// none of a kind has any, that crowd goes by `Config::archetypes`.</summary>
-        [FieldOffset(8)] public float Weight;
-        /// <summary>What it is a type of.</summary>
-        [FieldOffset(12)] public ArchetypeKind Kind;
-        /// <summary>Whether the host has it loaded, until an `Order` says otherwise.</summary>
-        [FieldOffset(13)] public bool IsLoaded;
-        /// <summary>A vehicle's class, if the demand has classes: an index into them.</summary>
-        [FieldOffset(14)] public byte Class;
-        /// <summary>What to start from.</summary>
-        public static Archetype Default()
-        {
-            var value = new Archetype();
-            Native.Check(Native.throng_archetype_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>An archetype's weight in a zone.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 8)]
-    public unsafe partial struct Share
-    {
-        /// <summary>The archetype.</summary>
-        [FieldOffset(0)] public ushort Archetype;
-        /// <summary>Its weight.</summary>
-        [FieldOffset(4)] public float Weight;
-    }
-
-    /// <summary>The crowd of one zone.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 232)]
-    public unsafe partial struct ZoneRules
-    {
-        /// <summary>Archetypes and their weights. They replace the usual weights for each kind that
-        /// they include.</summary>
-        [FieldOffset(0)] public Items<Share> Mix;
-        /// <summary>Multiplies its densities, from 0 to 100.</summary>
-        [FieldOffset(16)] public F32PerKind Density;
-        /// <summary>Multiplies them again on each hour from midnight, from 0 to 100. It changes in
-        /// steps of a quarter of an hour between them.</summary>
-        [FieldOffset(24)] public F32x24PerKind Hourly;
-        /// <summary>An index into `City::zones`.</summary>
-        [FieldOffset(216)] public ushort Zone;
-        /// <summary>Whether its stubs are spared culling, as in an interior, until the budget needs
-        /// them.</summary>
-        [FieldOffset(218)] public bool IsProtected;
-        /// <summary>What to start from.</summary>
-        public static ZoneRules Default()
-        {
-            var value = new ZoneRules();
-            Native.Check(Native.throng_zone_rules_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>Where somebody stands, and how.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 40)]
-    public unsafe partial struct Spot
-    {
-        /// <summary>Within 30 m of a lane. Whoever has it stands as near as that lane
-        /// allows.</summary>
-        [FieldOffset(0)] public Point Position;
-        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
-        [FieldOffset(24)] public float Heading;
-        /// <summary>What a person shows there.</summary>
-        [FieldOffset(28)] public Activity Activity;
-        /// <summary>What to start from.</summary>
-        public static Spot Default()
-        {
-            var value = new Spot();
-            Native.Check(Native.throng_spot_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>Part of an entry's day.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 32)]
-    public unsafe partial struct TimePhase
-    {
-        /// <summary>Where. With more members than spots, they share.</summary>
-        [FieldOffset(0)] public Items<Spot> Spots;
-        /// <summary>When it starts: from 0 to 24. It lasts until the next does.</summary>
-        [FieldOffset(16)] public float Hour;
-        /// <summary>How many are there, up to 1,024: the first so many of the entry's
-        /// members.</summary>
-        [FieldOffset(20)] public ushort Quantity;
-        /// <summary>Whether the first member has the first spot, and so on. If not, they are spread
-        /// over all the spots, in the same way each day.</summary>
-        [FieldOffset(22)] public bool IsInOrder;
-        /// <summary>What to start from.</summary>
-        public static TimePhase Default()
-        {
-            var value = new TimePhase();
-            Native.Check(Native.throng_time_phase_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>Members of one archetype who keep one schedule.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 40)]
-    public unsafe partial struct Entry
-    {
-        /// <summary>Unique in its community.</summary>
-        [FieldOffset(0)] public Text Name;
-        /// <summary>From 1 to 255, in rising order of hour.</summary>
-        [FieldOffset(8)] public Items<TimePhase> Phases;
-        /// <summary>A person's or a vehicle's.</summary>
-        [FieldOffset(24)] public ushort Archetype;
-        /// <summary>What to start from.</summary>
-        public static Entry Default()
-        {
-            var value = new Entry();
-            Native.Check(Native.throng_entry_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>The people of one place, such as a market.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 40)]
-    public unsafe partial struct Community
-    {
-        /// <summary>Unique. Its members' ids follow from it.</summary>
-        [FieldOffset(0)] public Text Name;
-        /// <summary>Its groups.</summary>
-        [FieldOffset(8)] public Items<Entry> Entries;
-        /// <summary>What to start from.</summary>
-        public static Community Default()
-        {
-            var value = new Community();
-            Native.Check(Native.throng_community_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A place that is often in use, by nobody in particular. Its user then joins the
-    /// crowd.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 72)]
-    public unsafe partial struct Scenario
-    {
-        /// <summary>Where, and what is done there.</summary>
-        [FieldOffset(0)] public Spot Spot;
-        [FieldOffset(40)] private fixed float hours[2];
-        /// <summary>From when until when, which may be past midnight. Equal hours are all
-        /// day.</summary>
-        public Span<float> Hours => MemoryMarshal.CreateSpan(ref hours[0], 2);
-        /// <summary>The chance, from 0 to 1, that it is taken when it is free and an observer is
-        /// near.</summary>
-        [FieldOffset(48)] public float Chance;
-        /// <summary>How long a user stays, up to a day.</summary>
-        [FieldOffset(52)] public float StaySeconds;
-        /// <summary>How long it rests after a user or a lost chance, up to a day.</summary>
-        [FieldOffset(56)] public float CooldownSeconds;
-        /// <summary>A person's or a vehicle's.</summary>
-        [FieldOffset(60)] public ushort Archetype;
-        /// <summary>What to start from.</summary>
-        public static Scenario Default()
-        {
-            var value = new Scenario();
-            Native.Check(Native.throng_scenario_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>An upright cylinder that animals keep to. It needs no lanes.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 72)]
-    public unsafe partial struct Habitat
-    {
-        /// <summary>Its middle, on the ground or the water.</summary>
-        [FieldOffset(0)] public Point Centre;
-        /// <summary>From 1 to 1,000.</summary>
-        [FieldOffset(24)] public float RadiusM;
-        /// <summary>How far below or above the centre its water or air reaches, up to
-        /// 1,000.</summary>
-        [FieldOffset(28)] public float DepthM;
-        /// <summary>How far outside it an observer may be for it to have animals, up to
-        /// 2,000.</summary>
-        [FieldOffset(32)] public float RangeM;
-        /// <summary>Their speed, up to 30. Those who make off go at twice that.</summary>
-        [FieldOffset(36)] public float SpeedMps;
-        /// <summary>They make off from an observer this near, up to 100.</summary>
-        [FieldOffset(40)] public float ShyM;
-        [FieldOffset(44)] private fixed float hours[2];
-        /// <summary>From when until when they are about. Equal hours are all day.</summary>
-        public Span<float> Hours => MemoryMarshal.CreateSpan(ref hours[0], 2);
-        /// <summary>An animal's.</summary>
-        [FieldOffset(52)] public ushort Archetype;
-        /// <summary>How many, up to 1,024.</summary>
-        [FieldOffset(54)] public ushort Count;
-        /// <summary>What they move in.</summary>
-        [FieldOffset(56)] public Medium Medium;
-        /// <summary>What to start from.</summary>
-        public static Habitat Default()
-        {
-            var value = new Habitat();
-            Native.Check(Native.throng_habitat_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A level of response, such as police on foot or in cars.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 16)]
-    public unsafe partial struct Responder
-    {
-        /// <summary>A person's or a vehicle's.</summary>
-        [FieldOffset(0)] public ushort Archetype;
-        /// <summary>The most that can be called, up to 1,024. The crowd makes way for so
-        /// many.</summary>
-        [FieldOffset(2)] public ushort Budget;
-        /// <summary>What to start from.</summary>
-        public static Responder Default()
-        {
-            var value = new Responder();
-            Native.Check(Native.throng_responder_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A thing of the host's, such as a crate, that is a dummy until it matters.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 48)]
-    public unsafe partial struct Prop
-    {
-        /// <summary>The host's name for it, which is unique.</summary>
-        [FieldOffset(0)] public ulong Id;
-        /// <summary>Where it is.</summary>
-        [FieldOffset(8)] public Point Position;
-        /// <summary>It is real this near an observer, up to 500.</summary>
-        [FieldOffset(32)] public float RealM;
-        /// <summary>A prop's.</summary>
-        [FieldOffset(36)] public ushort Archetype;
-        /// <summary>What to start from.</summary>
-        public static Prop Default()
-        {
-            var value = new Prop();
-            Native.Check(Native.throng_prop_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>Everybody that a city should have besides its crowd, and what that crowd is made
-    /// of. Set it with `World::set_demand`.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 168)]
-    public unsafe partial struct Demand
-    {
-        /// <summary>Its size.</summary>
-        [FieldOffset(0)] public uint Size;
-        /// <summary>How many of each there may be at once.</summary>
-        [FieldOffset(4)] public DemandBudgets Budgets;
-        /// <summary>The host's types, up to 4,096. An archetype's number is its index
-        /// here.</summary>
-        [FieldOffset(40)] public Items<Archetype> Archetypes;
-        /// <summary>What sets some of the city's zones apart.</summary>
-        [FieldOffset(56)] public Items<ZoneRules> Zones;
-        /// <summary>Those who belong to a place.</summary>
-        [FieldOffset(72)] public Items<Community> Communities;
-        /// <summary>Places where somebody or other is often doing something.</summary>
-        [FieldOffset(88)] public Items<Scenario> Scenarios;
-        /// <summary>Where animals live.</summary>
-        [FieldOffset(104)] public Items<Habitat> Habitats;
-        /// <summary>Those who come when called, up to 256 levels. A level's number is its index
-        /// here.</summary>
-        [FieldOffset(120)] public Items<Responder> Responders;
-        /// <summary>Things that are real only near an observer.</summary>
-        [FieldOffset(136)] public Items<Prop> Props;
-        /// <summary>The vehicles' classes, up to 16, such as `VehicleClass::town`. With none there
-        /// are cars and buses, as `Driving` sets them. While the world has any vehicle, only their
-        /// names and shares can change.</summary>
-        [FieldOffset(152)] public Items<VehicleClass> Classes;
-        /// <summary>What to start from.</summary>
-        public static Demand Default()
-        {
-            var value = new Demand { Size = 168 };
-            Native.Check(Native.throng_demand_defaults(&value));
-            return value;
-        }
-    }
-
-    /// <summary>A member of a community who is about.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 32)]
-    public unsafe partial struct Member
-    {
-        /// <summary>Its stub, which may be pending.</summary>
-        [FieldOffset(0)] public Handle Stub;
-        /// <summary>An index into `Demand::communities`.</summary>
-        [FieldOffset(8)] public uint Community;
-        /// <summary>An index into that community's entries.</summary>
-        [FieldOffset(12)] public uint Entry;
-        /// <summary>Its number in that entry.</summary>
-        [FieldOffset(16)] public ushort Number;
-        /// <summary>Whether the phase in force wants it. If not, it is walking off until nobody
-        /// would miss it.</summary>
-        [FieldOffset(18)] public bool IsOnDuty;
-        /// <summary>Whether it has reached its spot.</summary>
-        [FieldOffset(19)] public bool HasArrived;
-    }
-
-    /// <summary>A scenario point that is in use.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 16)]
-    public unsafe partial struct ScenarioUser
-    {
-        /// <summary>The point's index in the demand.</summary>
-        [FieldOffset(0)] public ulong Scenario;
-        /// <summary>Its user.</summary>
-        [FieldOffset(8)] public Handle Stub;
-    }
-
-    /// <summary>All that a verdict depends on, from `World::prop`.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 32)]
-    public unsafe partial struct PropFacts
-    {
-        /// <summary>What stands in the way of a conversion.</summary>
-        [FieldOffset(0)] public Blockers Blockers;
-        /// <summary>The number of its last request.</summary>
-        [FieldOffset(8)] public uint Serial;
-        /// <summary>What it is; none if there is no such prop.</summary>
-        [FieldOffset(12)] public OptionalPropForm Form;
-        /// <summary>What the host has for it.</summary>
-        [FieldOffset(14)] public OptionalPropForm Representation;
-        /// <summary>What it has been asked to become, until the host answers.</summary>
-        [FieldOffset(16)] public OptionalPropForm Pending;
-    }
-
-    public enum VerdictTag : uint
-    {
-        /// <summary>There is no such prop.</summary>
-        InvalidAction = 1,
-        /// <summary>The host has nothing for it.</summary>
-        NoRepresentation = 2,
-        /// <summary>An earlier request has not been answered, and is kept.</summary>
-        Pending = 3,
-        /// <summary>What the host has is not what the prop is.</summary>
-        Mismatch = 4,
-        /// <summary>It has that form.</summary>
-        AlreadySo = 5,
-        /// <summary>The first of its blockers that applies.</summary>
-        Blocked = 6,
-        /// <summary>It may.</summary>
-        Allowed = 7,
-    }
-
-    /// <summary>Whether a prop may be converted, or else the first reason why not, in this
-    /// order.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 16)]
-    public unsafe partial struct Verdict
-    {
-        [FieldOffset(0)] public VerdictTag Tag;
-        [FieldOffset(8)] private ulong alignment;
-        [FieldOffset(8)] public Blockers Blocked;
-    }
-
-    /// <summary>A stub that was moved to the nearest lane, as its own is gone.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 56)]
-    public unsafe partial struct Moved
-    {
-        /// <summary>The stub.</summary>
-        [FieldOffset(0)] public StubId Id;
-        /// <summary>Where it was saved.</summary>
-        [FieldOffset(8)] public Point From;
-        /// <summary>Where it will be.</summary>
-        [FieldOffset(32)] public Point To;
-    }
-
-    /// <summary>What a save or a region brought.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 64)]
-    public unsafe partial struct Loaded
-    {
-        /// <summary>Its stubs, in order. Each comes with the usual events once its cell is loaded,
-        /// and a member once its community wants it.</summary>
-        [FieldOffset(0)] public Items<StubId> Ids;
-        /// <summary>Those whose lanes are not in this city.</summary>
-        [FieldOffset(16)] public Items<Moved> Moved;
-        /// <summary>What it held that has no place in this world, such as a component that is not
-        /// registered, a field that was dropped, or the closure of a lane that is gone.</summary>
-        [FieldOffset(32)] public Items<Text> Skipped;
-    }
-
-    /// <summary>A value, or none.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 72)]
-    public unsafe partial struct OptionalLoaded
-    {
-        [FieldOffset(0)] public bool IsSet;
-        [FieldOffset(8)] public Loaded Value;
-    }
-
-    /// <summary>What restoring a snapshot did.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 120)]
-    public unsafe partial struct Restored
-    {
-        /// <summary>What brings the host's actors and tokens into line. Act on them as on a
-        /// step's.</summary>
-        [FieldOffset(0)] public Items<FrameEvent> Events;
-        /// <summary>Set if the snapshot is another simulation version's, so that hashes cannot be
-        /// compared. The save in it was loaded, as by `World::load`, and from format 2 on also its
-        /// settings, demand, entities and resources.</summary>
-        [FieldOffset(16)] public OptionalLoaded AsSave;
-    }
-
-    /// <summary>What `World::load_components` did.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 48)]
-    public unsafe partial struct LoadedComponents
-    {
-        /// <summary>The handle that each saved stub or entity has now, in the order of
-        /// saving.</summary>
-        [FieldOffset(0)] public Items<Handle> Handles;
-        /// <summary>What had values and has no place in this world: a component or a resource, such
-        /// as `Mood`, or a field, such as `Health.shield`.</summary>
-        [FieldOffset(16)] public Items<Text> Skipped;
-    }
-
-    /// <summary>The first hash that differed.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 32)]
-    public unsafe partial struct Divergence
-    {
-        /// <summary>The frame that it was taken at.</summary>
-        [FieldOffset(0)] public ulong Frame;
-        /// <summary>The last frame whose hashes agreed, or that the replay started from.</summary>
-        [FieldOffset(8)] public ulong LastAgreed;
-        /// <summary>The table, as `World::column_hashes` names it.</summary>
-        [FieldOffset(16)] public Text Table;
-        /// <summary>The column.</summary>
-        [FieldOffset(24)] public Text Column;
-    }
-
-    /// <summary>A value, or none.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 40)]
-    public unsafe partial struct OptionalDivergence
-    {
-        [FieldOffset(0)] public bool IsSet;
-        [FieldOffset(8)] public Divergence Value;
-    }
-
-    /// <summary>How a replay went.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 72)]
-    public unsafe partial struct Replayed
-    {
-        /// <summary>The steps that were played. It stops where it diverges.</summary>
-        [FieldOffset(0)] public ulong Steps;
-        /// <summary>How often the hashes were compared and agreed.</summary>
-        [FieldOffset(8)] public ulong Checks;
-        /// <summary>Where it first differed.</summary>
-        [FieldOffset(16)] public OptionalDivergence Divergence;
-        /// <summary>Whether it was recorded by this simulation version. If not, hashes cannot be
-        /// compared.</summary>
-        [FieldOffset(56)] public bool IsComparable;
+        /// <summary>How many steps a run of it has.</summary>
+        [FieldOffset(0)] public uint Frames;
+        /// <summary>How many cameras it has: at least one.</summary>
+        [FieldOffset(4)] public uint Observers;
+        /// <summary>How many steps make a second.</summary>
+        [FieldOffset(8)] public double FrameRate;
     }
 
     /// <summary>A value, or none.</summary>
@@ -6715,6 +6207,514 @@ namespace Throng
         None = 0,
     }
 
+    /// <summary>A stub that was moved to the nearest lane, as its own is gone.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 56)]
+    public unsafe partial struct Moved
+    {
+        /// <summary>The stub.</summary>
+        [FieldOffset(0)] public StubId Id;
+        /// <summary>Where it was saved.</summary>
+        [FieldOffset(8)] public Point From;
+        /// <summary>Where it will be.</summary>
+        [FieldOffset(32)] public Point To;
+    }
+
+    /// <summary>What a save or a region brought.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 64)]
+    public unsafe partial struct Loaded
+    {
+        /// <summary>Its stubs, in order. Each comes with the usual events once its cell is loaded,
+        /// and a member once its community wants it.</summary>
+        [FieldOffset(0)] public Items<StubId> Ids;
+        /// <summary>Those whose lanes are not in this city.</summary>
+        [FieldOffset(16)] public Items<Moved> Moved;
+        /// <summary>What it held that has no place in this world, such as a component that is not
+        /// registered, a field that was dropped, or the closure of a lane that is gone.</summary>
+        [FieldOffset(32)] public Items<Text> Skipped;
+    }
+
+    /// <summary>A value, or none.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 72)]
+    public unsafe partial struct OptionalLoaded
+    {
+        [FieldOffset(0)] public bool IsSet;
+        [FieldOffset(8)] public Loaded Value;
+    }
+
+    /// <summary>What restoring a snapshot did.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 120)]
+    public unsafe partial struct Restored
+    {
+        /// <summary>What brings the host's actors and tokens into line. Act on them as on a
+        /// step's.</summary>
+        [FieldOffset(0)] public Items<FrameEvent> Events;
+        /// <summary>Set if the snapshot is another simulation version's, so that hashes cannot be
+        /// compared. The save in it was loaded, as by `World::load`, and from format 2 on also its
+        /// settings, demand, entities and resources.</summary>
+        [FieldOffset(16)] public OptionalLoaded AsSave;
+    }
+
+    /// <summary>What `World::load_components` did.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 48)]
+    public unsafe partial struct LoadedComponents
+    {
+        /// <summary>The handle that each saved stub or entity has now, in the order of
+        /// saving.</summary>
+        [FieldOffset(0)] public Items<Handle> Handles;
+        /// <summary>What had values and has no place in this world: a component or a resource, such
+        /// as `Mood`, or a field, such as `Health.shield`.</summary>
+        [FieldOffset(16)] public Items<Text> Skipped;
+    }
+
+    /// <summary>The first hash that differed.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 32)]
+    public unsafe partial struct Divergence
+    {
+        /// <summary>The frame that it was taken at.</summary>
+        [FieldOffset(0)] public ulong Frame;
+        /// <summary>The last frame whose hashes agreed, or that the replay started from.</summary>
+        [FieldOffset(8)] public ulong LastAgreed;
+        /// <summary>The table, as `World::column_hashes` names it.</summary>
+        [FieldOffset(16)] public Text Table;
+        /// <summary>The column.</summary>
+        [FieldOffset(24)] public Text Column;
+    }
+
+    /// <summary>A value, or none.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 40)]
+    public unsafe partial struct OptionalDivergence
+    {
+        [FieldOffset(0)] public bool IsSet;
+        [FieldOffset(8)] public Divergence Value;
+    }
+
+    /// <summary>How a replay went.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 72)]
+    public unsafe partial struct Replayed
+    {
+        /// <summary>The steps that were played. It stops where it diverges.</summary>
+        [FieldOffset(0)] public ulong Steps;
+        /// <summary>How often the hashes were compared and agreed.</summary>
+        [FieldOffset(8)] public ulong Checks;
+        /// <summary>Where it first differed.</summary>
+        [FieldOffset(16)] public OptionalDivergence Divergence;
+        /// <summary>Whether it was recorded by this simulation version. If not, hashes cannot be
+        /// compared.</summary>
+        [FieldOffset(56)] public bool IsComparable;
+    }
+
+    /// <summary>The hash of one column of the state.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 24)]
+    public unsafe partial struct ColumnHash
+    {
+        /// <summary>Its table.</summary>
+        [FieldOffset(0)] public Text Table;
+        /// <summary>Its name.</summary>
+        [FieldOffset(8)] public Text Column;
+        /// <summary>Its hash.</summary>
+        [FieldOffset(16)] public ulong Hash;
+    }
+
+    /// <summary>Why nobody is being added to a lane. They are in the order that they are checked
+    /// in, and a lane's is that of the place on it that gets furthest.</summary>
+    public enum Hindrance : byte
+    {
+        /// <summary>Its cell is not loaded.</summary>
+        CellOut = 0,
+        /// <summary>The host has closed it.</summary>
+        LaneClosed = 1,
+        /// <summary>One of the `Gates` is shut.</summary>
+        Gate = 2,
+        /// <summary>No observer's range reaches its cell.</summary>
+        OutOfRange = 3,
+        /// <summary>A script's volume forbids it.</summary>
+        Forbidden = 4,
+        /// <summary>Its density is zero, by the hour, its zone or a multiplier.</summary>
+        NoDensity = 5,
+        /// <summary>It has as many as its target.</summary>
+        TargetMet = 6,
+        /// <summary>Members only pass through it, as they do a crossing or a connector.</summary>
+        PassageOnly = 7,
+        /// <summary>An observer is too near, or could not brake in time.</summary>
+        TooNear = 8,
+        /// <summary>It is seen, and too near for anybody to fade in.</summary>
+        InView = 9,
+        /// <summary>The budget of stubs is spent, and it is too near for dots.</summary>
+        StubBudget = 10,
+        /// <summary>The budget of dots is spent.</summary>
+        DotBudget = 11,
+        /// <summary>Its cell as a whole has enough. Members come and go, and will even it
+        /// out.</summary>
+        CellMet = 12,
+        /// <summary>There is no gap in its traffic.</summary>
+        NoRoom = 13,
+        /// <summary>A limit on the changes in one step holds it back.</summary>
+        Rate = 14,
+        /// <summary>Nothing. It is in line to be filled at its cell's next turn.</summary>
+        None = 15,
+    }
+
+    /// <summary>A lane's ledger, and what keeps it from filling.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 24)]
+    public unsafe partial struct LaneAccount
+    {
+        /// <summary>How many it should have now: zero out of range, and less where dots are short
+        /// of budget.</summary>
+        [FieldOffset(0)] public float Target;
+        /// <summary>Its living dots and stubs, and the stubs scheduled to spawn on it.</summary>
+        [FieldOffset(4)] public uint Actual;
+        /// <summary>Why nobody is being added.</summary>
+        [FieldOffset(8)] public Hindrance Hindrance;
+    }
+
+    /// <summary>A cell's ledger for one kind, which decides whether any of its lanes gains or loses
+    /// members.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 24)]
+    public unsafe partial struct CellAccount
+    {
+        /// <summary>The sum of its lanes' targets.</summary>
+        [FieldOffset(0)] public float Target;
+        /// <summary>The sum of their counts.</summary>
+        [FieldOffset(4)] public uint Actual;
+        /// <summary>Whether the host has it loaded.</summary>
+        [FieldOffset(8)] public bool IsLoaded;
+        /// <summary>Whether an observer's range reaches it.</summary>
+        [FieldOffset(9)] public bool IsWanted;
+    }
+
+    /// <summary>The bands round an observer in which stubs may appear: a wedge in view, on a disc
+    /// out of view.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 72)]
+    public unsafe partial struct Keyhole
+    {
+        /// <summary>Its middle, at the observer's height.</summary>
+        [FieldOffset(0)] public Point Centre;
+        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        [FieldOffset(24)] public float Heading;
+        /// <summary>Half of the wedge's angle, in radians.</summary>
+        [FieldOffset(28)] public float HalfAngle;
+        /// <summary>Nobody appears within this.</summary>
+        [FieldOffset(32)] public float TooNearM;
+        /// <summary>Out of view, they appear as far as this.</summary>
+        [FieldOffset(36)] public float OutOfViewM;
+        /// <summary>In view, they fade in from this far. Nearer, they appear only if they are
+        /// occluded.</summary>
+        [FieldOffset(40)] public float InViewFromM;
+        /// <summary>And as far as this. Beyond it are dots.</summary>
+        [FieldOffset(44)] public float InViewToM;
+        /// <summary>The width of the band along each side of the wedge.</summary>
+        [FieldOffset(48)] public float SideWallM;
+    }
+
+    /// <summary>How much a stub deserves an actor. Within range, `total` is `priority + half_m /
+    /// (half_m + cost_m)`, and beyond it zero.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 64)]
+    public unsafe partial struct Score
+    {
+        /// <summary>The score.</summary>
+        [FieldOffset(0)] public float Total;
+        /// <summary>What a stub without an actor had to beat, in the last step, to be considered
+        /// for one.</summary>
+        [FieldOffset(4)] public float Threshold;
+        /// <summary>Twice its priority class.</summary>
+        [FieldOffset(8)] public float Priority;
+        /// <summary>The cost at which closeness is a half. It grows with the archetype's weight and
+        /// the observer's scale, and for a stub that has an actor already.</summary>
+        [FieldOffset(12)] public float HalfM;
+        /// <summary>The sum of the next four.</summary>
+        [FieldOffset(16)] public float CostM;
+        /// <summary>The level distance, now or by when an actor could be built, whichever is
+        /// less.</summary>
+        [FieldOffset(20)] public float DistanceM;
+        /// <summary>What being on another level adds.</summary>
+        [FieldOffset(24)] public float HeightM;
+        /// <summary>What not having been seen lately adds.</summary>
+        [FieldOffset(28)] public float UnseenM;
+        /// <summary>What a point of interest takes off: zero or less.</summary>
+        [FieldOffset(32)] public float InterestM;
+        /// <summary>The index of the observer that it is judged by.</summary>
+        [FieldOffset(36)] public uint Observer;
+    }
+
+    /// <summary>One of a stub's events, with when and where it happened.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 120)]
+    public unsafe partial struct Happening
+    {
+        /// <summary>The number of the frame.</summary>
+        [FieldOffset(0)] public ulong Frame;
+        /// <summary>The simulated time.</summary>
+        [FieldOffset(8)] public double TimeSeconds;
+        /// <summary>The stub's identity.</summary>
+        [FieldOffset(16)] public StubId Id;
+        /// <summary>Its handle, which may be stale by now.</summary>
+        [FieldOffset(24)] public Handle Stub;
+        /// <summary>Where it was.</summary>
+        [FieldOffset(32)] public Point Position;
+        /// <summary>What happened.</summary>
+        [FieldOffset(56)] public EventKind Event;
+        /// <summary>What it is.</summary>
+        [FieldOffset(104)] public Kind Kind;
+    }
+
+    /// <summary>A dot or a stub, as it is now.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 64)]
+    public unsafe partial struct Glimpse
+    {
+        /// <summary>In world coordinates.</summary>
+        [FieldOffset(0)] public Point Position;
+        /// <summary>Null for a dot.</summary>
+        [FieldOffset(24)] public Handle Stub;
+        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        [FieldOffset(32)] public float Heading;
+        /// <summary>Its speed.</summary>
+        [FieldOffset(36)] public float SpeedMps;
+        /// <summary>Its opacity, from 0 to 1.</summary>
+        [FieldOffset(40)] public float Alpha;
+        /// <summary>How far through its stride it is, from 0 to 1.</summary>
+        [FieldOffset(44)] public float Phase;
+        /// <summary>The seed of its appearance.</summary>
+        [FieldOffset(48)] public ushort Look;
+        /// <summary>What it is.</summary>
+        [FieldOffset(50)] public Kind Kind;
+        /// <summary>Whether its actor is attached.</summary>
+        [FieldOffset(51)] public bool HasActor;
+    }
+
+    /// <summary>A `Replicator`'s settings.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 12)]
+    public unsafe partial struct ServerSettings
+    {
+        /// <summary>Its size.</summary>
+        [FieldOffset(0)] public uint Size;
+        /// <summary>How many clients may be connected. The world must allow as many
+        /// observers.</summary>
+        [FieldOffset(4)] public uint Clients;
+        /// <summary>How often each client is brought up to date, from 5 to 60. Clients take turns
+        /// over the steps.</summary>
+        [FieldOffset(8)] public float UpdatesPerSecond;
+        /// <summary>What to start from.</summary>
+        public static ServerSettings Default()
+        {
+            var value = new ServerSettings { Size = 12 };
+            Native.Check(Native.throng_server_settings_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A server's end of replication: it turns a world into packets for clients. Destroy
+    /// it when done.</summary>
+    public enum ReplicatorId : ulong
+    {
+        None = 0,
+    }
+
+    /// <summary>What the server's host lets a client do.</summary>
+    [Flags]
+    public enum Permissions : uint
+    {
+        None = 0,
+        /// <summary>Own vehicles, parked ones included.</summary>
+        TakeVehicles = 1,
+        /// <summary>Own people.</summary>
+        TakePeople = 2,
+        /// <summary>Take and kill stubs that are pinned, or of a quest or the story, as it may
+        /// others.</summary>
+        TouchImportant = 4,
+        /// <summary>Make stimuli, such as gunshots, within its range.</summary>
+        Stimulate = 8,
+        /// <summary>Kill stubs that it knows of.</summary>
+        Kill = 16,
+        /// <summary>Be anywhere after a cut.</summary>
+        Teleport = 32,
+        /// <summary>Fly, which widens its ranges.</summary>
+        Fly = 64,
+    }
+
+    /// <summary>What one client gets, and what it may do.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 40)]
+    public unsafe partial struct Rules
+    {
+        /// <summary>Its size.</summary>
+        [FieldOffset(0)] public uint Size;
+        /// <summary>The payload that it is sent, from 2,000 up. When that is too little, the range
+        /// of its stubs shrinks.</summary>
+        [FieldOffset(4)] public uint BytesPerSecond;
+        /// <summary>The same while its streets fill, after it joins or cuts.</summary>
+        [FieldOffset(8)] public uint FillBytesPerSecond;
+        /// <summary>The most stubs that it is told of, up to 30,000. Memory is set aside for them
+        /// when it connects.</summary>
+        [FieldOffset(12)] public uint Stubs;
+        /// <summary>The most stubs that it may own, up to 8.</summary>
+        [FieldOffset(16)] public uint Claims;
+        /// <summary>It is told of nothing further off, whatever its view. From 250 to
+        /// 10,000.</summary>
+        [FieldOffset(20)] public float RangeM;
+        /// <summary>How fast it, and what it owns, may move.</summary>
+        [FieldOffset(24)] public float TopSpeedMps;
+        /// <summary>How near it must be to what it takes.</summary>
+        [FieldOffset(28)] public float ReachM;
+        /// <summary>After a silence this long it loses what it owns, and must join again.</summary>
+        [FieldOffset(32)] public float TimeoutSeconds;
+        /// <summary>What it may do. By default it may take vehicles.</summary>
+        [FieldOffset(36)] public Permissions Permissions;
+        /// <summary>What to start from.</summary>
+        public static Rules Default()
+        {
+            var value = new Rules { Size = 40 };
+            Native.Check(Native.throng_rules_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A client of one replicator, and the id of its observer.</summary>
+    public enum ClientId : ulong
+    {
+        None = 0,
+    }
+
+    /// <summary>Counts of what a client has been refused. An honest one has few: a grab that came
+    /// second, say. It is for the game to disconnect one that has many.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 32)]
+    public unsafe partial struct Refusals
+    {
+        /// <summary>Packets that could not be read.</summary>
+        [FieldOffset(0)] public uint Malformed;
+        /// <summary>Packets, joins, claims and commands beyond the rates allowed.</summary>
+        [FieldOffset(4)] public uint Flood;
+        /// <summary>Joins with another version, city or set of components.</summary>
+        [FieldOffset(8)] public uint Mismatch;
+        /// <summary>Places of its camera, or of a stub that it owns, that it could not have
+        /// reached.</summary>
+        [FieldOffset(12)] public uint Place;
+        /// <summary>Claims that were not granted.</summary>
+        [FieldOffset(16)] public uint Claims;
+        /// <summary>Commands that it has no permission for, or that name what it may not
+        /// touch.</summary>
+        [FieldOffset(20)] public uint Commands;
+    }
+
+    /// <summary>A client's figures. Totals run from when it connected.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 96)]
+    public unsafe partial struct ClientStats
+    {
+        /// <summary>The payload that it has been sent.</summary>
+        [FieldOffset(0)] public ulong BytesSent;
+        /// <summary>The packets that it has been sent.</summary>
+        [FieldOffset(8)] public ulong PacketsSent;
+        /// <summary>What it has been refused.</summary>
+        [FieldOffset(16)] public Refusals Refusals;
+        /// <summary>The stubs that it is told of now, occupants included.</summary>
+        [FieldOffset(48)] public uint Stubs;
+        /// <summary>Those of them that its last turn had news of, and no budget for.</summary>
+        [FieldOffset(52)] public uint Backlog;
+        /// <summary>How far its stubs reach. That shrinks while its budget or its room is too
+        /// small.</summary>
+        [FieldOffset(56)] public F32PerKind RangeM;
+        /// <summary>How long ago its last good packet came.</summary>
+        [FieldOffset(64)] public float SilentSeconds;
+        /// <summary>Whether it has joined, and has not timed out.</summary>
+        [FieldOffset(68)] public bool IsJoined;
+        /// <summary>Whether its streets are filling, after it joined or cut.</summary>
+        [FieldOffset(69)] public bool IsFilling;
+    }
+
+    /// <summary>A `Mirror`'s settings.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 12)]
+    public unsafe partial struct MirrorSettings
+    {
+        /// <summary>Its size.</summary>
+        [FieldOffset(0)] public uint Size;
+        /// <summary>How long a packet of average latency waits before it is shown, up to 0.5. It
+        /// should cover the link's jitter.</summary>
+        [FieldOffset(4)] public float DelaySeconds;
+        /// <summary>How often the server is told of the camera and of what the client owns, from 5
+        /// to 60.</summary>
+        [FieldOffset(8)] public float PacketsPerSecond;
+        /// <summary>What to start from.</summary>
+        public static MirrorSettings Default()
+        {
+            var value = new MirrorSettings { Size = 12 };
+            Native.Check(Native.throng_mirror_settings_defaults(&value));
+            return value;
+        }
+    }
+
+    /// <summary>A client's end: it turns a server's packets into a world. Destroy it when
+    /// done.</summary>
+    public enum MirrorId : ulong
+    {
+        None = 0,
+    }
+
+    /// <summary>How a mirror stands with its server.</summary>
+    public enum Connection : byte
+    {
+        /// <summary>The server has yet to answer. The world is empty.</summary>
+        Joining = 0,
+        /// <summary>The streets are filling, after it joined or cut or the server was reset.
+        /// Members appear in plain view, so keep the screen covered.</summary>
+        Filling = 1,
+        /// <summary>All is well.</summary>
+        Live = 2,
+        /// <summary>Nothing has come for a second. Stubs ease to a stop, and catch up when packets
+        /// come again.</summary>
+        Stalled = 3,
+        /// <summary>The server has refused it: see `Mirror::mismatch`.</summary>
+        Refused = 4,
+    }
+
+    /// <summary>How far a client's claim to a stub has come.</summary>
+    public enum ClaimState : byte
+    {
+        /// <summary>The server has yet to answer. The client moves the stub meanwhile.</summary>
+        Asked = 0,
+        /// <summary>The client owns it.</summary>
+        Granted = 1,
+        /// <summary>Somebody else was first, or the client may not have it. It glides back to where
+        /// the server has it.</summary>
+        Refused = 2,
+        /// <summary>The client owned it, and the server has taken it back, or it has
+        /// gone.</summary>
+        Lost = 3,
+    }
+
+    /// <summary>A client's claim to a stub or a parked car.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 32)]
+    public unsafe partial struct Claim
+    {
+        /// <summary>The stub in the client's world. For a parked car it is null until the claim is
+        /// granted.</summary>
+        [FieldOffset(0)] public Handle Stub;
+        /// <summary>The id of the parked car, if it is for one.</summary>
+        [FieldOffset(8)] public ulong ParkedCar;
+        /// <summary>How far it has come.</summary>
+        [FieldOffset(16)] public ClaimState State;
+    }
+
+    /// <summary>A mirror's figures. Totals run from when it was made.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 64)]
+    public unsafe partial struct MirrorStats
+    {
+        /// <summary>The payload that it has been given.</summary>
+        [FieldOffset(0)] public ulong BytesReceived;
+        /// <summary>The packets that it has been given.</summary>
+        [FieldOffset(8)] public ulong PacketsReceived;
+        /// <summary>Those that could not be read.</summary>
+        [FieldOffset(16)] public ulong PacketsMalformed;
+        /// <summary>Those that came twice, or too late to be used. If they are many, raise
+        /// `MirrorSettings::delay_seconds`.</summary>
+        [FieldOffset(24)] public ulong PacketsLate;
+        /// <summary>The stubs that it has been told of.</summary>
+        [FieldOffset(32)] public uint Stubs;
+        /// <summary>Those of them that wait to appear, as that would be seen, or for
+        /// room.</summary>
+        [FieldOffset(36)] public uint StubsWaiting;
+        /// <summary>Its commands that were dropped, as 64 were waiting to be sent.</summary>
+        [FieldOffset(40)] public uint CommandsDropped;
+        /// <summary>Whether the server does not believe where its camera is.</summary>
+        [FieldOffset(44)] public bool IsMisplaced;
+    }
+
     public sealed unsafe partial class Map : IDisposable
     {
         /// <summary>Takes over an id.</summary>
@@ -6942,105 +6942,6 @@ namespace Throng
             Destroyed();
         }
         partial void Destroyed();
-        /// <summary>Lends the lines, with their timetables.</summary>
-        public ReadOnlySpan<Service> Lines()
-        {
-            Items<Service> result = default;
-            Status outcome;
-            outcome = Native.throng_city_lines(Id, &result);
-            Native.Check(outcome);
-            return result.Span;
-        }
-        /// <summary>Gives where a line's timetable puts a trip's vehicle at a time, if it is under
-        /// way.</summary>
-        public bool TryLinePosition(uint line, ulong trip, double timeSeconds, out Point found)
-        {
-            Point result = default;
-            Status outcome;
-            outcome = Native.throng_city_line_position(Id, line, trip, timeSeconds, &result);
-            found = result;
-            return Native.Found(outcome);
-        }
-        /// <summary>Tells whether a lane admits the vehicles of a mode.</summary>
-        public bool TryLaneIsFor(LaneId lane, Mode mode, out bool found)
-        {
-            bool result = default;
-            Status outcome;
-            outcome = Native.throng_city_lane_is_for(Id, lane, mode, &result);
-            found = result;
-            return Native.Found(outcome);
-        }
-        /// <summary>Lends every building.</summary>
-        public ReadOnlySpan<Building> Buildings()
-        {
-            Items<Building> result = default;
-            Status outcome;
-            outcome = Native.throng_city_buildings(Id, &result);
-            Native.Check(outcome);
-            return result.Span;
-        }
-        /// <summary>Lists every door.</summary>
-        public int Doors(Span<DoorId> room)
-        {
-            ulong result = 0;
-            Status outcome;
-            fixed (void* roomStart = room)
-                outcome = Native.throng_city_doors(Id, roomStart, (nuint)room.Length, &result);
-            Native.Check(outcome);
-            return (int)result;
-        }
-        /// <summary>Looks up a door.</summary>
-        public bool TryDoor(DoorId id, out Door found)
-        {
-            Door result = default;
-            Status outcome;
-            outcome = Native.throng_city_door(Id, id, &result);
-            found = result;
-            return Native.Found(outcome);
-        }
-        /// <summary>Lends the seats and the queue of a work point that has any.</summary>
-        public bool TrySpot(WorkPointId id, out WorkSpot found)
-        {
-            WorkSpot result = default;
-            Status outcome;
-            outcome = Native.throng_city_spot(Id, id, &result);
-            found = result;
-            return Native.Found(outcome);
-        }
-        /// <summary>Lists where people stand in the queue of a work point, from its head.</summary>
-        public int QueuePlaces(WorkPointId id, Span<Point> room)
-        {
-            ulong result = 0;
-            Status outcome;
-            fixed (void* roomStart = room)
-                outcome = Native.throng_city_queue_places(
-                    Id,
-                    id,
-                    roomStart, (nuint)room.Length, &result);
-            Native.Check(outcome);
-            return (int)result;
-        }
-        /// <summary>Tells whether a point is on the ground of a walk area.</summary>
-        public bool IsOnWalkArea(in Point point)
-        {
-            bool result = default;
-            Status outcome;
-            fixed (void* pointStart = &point)
-                outcome = Native.throng_city_is_on_walk_area(Id, pointStart, &result);
-            Native.Check(outcome);
-            return result;
-        }
-        /// <summary>Tells whether a building stands between two points.</summary>
-        public bool IsWallBetween(in Point @from, in Point to)
-        {
-            bool result = default;
-            Status outcome;
-            fixed (void* fromStart = &@from)
-            fixed (void* toStart = &to)
-                outcome = Native.throng_city_is_wall_between(Id, fromStart, toStart, &result);
-            Native.Check(outcome);
-            return result;
-        }
         /// <summary>Lends what it is like.</summary>
         public CityInfo Info()
         {
@@ -7185,6 +7086,105 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
+        /// <summary>Lends every building.</summary>
+        public ReadOnlySpan<Building> Buildings()
+        {
+            Items<Building> result = default;
+            Status outcome;
+            outcome = Native.throng_city_buildings(Id, &result);
+            Native.Check(outcome);
+            return result.Span;
+        }
+        /// <summary>Lists every door.</summary>
+        public int Doors(Span<DoorId> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_city_doors(Id, roomStart, (nuint)room.Length, &result);
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Looks up a door.</summary>
+        public bool TryDoor(DoorId id, out Door found)
+        {
+            Door result = default;
+            Status outcome;
+            outcome = Native.throng_city_door(Id, id, &result);
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Lends the seats and the queue of a work point that has any.</summary>
+        public bool TrySpot(WorkPointId id, out WorkSpot found)
+        {
+            WorkSpot result = default;
+            Status outcome;
+            outcome = Native.throng_city_spot(Id, id, &result);
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Lists where people stand in the queue of a work point, from its head.</summary>
+        public int QueuePlaces(WorkPointId id, Span<Point> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_city_queue_places(
+                    Id,
+                    id,
+                    roomStart, (nuint)room.Length, &result);
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Tells whether a point is on the ground of a walk area.</summary>
+        public bool IsOnWalkArea(in Point point)
+        {
+            bool result = default;
+            Status outcome;
+            fixed (void* pointStart = &point)
+                outcome = Native.throng_city_is_on_walk_area(Id, pointStart, &result);
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Tells whether a building stands between two points.</summary>
+        public bool IsWallBetween(in Point @from, in Point to)
+        {
+            bool result = default;
+            Status outcome;
+            fixed (void* fromStart = &@from)
+            fixed (void* toStart = &to)
+                outcome = Native.throng_city_is_wall_between(Id, fromStart, toStart, &result);
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Lends the lines, with their timetables.</summary>
+        public ReadOnlySpan<Service> Lines()
+        {
+            Items<Service> result = default;
+            Status outcome;
+            outcome = Native.throng_city_lines(Id, &result);
+            Native.Check(outcome);
+            return result.Span;
+        }
+        /// <summary>Gives where a line's timetable puts a trip's vehicle at a time, if it is under
+        /// way.</summary>
+        public bool TryLinePosition(uint line, ulong trip, double timeSeconds, out Point found)
+        {
+            Point result = default;
+            Status outcome;
+            outcome = Native.throng_city_line_position(Id, line, trip, timeSeconds, &result);
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Tells whether a lane admits the vehicles of a mode.</summary>
+        public bool TryLaneIsFor(LaneId lane, Mode mode, out bool found)
+        {
+            bool result = default;
+            Status outcome;
+            outcome = Native.throng_city_lane_is_for(Id, lane, mode, &result);
+            found = result;
+            return Native.Found(outcome);
+        }
     }
 
     public sealed unsafe partial class Scene : IDisposable
@@ -7277,6 +7277,185 @@ namespace Throng
             Destroyed();
         }
         partial void Destroyed();
+        /// <summary>Looks up a stub, whether pending, living or retired, until it is
+        /// removed.</summary>
+        public bool TryStub(Handle handle, out Stub found)
+        {
+            Stub result = default;
+            Status outcome;
+            outcome = Native.throng_world_stub(Id, handle, &result);
+            ThrowWhatASystemThrew();
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>The same, by id.</summary>
+        public bool TryStubById(StubId id, out Stub found)
+        {
+            Stub result = default;
+            Status outcome;
+            outcome = Native.throng_world_stub_by_id(Id, id, &result);
+            ThrowWhatASystemThrew();
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Lists every stub on a lane, retired ones included until they are
+        /// freed.</summary>
+        public int Stubs(Span<Stub> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_world_stubs(Id, roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Lists the stubs within a distance of a point.</summary>
+        public int StubsWithin(in Point centre, double radiusM, Span<Handle> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* centreStart = &centre)
+            fixed (void* roomStart = room)
+                outcome = Native.throng_world_stubs_within(
+                    Id,
+                    centreStart,
+                    radiusM,
+                    roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Lists the stubs in the box between two opposite corners.</summary>
+        public int StubsInBox(in Point low, in Point high, Span<Handle> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* lowStart = &low)
+            fixed (void* highStart = &high)
+            fixed (void* roomStart = room)
+                outcome = Native.throng_world_stubs_in_box(
+                    Id,
+                    lowStart,
+                    highStart,
+                    roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Lists as many of the stubs nearest to a point as there is room for, nearest
+        /// first.</summary>
+        public int NearestStubs(in Point point, Span<Neighbour> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* pointStart = &point)
+            fixed (void* roomStart = room)
+                outcome = Native.throng_world_nearest_stubs(
+                    Id,
+                    pointStart,
+                    roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Lists the stubs that are retired and not yet freed, in order of id.</summary>
+        public int Orphans(Span<Orphan> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_world_orphans(Id, roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Tells what a stub waits for: a vehicle that stands, or somebody at the kerb of
+        /// a crossing.</summary>
+        public bool TryWait(Handle stub, out Wait found)
+        {
+            Wait result = default;
+            Status outcome;
+            outcome = Native.throng_world_wait(Id, stub, &result);
+            ThrowWhatASystemThrew();
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Looks up the detail of any living vehicle, whatever its level.</summary>
+        public bool TryVehicle(Handle stub, out VehicleDetail found)
+        {
+            VehicleDetail result = default;
+            Status outcome;
+            outcome = Native.throng_world_vehicle(Id, stub, &result);
+            ThrowWhatASystemThrew();
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Gives the size of a vehicle with a look, be it a dot or a stub.</summary>
+        public VehicleSize GetVehicleSize(ushort look)
+        {
+            VehicleSize result = default;
+            Status outcome;
+            outcome = Native.throng_world_vehicle_size(Id, look, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Lists those of a vehicle's occupants who are stubs.</summary>
+        public int Occupants(Handle vehicle, Span<Handle> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_world_occupants(
+                    Id,
+                    vehicle,
+                    roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Tells how far a token has come. An ended one is known for a while.</summary>
+        public bool TryTokenStatus(Token token, out TokenStatus found)
+        {
+            TokenStatus result = default;
+            Status outcome;
+            outcome = Native.throng_world_token_status(Id, token, &result);
+            ThrowWhatASystemThrew();
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Gives the parts that actors of a tier are built with.</summary>
+        public Components TierComponents(ActorTier tier)
+        {
+            Components result = default;
+            Status outcome;
+            outcome = Native.throng_world_tier_components(Id, tier, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Looks up a fragment's ledger.</summary>
+        public bool TryLedger(FragmentId fragment, out Ledger found)
+        {
+            Ledger result = default;
+            Status outcome;
+            outcome = Native.throng_world_ledger(Id, fragment, &result);
+            ThrowWhatASystemThrew();
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Tells what the signal of a connector or crossing shows, if it has
+        /// one.</summary>
+        public bool TrySignal(LaneId lane, out SignalLight found)
+        {
+            SignalLight result = default;
+            Status outcome;
+            outcome = Native.throng_world_signal(Id, lane, &result);
+            ThrowWhatASystemThrew();
+            found = result;
+            return Native.Found(outcome);
+        }
         /// <summary>Gives the number of the class that a vehicle with a look has.</summary>
         public byte ClassOf(ushort look)
         {
@@ -7308,28 +7487,171 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Submits what is due of its scene's script. Call it before every step, with that
-        /// step's observers.</summary>
-        public void PlayScene(ReadOnlySpan<Observer> observers)
+        /// <summary>Lends behaviour's budgets and tables.</summary>
+        public BehaviourSettings GetBehaviour()
+        {
+            var result = new BehaviourSettings { Size = 168 };
+            Status outcome;
+            outcome = Native.throng_world_behaviour(Id, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Replaces them between steps. Tasks that are under way go on.</summary>
+        public void SetBehaviour(in BehaviourSettings behaviour)
         {
             Status outcome;
-            fixed (void* observersStart = observers)
-                outcome = Native.throng_world_play_scene(
-                    Id,
-                    observersStart, (nuint)observers.Length);
+            fixed (void* behaviourStart = &behaviour)
+                outcome = Native.throng_world_set_behaviour(Id, behaviourStart);
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Moves its scene's cameras on by up to a minute, and lends them until the next
-        /// such call.</summary>
-        public ReadOnlySpan<Observer> MoveCameras(double dtSeconds)
+        /// <summary>Lists a stub's tasks on all its trees, with those that ended in the last second
+        /// or so.</summary>
+        public int Tasks(Handle stub, Span<Assignment> room)
         {
-            Items<Observer> result = default;
+            ulong result = 0;
             Status outcome;
-            outcome = Native.throng_world_move_cameras(Id, dtSeconds, &result);
+            fixed (void* roomStart = room)
+                outcome = Native.throng_world_tasks(
+                    Id,
+                    stub,
+                    roomStart, (nuint)room.Length, &result);
             ThrowWhatASystemThrew();
             Native.Check(outcome);
-            return result.Span;
+            return (int)result;
+        }
+        /// <summary>Lists the lanes that are left of a stub's route. Only the next 120 are
+        /// known.</summary>
+        public int Route(Handle stub, Span<LaneId> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_world_route(
+                    Id,
+                    stub,
+                    roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Tells what a stub is like.</summary>
+        public bool TryPersonality(Handle stub, out Personality found)
+        {
+            Personality result = default;
+            Status outcome;
+            outcome = Native.throng_world_personality(Id, stub, &result);
+            ThrowWhatASystemThrew();
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Lists the nearest few people within 6 m of a stub that is reported or runs a
+        /// routine.</summary>
+        public int Nearby(Handle stub, Span<Handle> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_world_nearby(
+                    Id,
+                    stub,
+                    roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Lends the demand, as it was set.</summary>
+        public Demand GetDemand()
+        {
+            var result = new Demand { Size = 168 };
+            Status outcome;
+            outcome = Native.throng_world_demand(Id, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Replaces the demand between steps. Those who are gone from it, or changed,
+        /// leave without a pop.</summary>
+        public void SetDemand(in Demand demand)
+        {
+            Status outcome;
+            fixed (void* demandStart = &demand)
+                outcome = Native.throng_world_set_demand(Id, demandStart);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+        }
+        /// <summary>Lists the members of communities who are about.</summary>
+        public int Members(Span<Member> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_world_members(Id, roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Lists the scenario points that have a user.</summary>
+        public int ScenarioUsers(Span<ScenarioUser> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_world_scenario_users(
+                    Id,
+                    roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Lists the units of a level that have been called and not dismissed.</summary>
+        public int Responders(byte level, Span<Handle> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_world_responders(
+                    Id,
+                    level,
+                    roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Tells what is known of a prop, as of the last step.</summary>
+        public PropFacts GetProp(ulong id)
+        {
+            PropFacts result = default;
+            Status outcome;
+            outcome = Native.throng_world_prop(Id, id, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Tells whether a prop may be given a form.</summary>
+        public Verdict PropVerdict(ulong id, PropForm to)
+        {
+            Verdict result = default;
+            Status outcome;
+            outcome = Native.throng_world_prop_verdict(Id, id, to, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Lists the archetypes that were wanted while they were not loaded, the most
+        /// wanted first.</summary>
+        public int ArchetypesToLoad(Span<ushort> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_world_archetypes_to_load(
+                    Id,
+                    roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return (int)result;
         }
         /// <summary>Makes an empty world, with its city's axes. Its first step with an observer
         /// starts an instant fill.</summary>
@@ -7567,719 +7889,28 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Looks up a stub, whether pending, living or retired, until it is
-        /// removed.</summary>
-        public bool TryStub(Handle handle, out Stub found)
+        /// <summary>Submits what is due of its scene's script. Call it before every step, with that
+        /// step's observers.</summary>
+        public void PlayScene(ReadOnlySpan<Observer> observers)
         {
-            Stub result = default;
             Status outcome;
-            outcome = Native.throng_world_stub(Id, handle, &result);
-            ThrowWhatASystemThrew();
-            found = result;
-            return Native.Found(outcome);
-        }
-        /// <summary>The same, by id.</summary>
-        public bool TryStubById(StubId id, out Stub found)
-        {
-            Stub result = default;
-            Status outcome;
-            outcome = Native.throng_world_stub_by_id(Id, id, &result);
-            ThrowWhatASystemThrew();
-            found = result;
-            return Native.Found(outcome);
-        }
-        /// <summary>Lists every stub on a lane, retired ones included until they are
-        /// freed.</summary>
-        public int Stubs(Span<Stub> room)
-        {
-            ulong result = 0;
-            Status outcome;
-            fixed (void* roomStart = room)
-                outcome = Native.throng_world_stubs(Id, roomStart, (nuint)room.Length, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return (int)result;
-        }
-        /// <summary>Lists the stubs within a distance of a point.</summary>
-        public int StubsWithin(in Point centre, double radiusM, Span<Handle> room)
-        {
-            ulong result = 0;
-            Status outcome;
-            fixed (void* centreStart = &centre)
-            fixed (void* roomStart = room)
-                outcome = Native.throng_world_stubs_within(
+            fixed (void* observersStart = observers)
+                outcome = Native.throng_world_play_scene(
                     Id,
-                    centreStart,
-                    radiusM,
-                    roomStart, (nuint)room.Length, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return (int)result;
-        }
-        /// <summary>Lists the stubs in the box between two opposite corners.</summary>
-        public int StubsInBox(in Point low, in Point high, Span<Handle> room)
-        {
-            ulong result = 0;
-            Status outcome;
-            fixed (void* lowStart = &low)
-            fixed (void* highStart = &high)
-            fixed (void* roomStart = room)
-                outcome = Native.throng_world_stubs_in_box(
-                    Id,
-                    lowStart,
-                    highStart,
-                    roomStart, (nuint)room.Length, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return (int)result;
-        }
-        /// <summary>Lists as many of the stubs nearest to a point as there is room for, nearest
-        /// first.</summary>
-        public int NearestStubs(in Point point, Span<Neighbour> room)
-        {
-            ulong result = 0;
-            Status outcome;
-            fixed (void* pointStart = &point)
-            fixed (void* roomStart = room)
-                outcome = Native.throng_world_nearest_stubs(
-                    Id,
-                    pointStart,
-                    roomStart, (nuint)room.Length, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return (int)result;
-        }
-        /// <summary>Lists the stubs that are retired and not yet freed, in order of id.</summary>
-        public int Orphans(Span<Orphan> room)
-        {
-            ulong result = 0;
-            Status outcome;
-            fixed (void* roomStart = room)
-                outcome = Native.throng_world_orphans(Id, roomStart, (nuint)room.Length, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return (int)result;
-        }
-        /// <summary>Tells what a stub waits for: a vehicle that stands, or somebody at the kerb of
-        /// a crossing.</summary>
-        public bool TryWait(Handle stub, out Wait found)
-        {
-            Wait result = default;
-            Status outcome;
-            outcome = Native.throng_world_wait(Id, stub, &result);
-            ThrowWhatASystemThrew();
-            found = result;
-            return Native.Found(outcome);
-        }
-        /// <summary>Looks up the detail of any living vehicle, whatever its level.</summary>
-        public bool TryVehicle(Handle stub, out VehicleDetail found)
-        {
-            VehicleDetail result = default;
-            Status outcome;
-            outcome = Native.throng_world_vehicle(Id, stub, &result);
-            ThrowWhatASystemThrew();
-            found = result;
-            return Native.Found(outcome);
-        }
-        /// <summary>Gives the size of a vehicle with a look, be it a dot or a stub.</summary>
-        public VehicleSize GetVehicleSize(ushort look)
-        {
-            VehicleSize result = default;
-            Status outcome;
-            outcome = Native.throng_world_vehicle_size(Id, look, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return result;
-        }
-        /// <summary>Lists those of a vehicle's occupants who are stubs.</summary>
-        public int Occupants(Handle vehicle, Span<Handle> room)
-        {
-            ulong result = 0;
-            Status outcome;
-            fixed (void* roomStart = room)
-                outcome = Native.throng_world_occupants(
-                    Id,
-                    vehicle,
-                    roomStart, (nuint)room.Length, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return (int)result;
-        }
-        /// <summary>Tells how far a token has come. An ended one is known for a while.</summary>
-        public bool TryTokenStatus(Token token, out TokenStatus found)
-        {
-            TokenStatus result = default;
-            Status outcome;
-            outcome = Native.throng_world_token_status(Id, token, &result);
-            ThrowWhatASystemThrew();
-            found = result;
-            return Native.Found(outcome);
-        }
-        /// <summary>Gives the parts that actors of a tier are built with.</summary>
-        public Components TierComponents(ActorTier tier)
-        {
-            Components result = default;
-            Status outcome;
-            outcome = Native.throng_world_tier_components(Id, tier, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return result;
-        }
-        /// <summary>Looks up a fragment's ledger.</summary>
-        public bool TryLedger(FragmentId fragment, out Ledger found)
-        {
-            Ledger result = default;
-            Status outcome;
-            outcome = Native.throng_world_ledger(Id, fragment, &result);
-            ThrowWhatASystemThrew();
-            found = result;
-            return Native.Found(outcome);
-        }
-        /// <summary>Tells what the signal of a connector or crossing shows, if it has
-        /// one.</summary>
-        public bool TrySignal(LaneId lane, out SignalLight found)
-        {
-            SignalLight result = default;
-            Status outcome;
-            outcome = Native.throng_world_signal(Id, lane, &result);
-            ThrowWhatASystemThrew();
-            found = result;
-            return Native.Found(outcome);
-        }
-        /// <summary>Gives a hash of the whole state: equal wherever one seed has had the same
-        /// inputs.</summary>
-        public ulong StateHash()
-        {
-            ulong result = default;
-            Status outcome;
-            outcome = Native.throng_world_state_hash(Id, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return result;
-        }
-        /// <summary>Checks the world's internal indices and invariants, between steps. If one is
-        /// broken the status is `THRONG_STATUS_INVALID`, and the message names it. It changes
-        /// nothing and allocates nothing.</summary>
-        public void Validate()
-        {
-            Status outcome;
-            outcome = Native.throng_world_validate(Id);
+                    observersStart, (nuint)observers.Length);
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Lists the hash of every column of the state, in a fixed order: to find where
-        /// two runs part.</summary>
-        public int ColumnHashes(Span<ColumnHash> room)
+        /// <summary>Moves its scene's cameras on by up to a minute, and lends them until the next
+        /// such call.</summary>
+        public ReadOnlySpan<Observer> MoveCameras(double dtSeconds)
         {
-            ulong result = 0;
+            Items<Observer> result = default;
             Status outcome;
-            fixed (void* roomStart = room)
-                outcome = Native.throng_world_column_hashes(
-                    Id,
-                    roomStart, (nuint)room.Length, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return (int)result;
-        }
-        /// <summary>Tells a lane's ledger, and why nobody is being added to it.</summary>
-        public bool TryExplainLane(LaneId lane, out LaneAccount found)
-        {
-            LaneAccount result = default;
-            Status outcome;
-            outcome = Native.throng_world_explain_lane(Id, lane, &result);
-            ThrowWhatASystemThrew();
-            found = result;
-            return Native.Found(outcome);
-        }
-        /// <summary>Tells a cell's ledger for a kind.</summary>
-        public bool TryExplainCell(CellId cell, Kind kind, out CellAccount found)
-        {
-            CellAccount result = default;
-            Status outcome;
-            outcome = Native.throng_world_explain_cell(Id, cell, kind, &result);
-            ThrowWhatASystemThrew();
-            found = result;
-            return Native.Found(outcome);
-        }
-        /// <summary>Tells what the host has set a lane to.</summary>
-        public bool TryLaneState(LaneId lane, out LaneState found)
-        {
-            LaneState result = default;
-            Status outcome;
-            outcome = Native.throng_world_lane_state(Id, lane, &result);
-            ThrowWhatASystemThrew();
-            found = result;
-            return Native.Found(outcome);
-        }
-        /// <summary>Lists the last step's observers.</summary>
-        public int Observers(Span<Observer> room)
-        {
-            ulong result = 0;
-            Status outcome;
-            fixed (void* roomStart = room)
-                outcome = Native.throng_world_observers(Id, roomStart, (nuint)room.Length, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return (int)result;
-        }
-        /// <summary>Tells the keyhole of one of the last step's observers, by index.</summary>
-        public bool TryKeyhole(uint observer, Kind kind, out Keyhole found)
-        {
-            Keyhole result = default;
-            Status outcome;
-            outcome = Native.throng_world_keyhole(Id, observer, kind, &result);
-            ThrowWhatASystemThrew();
-            found = result;
-            return Native.Found(outcome);
-        }
-        /// <summary>Tells how much a stub deserves an actor, and why.</summary>
-        public bool TryScore(Handle stub, out Score found)
-        {
-            Score result = default;
-            Status outcome;
-            outcome = Native.throng_world_score(Id, stub, &result);
-            ThrowWhatASystemThrew();
-            found = result;
-            return Native.Found(outcome);
-        }
-        /// <summary>Tells the token of a stub's actor, if one has been asked for.</summary>
-        public bool TryActorToken(Handle stub, out Token found)
-        {
-            Token result = default;
-            Status outcome;
-            outcome = Native.throng_world_actor_token(Id, stub, &result);
-            ThrowWhatASystemThrew();
-            found = result;
-            return Native.Found(outcome);
-        }
-        /// <summary>Tells when, where and why a stub last left, if that is still kept.</summary>
-        public bool TryDeparture(StubId id, out Happening found)
-        {
-            Happening result = default;
-            Status outcome;
-            outcome = Native.throng_world_departure(Id, id, &result);
-            ThrowWhatASystemThrew();
-            found = result;
-            return Native.Found(outcome);
-        }
-        /// <summary>Starts afresh to keep the last so many departures, and as many other events.
-        /// Zero keeps none.</summary>
-        public void KeepHistory(uint count)
-        {
-            Status outcome;
-            outcome = Native.throng_world_keep_history(Id, count);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-        }
-        /// <summary>Lists what is kept of a stub's events, oldest first.</summary>
-        public int History(StubId id, Span<Happening> room)
-        {
-            ulong result = 0;
-            Status outcome;
-            fixed (void* roomStart = room)
-                outcome = Native.throng_world_history(
-                    Id,
-                    id,
-                    roomStart, (nuint)room.Length, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return (int)result;
-        }
-        /// <summary>Lists the departures that are kept, latest first.</summary>
-        public int Departures(Span<Happening> room)
-        {
-            ulong result = 0;
-            Status outcome;
-            fixed (void* roomStart = room)
-                outcome = Native.throng_world_departures(
-                    Id,
-                    roomStart, (nuint)room.Length, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return (int)result;
-        }
-        /// <summary>Lists one in so many of the dots and stubs between two opposite corners, at any
-        /// height, and all who have actors. It allocates.</summary>
-        public int GetGlimpse(in Point low, in Point high, uint oneIn, Span<Glimpse> room)
-        {
-            ulong result = 0;
-            Status outcome;
-            fixed (void* lowStart = &low)
-            fixed (void* highStart = &high)
-            fixed (void* roomStart = room)
-                outcome = Native.throng_world_glimpse(
-                    Id,
-                    lowStart,
-                    highStart,
-                    oneIn,
-                    roomStart, (nuint)room.Length, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return (int)result;
-        }
-        /// <summary>Shows a world to browsers on this machine, from the end of each step on, and
-        /// tells the port that it listens on. Zero picks a free one. What a page changes is in the
-        /// world's recording.</summary>
-        public ushort OpenInspector(ushort port)
-        {
-            ushort result = default;
-            Status outcome;
-            outcome = Native.throng_world_open_inspector(Id, port, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return result;
-        }
-        /// <summary>Stops showing it, and frees its history.</summary>
-        public void CloseInspector()
-        {
-            Status outcome;
-            outcome = Native.throng_world_close_inspector(Id);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-        }
-        /// <summary>Lends behaviour's budgets and tables.</summary>
-        public BehaviourSettings GetBehaviour()
-        {
-            var result = new BehaviourSettings { Size = 168 };
-            Status outcome;
-            outcome = Native.throng_world_behaviour(Id, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return result;
-        }
-        /// <summary>Replaces them between steps. Tasks that are under way go on.</summary>
-        public void SetBehaviour(in BehaviourSettings behaviour)
-        {
-            Status outcome;
-            fixed (void* behaviourStart = &behaviour)
-                outcome = Native.throng_world_set_behaviour(Id, behaviourStart);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-        }
-        /// <summary>Lists a stub's tasks on all its trees, with those that ended in the last second
-        /// or so.</summary>
-        public int Tasks(Handle stub, Span<Assignment> room)
-        {
-            ulong result = 0;
-            Status outcome;
-            fixed (void* roomStart = room)
-                outcome = Native.throng_world_tasks(
-                    Id,
-                    stub,
-                    roomStart, (nuint)room.Length, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return (int)result;
-        }
-        /// <summary>Lists the lanes that are left of a stub's route. Only the next 120 are
-        /// known.</summary>
-        public int Route(Handle stub, Span<LaneId> room)
-        {
-            ulong result = 0;
-            Status outcome;
-            fixed (void* roomStart = room)
-                outcome = Native.throng_world_route(
-                    Id,
-                    stub,
-                    roomStart, (nuint)room.Length, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return (int)result;
-        }
-        /// <summary>Tells what a stub is like.</summary>
-        public bool TryPersonality(Handle stub, out Personality found)
-        {
-            Personality result = default;
-            Status outcome;
-            outcome = Native.throng_world_personality(Id, stub, &result);
-            ThrowWhatASystemThrew();
-            found = result;
-            return Native.Found(outcome);
-        }
-        /// <summary>Lists the nearest few people within 6 m of a stub that is reported or runs a
-        /// routine.</summary>
-        public int Nearby(Handle stub, Span<Handle> room)
-        {
-            ulong result = 0;
-            Status outcome;
-            fixed (void* roomStart = room)
-                outcome = Native.throng_world_nearby(
-                    Id,
-                    stub,
-                    roomStart, (nuint)room.Length, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return (int)result;
-        }
-        /// <summary>Lends the demand, as it was set.</summary>
-        public Demand GetDemand()
-        {
-            var result = new Demand { Size = 168 };
-            Status outcome;
-            outcome = Native.throng_world_demand(Id, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return result;
-        }
-        /// <summary>Replaces the demand between steps. Those who are gone from it, or changed,
-        /// leave without a pop.</summary>
-        public void SetDemand(in Demand demand)
-        {
-            Status outcome;
-            fixed (void* demandStart = &demand)
-                outcome = Native.throng_world_set_demand(Id, demandStart);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-        }
-        /// <summary>Lists the members of communities who are about.</summary>
-        public int Members(Span<Member> room)
-        {
-            ulong result = 0;
-            Status outcome;
-            fixed (void* roomStart = room)
-                outcome = Native.throng_world_members(Id, roomStart, (nuint)room.Length, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return (int)result;
-        }
-        /// <summary>Lists the scenario points that have a user.</summary>
-        public int ScenarioUsers(Span<ScenarioUser> room)
-        {
-            ulong result = 0;
-            Status outcome;
-            fixed (void* roomStart = room)
-                outcome = Native.throng_world_scenario_users(
-                    Id,
-                    roomStart, (nuint)room.Length, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return (int)result;
-        }
-        /// <summary>Lists the units of a level that have been called and not dismissed.</summary>
-        public int Responders(byte level, Span<Handle> room)
-        {
-            ulong result = 0;
-            Status outcome;
-            fixed (void* roomStart = room)
-                outcome = Native.throng_world_responders(
-                    Id,
-                    level,
-                    roomStart, (nuint)room.Length, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return (int)result;
-        }
-        /// <summary>Tells what is known of a prop, as of the last step.</summary>
-        public PropFacts GetProp(ulong id)
-        {
-            PropFacts result = default;
-            Status outcome;
-            outcome = Native.throng_world_prop(Id, id, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return result;
-        }
-        /// <summary>Tells whether a prop may be given a form.</summary>
-        public Verdict PropVerdict(ulong id, PropForm to)
-        {
-            Verdict result = default;
-            Status outcome;
-            outcome = Native.throng_world_prop_verdict(Id, id, to, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return result;
-        }
-        /// <summary>Lists the archetypes that were wanted while they were not loaded, the most
-        /// wanted first.</summary>
-        public int ArchetypesToLoad(Span<ushort> room)
-        {
-            ulong result = 0;
-            Status outcome;
-            fixed (void* roomStart = room)
-                outcome = Native.throng_world_archetypes_to_load(
-                    Id,
-                    roomStart, (nuint)room.Length, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return (int)result;
-        }
-        /// <summary>Lends a save: the hour, what scripts have set, and the savable stubs with their
-        /// components.</summary>
-        public ReadOnlySpan<byte> Save()
-        {
-            Items<byte> result = default;
-            Status outcome;
-            outcome = Native.throng_world_save(Id, &result);
+            outcome = Native.throng_world_move_cameras(Id, dtSeconds, &result);
             ThrowWhatASystemThrew();
             Native.Check(outcome);
             return result.Span;
-        }
-        /// <summary>Resets the world, and puts what a save holds in it. Register components and set
-        /// the demand first.</summary>
-        public Loaded Load(ReadOnlySpan<byte> bytes)
-        {
-            Loaded result = default;
-            Status outcome;
-            fixed (void* bytesStart = bytes)
-                outcome = Native.throng_world_load(Id, bytesStart, (nuint)bytes.Length, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return result;
-        }
-        /// <summary>Takes the stubs out of the box between two opposite corners, and lends them as
-        /// bytes.</summary>
-        public ReadOnlySpan<byte> ExportRegion(in Point low, in Point high)
-        {
-            Items<byte> result = default;
-            Status outcome;
-            fixed (void* lowStart = &low)
-            fixed (void* highStart = &high)
-                outcome = Native.throng_world_export_region(Id, lowStart, highStart, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return result.Span;
-        }
-        /// <summary>Takes in such stubs: all of them, or none if any id is here already.</summary>
-        public Loaded ImportRegion(ReadOnlySpan<byte> bytes)
-        {
-            Loaded result = default;
-            Status outcome;
-            fixed (void* bytesStart = bytes)
-                outcome = Native.throng_world_import_region(
-                    Id,
-                    bytesStart, (nuint)bytes.Length,
-                    &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return result;
-        }
-        /// <summary>Lends a snapshot: the whole state, the settings and the demand.</summary>
-        public ReadOnlySpan<byte> Snapshot()
-        {
-            Items<byte> result = default;
-            Status outcome;
-            outcome = Native.throng_world_snapshot(Id, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return result.Span;
-        }
-        /// <summary>Goes back, or forward, to a snapshot. The world must have its city, and the
-        /// same types, systems and routines. A refusal leaves the world as it was.</summary>
-        public Restored Restore(ReadOnlySpan<byte> bytes)
-        {
-            Restored result = default;
-            Status outcome;
-            fixed (void* bytesStart = bytes)
-                outcome = Native.throng_world_restore(Id, bytesStart, (nuint)bytes.Length, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return result;
-        }
-        /// <summary>Lends the components and phases of these stubs and entities, and the resources
-        /// if asked, in a form that opens after their declarations have changed.</summary>
-        public ReadOnlySpan<byte> SaveComponents(ReadOnlySpan<Handle> handles, bool withResources)
-        {
-            Items<byte> result = default;
-            Status outcome;
-            fixed (void* handlesStart = handles)
-                outcome = Native.throng_world_save_components(
-                    Id,
-                    handlesStart, (nuint)handles.Length,
-                    (byte)(withResources ? 1 : 0),
-                    &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return result.Span;
-        }
-        /// <summary>Loads those: all, or none. The first rows go `onto` these stubs or entities,
-        /// and the rest become new entities, at the next sync point.</summary>
-        public LoadedComponents LoadComponents(ReadOnlySpan<byte> bytes, ReadOnlySpan<Handle> onto)
-        {
-            LoadedComponents result = default;
-            Status outcome;
-            fixed (void* bytesStart = bytes)
-            fixed (void* ontoStart = onto)
-                outcome = Native.throng_world_load_components(
-                    Id,
-                    bytesStart, (nuint)bytes.Length,
-                    ontoStart, (nuint)onto.Length,
-                    &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return result;
-        }
-        /// <summary>Records every later call that changes the world, but for those on components.
-        /// Hashes are taken every so many steps, or with zero only at the end. The note is kept for
-        /// the host.</summary>
-        public void StartRecording(uint hashEvery, ReadOnlySpan<byte> note)
-        {
-            Status outcome;
-            fixed (void* noteStart = note)
-                outcome = Native.throng_world_start_recording(
-                    Id,
-                    hashEvery,
-                    noteStart, (nuint)note.Length);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-        }
-        /// <summary>Ends that, and lends the recording.</summary>
-        public ReadOnlySpan<byte> FinishRecording()
-        {
-            Items<byte> result = default;
-            Status outcome;
-            outcome = Native.throng_world_finish_recording(Id, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return result.Span;
-        }
-        /// <summary>Names the baked city that later replays copy from, where their recordings add a
-        /// cell.</summary>
-        public void SetReplayCells(City @from)
-        {
-            Status outcome;
-            outcome = Native.throng_world_set_replay_cells(Id, @from?.Id ?? default);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-        }
-        /// <summary>Plays a recording into a new world that has its config and city, and the same
-        /// systems and routines.</summary>
-        public Replayed Replay(ReadOnlySpan<byte> bytes)
-        {
-            Replayed result = default;
-            Status outcome;
-            fixed (void* bytesStart = bytes)
-                outcome = Native.throng_world_replay(Id, bytesStart, (nuint)bytes.Length, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return result;
-        }
-        /// <summary>Prepares to play it a step at a time instead. The bytes are copied.</summary>
-        public void StartReplay(ReadOnlySpan<byte> bytes)
-        {
-            Status outcome;
-            fixed (void* bytesStart = bytes)
-                outcome = Native.throng_world_start_replay(Id, bytesStart, (nuint)bytes.Length);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-        }
-        /// <summary>Begins the recording's next step, which `throng_world_end` ends. None is found
-        /// after the last, or where the hashes differ.</summary>
-        public bool TryBeginReplayed()
-        {
-            Status outcome;
-            outcome = Native.throng_world_begin_replayed(Id);
-            ThrowWhatASystemThrew();
-            return Native.Found(outcome);
-        }
-        /// <summary>Tells how that replay has gone so far.</summary>
-        public Replayed GetReplayed()
-        {
-            Replayed result = default;
-            Status outcome;
-            outcome = Native.throng_world_replayed(Id, &result);
-            ThrowWhatASystemThrew();
-            Native.Check(outcome);
-            return result;
         }
         /// <summary>Runs the parallel passes on the host's job system, which runs `workers` jobs at
         /// once. With a null function, a step keeps to the calling thread, as it does at
@@ -8594,6 +8225,375 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
             return new Facade(result);
+        }
+        /// <summary>Lends a save: the hour, what scripts have set, and the savable stubs with their
+        /// components.</summary>
+        public ReadOnlySpan<byte> Save()
+        {
+            Items<byte> result = default;
+            Status outcome;
+            outcome = Native.throng_world_save(Id, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result.Span;
+        }
+        /// <summary>Resets the world, and puts what a save holds in it. Register components and set
+        /// the demand first.</summary>
+        public Loaded Load(ReadOnlySpan<byte> bytes)
+        {
+            Loaded result = default;
+            Status outcome;
+            fixed (void* bytesStart = bytes)
+                outcome = Native.throng_world_load(Id, bytesStart, (nuint)bytes.Length, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Takes the stubs out of the box between two opposite corners, and lends them as
+        /// bytes.</summary>
+        public ReadOnlySpan<byte> ExportRegion(in Point low, in Point high)
+        {
+            Items<byte> result = default;
+            Status outcome;
+            fixed (void* lowStart = &low)
+            fixed (void* highStart = &high)
+                outcome = Native.throng_world_export_region(Id, lowStart, highStart, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result.Span;
+        }
+        /// <summary>Takes in such stubs: all of them, or none if any id is here already.</summary>
+        public Loaded ImportRegion(ReadOnlySpan<byte> bytes)
+        {
+            Loaded result = default;
+            Status outcome;
+            fixed (void* bytesStart = bytes)
+                outcome = Native.throng_world_import_region(
+                    Id,
+                    bytesStart, (nuint)bytes.Length,
+                    &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Lends a snapshot: the whole state, the settings and the demand.</summary>
+        public ReadOnlySpan<byte> Snapshot()
+        {
+            Items<byte> result = default;
+            Status outcome;
+            outcome = Native.throng_world_snapshot(Id, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result.Span;
+        }
+        /// <summary>Goes back, or forward, to a snapshot. The world must have its city, and the
+        /// same types, systems and routines. A refusal leaves the world as it was.</summary>
+        public Restored Restore(ReadOnlySpan<byte> bytes)
+        {
+            Restored result = default;
+            Status outcome;
+            fixed (void* bytesStart = bytes)
+                outcome = Native.throng_world_restore(Id, bytesStart, (nuint)bytes.Length, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Lends the components and phases of these stubs and entities, and the resources
+        /// if asked, in a form that opens after their declarations have changed.</summary>
+        public ReadOnlySpan<byte> SaveComponents(ReadOnlySpan<Handle> handles, bool withResources)
+        {
+            Items<byte> result = default;
+            Status outcome;
+            fixed (void* handlesStart = handles)
+                outcome = Native.throng_world_save_components(
+                    Id,
+                    handlesStart, (nuint)handles.Length,
+                    (byte)(withResources ? 1 : 0),
+                    &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result.Span;
+        }
+        /// <summary>Loads those: all, or none. The first rows go `onto` these stubs or entities,
+        /// and the rest become new entities, at the next sync point.</summary>
+        public LoadedComponents LoadComponents(ReadOnlySpan<byte> bytes, ReadOnlySpan<Handle> onto)
+        {
+            LoadedComponents result = default;
+            Status outcome;
+            fixed (void* bytesStart = bytes)
+            fixed (void* ontoStart = onto)
+                outcome = Native.throng_world_load_components(
+                    Id,
+                    bytesStart, (nuint)bytes.Length,
+                    ontoStart, (nuint)onto.Length,
+                    &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Records every later call that changes the world, but for those on components.
+        /// Hashes are taken every so many steps, or with zero only at the end. The note is kept for
+        /// the host.</summary>
+        public void StartRecording(uint hashEvery, ReadOnlySpan<byte> note)
+        {
+            Status outcome;
+            fixed (void* noteStart = note)
+                outcome = Native.throng_world_start_recording(
+                    Id,
+                    hashEvery,
+                    noteStart, (nuint)note.Length);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+        }
+        /// <summary>Ends that, and lends the recording.</summary>
+        public ReadOnlySpan<byte> FinishRecording()
+        {
+            Items<byte> result = default;
+            Status outcome;
+            outcome = Native.throng_world_finish_recording(Id, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result.Span;
+        }
+        /// <summary>Names the baked city that later replays copy from, where their recordings add a
+        /// cell.</summary>
+        public void SetReplayCells(City @from)
+        {
+            Status outcome;
+            outcome = Native.throng_world_set_replay_cells(Id, @from?.Id ?? default);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+        }
+        /// <summary>Plays a recording into a new world that has its config and city, and the same
+        /// systems and routines.</summary>
+        public Replayed Replay(ReadOnlySpan<byte> bytes)
+        {
+            Replayed result = default;
+            Status outcome;
+            fixed (void* bytesStart = bytes)
+                outcome = Native.throng_world_replay(Id, bytesStart, (nuint)bytes.Length, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Prepares to play it a step at a time instead. The bytes are copied.</summary>
+        public void StartReplay(ReadOnlySpan<byte> bytes)
+        {
+            Status outcome;
+            fixed (void* bytesStart = bytes)
+                outcome = Native.throng_world_start_replay(Id, bytesStart, (nuint)bytes.Length);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+        }
+        /// <summary>Begins the recording's next step, which `throng_world_end` ends. None is found
+        /// after the last, or where the hashes differ.</summary>
+        public bool TryBeginReplayed()
+        {
+            Status outcome;
+            outcome = Native.throng_world_begin_replayed(Id);
+            ThrowWhatASystemThrew();
+            return Native.Found(outcome);
+        }
+        /// <summary>Tells how that replay has gone so far.</summary>
+        public Replayed GetReplayed()
+        {
+            Replayed result = default;
+            Status outcome;
+            outcome = Native.throng_world_replayed(Id, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Gives a hash of the whole state: equal wherever one seed has had the same
+        /// inputs.</summary>
+        public ulong StateHash()
+        {
+            ulong result = default;
+            Status outcome;
+            outcome = Native.throng_world_state_hash(Id, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Checks the world's internal indices and invariants, between steps. If one is
+        /// broken the status is `THRONG_STATUS_INVALID`, and the message names it. It changes
+        /// nothing and allocates nothing.</summary>
+        public void Validate()
+        {
+            Status outcome;
+            outcome = Native.throng_world_validate(Id);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+        }
+        /// <summary>Lists the hash of every column of the state, in a fixed order: to find where
+        /// two runs part.</summary>
+        public int ColumnHashes(Span<ColumnHash> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_world_column_hashes(
+                    Id,
+                    roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Tells a lane's ledger, and why nobody is being added to it.</summary>
+        public bool TryExplainLane(LaneId lane, out LaneAccount found)
+        {
+            LaneAccount result = default;
+            Status outcome;
+            outcome = Native.throng_world_explain_lane(Id, lane, &result);
+            ThrowWhatASystemThrew();
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Tells a cell's ledger for a kind.</summary>
+        public bool TryExplainCell(CellId cell, Kind kind, out CellAccount found)
+        {
+            CellAccount result = default;
+            Status outcome;
+            outcome = Native.throng_world_explain_cell(Id, cell, kind, &result);
+            ThrowWhatASystemThrew();
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Tells what the host has set a lane to.</summary>
+        public bool TryLaneState(LaneId lane, out LaneState found)
+        {
+            LaneState result = default;
+            Status outcome;
+            outcome = Native.throng_world_lane_state(Id, lane, &result);
+            ThrowWhatASystemThrew();
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Lists the last step's observers.</summary>
+        public int Observers(Span<Observer> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_world_observers(Id, roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Tells the keyhole of one of the last step's observers, by index.</summary>
+        public bool TryKeyhole(uint observer, Kind kind, out Keyhole found)
+        {
+            Keyhole result = default;
+            Status outcome;
+            outcome = Native.throng_world_keyhole(Id, observer, kind, &result);
+            ThrowWhatASystemThrew();
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Tells how much a stub deserves an actor, and why.</summary>
+        public bool TryScore(Handle stub, out Score found)
+        {
+            Score result = default;
+            Status outcome;
+            outcome = Native.throng_world_score(Id, stub, &result);
+            ThrowWhatASystemThrew();
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Tells the token of a stub's actor, if one has been asked for.</summary>
+        public bool TryActorToken(Handle stub, out Token found)
+        {
+            Token result = default;
+            Status outcome;
+            outcome = Native.throng_world_actor_token(Id, stub, &result);
+            ThrowWhatASystemThrew();
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Tells when, where and why a stub last left, if that is still kept.</summary>
+        public bool TryDeparture(StubId id, out Happening found)
+        {
+            Happening result = default;
+            Status outcome;
+            outcome = Native.throng_world_departure(Id, id, &result);
+            ThrowWhatASystemThrew();
+            found = result;
+            return Native.Found(outcome);
+        }
+        /// <summary>Starts afresh to keep the last so many departures, and as many other events.
+        /// Zero keeps none.</summary>
+        public void KeepHistory(uint count)
+        {
+            Status outcome;
+            outcome = Native.throng_world_keep_history(Id, count);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+        }
+        /// <summary>Lists what is kept of a stub's events, oldest first.</summary>
+        public int History(StubId id, Span<Happening> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_world_history(
+                    Id,
+                    id,
+                    roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Lists the departures that are kept, latest first.</summary>
+        public int Departures(Span<Happening> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* roomStart = room)
+                outcome = Native.throng_world_departures(
+                    Id,
+                    roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Lists one in so many of the dots and stubs between two opposite corners, at any
+        /// height, and all who have actors. It allocates.</summary>
+        public int GetGlimpse(in Point low, in Point high, uint oneIn, Span<Glimpse> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* lowStart = &low)
+            fixed (void* highStart = &high)
+            fixed (void* roomStart = room)
+                outcome = Native.throng_world_glimpse(
+                    Id,
+                    lowStart,
+                    highStart,
+                    oneIn,
+                    roomStart, (nuint)room.Length, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return (int)result;
+        }
+        /// <summary>Shows a world to browsers on this machine, from the end of each step on, and
+        /// tells the port that it listens on. Zero picks a free one. What a page changes is in the
+        /// world's recording.</summary>
+        public ushort OpenInspector(ushort port)
+        {
+            ushort result = default;
+            Status outcome;
+            outcome = Native.throng_world_open_inspector(Id, port, &result);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Stops showing it, and frees its history.</summary>
+        public void CloseInspector()
+        {
+            Status outcome;
+            outcome = Native.throng_world_close_inspector(Id);
+            ThrowWhatASystemThrew();
+            Native.Check(outcome);
         }
     }
 
@@ -9130,16 +9130,6 @@ namespace Throng
     /// <summary>The calls that need no object.</summary>
     public static unsafe partial class Library
     {
-        /// <summary>Lends every built-in class, for as long as the library is loaded: `car`, `bus`,
-        /// `van`, `lorry`, `lorry_with_trailer`, `motorbike`, `bicycle` and `tram`.</summary>
-        public static ReadOnlySpan<VehicleClass> TownClasses()
-        {
-            Items<VehicleClass> result = default;
-            Status outcome;
-            outcome = Native.throng_town_classes(&result);
-            Native.Check(outcome);
-            return result.Span;
-        }
         /// <summary>Gives the version.</summary>
         public static Version GetVersion()
         {
@@ -9196,6 +9186,16 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
+        /// <summary>Lends every built-in class, for as long as the library is loaded: `car`, `bus`,
+        /// `van`, `lorry`, `lorry_with_trailer`, `motorbike`, `bicycle` and `tram`.</summary>
+        public static ReadOnlySpan<VehicleClass> TownClasses()
+        {
+            Items<VehicleClass> result = default;
+            Status outcome;
+            outcome = Native.throng_town_classes(&result);
+            Native.Check(outcome);
+            return result.Span;
+        }
         /// <summary>Gives a lane with the usual values for its kind: two-way and 3 m wide for
         /// people; one-way, 3.2 m wide and limited to 50 km/h for vehicles.</summary>
         public static LanePlan LanePlanFor(LaneKind kind)
@@ -9215,29 +9215,6 @@ namespace Throng
             outcome = Native.throng_member_id(community, entry, member, &result);
             Native.Check(outcome);
             return result;
-        }
-        /// <summary>Gives the config that a recording's world is to be created with.</summary>
-        public static Config RecordingConfig(ReadOnlySpan<byte> bytes)
-        {
-            var result = new Config { Size = 816 };
-            Status outcome;
-            fixed (void* bytesStart = bytes)
-                outcome = Native.throng_recording_config(bytesStart, (nuint)bytes.Length, &result);
-            Native.Check(outcome);
-            return result;
-        }
-        /// <summary>Copies a recording's note.</summary>
-        public static int RecordingNote(ReadOnlySpan<byte> bytes, Span<byte> room)
-        {
-            ulong result = 0;
-            Status outcome;
-            fixed (void* bytesStart = bytes)
-            fixed (void* roomStart = room)
-                outcome = Native.throng_recording_note(
-                    bytesStart, (nuint)bytes.Length,
-                    roomStart, (nuint)room.Length, &result);
-            Native.Check(outcome);
-            return (int)result;
         }
         /// <summary>Declares a component, a resource or a message of `size` bytes, by the name that
         /// it is saved by. Bytes that no field covers are not kept. The same declaration gives the
@@ -9265,35 +9242,40 @@ namespace Throng
             Native.Check(outcome);
             return result.ToString();
         }
+        /// <summary>Gives the config that a recording's world is to be created with.</summary>
+        public static Config RecordingConfig(ReadOnlySpan<byte> bytes)
+        {
+            var result = new Config { Size = 816 };
+            Status outcome;
+            fixed (void* bytesStart = bytes)
+                outcome = Native.throng_recording_config(bytesStart, (nuint)bytes.Length, &result);
+            Native.Check(outcome);
+            return result;
+        }
+        /// <summary>Copies a recording's note.</summary>
+        public static int RecordingNote(ReadOnlySpan<byte> bytes, Span<byte> room)
+        {
+            ulong result = 0;
+            Status outcome;
+            fixed (void* bytesStart = bytes)
+            fixed (void* roomStart = room)
+                outcome = Native.throng_recording_note(
+                    bytesStart, (nuint)bytes.Length,
+                    roomStart, (nuint)room.Length, &result);
+            Native.Check(outcome);
+            return (int)result;
+        }
     }
 
     internal static unsafe partial class Native
     {
         internal const uint ApiLevel = 1;
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_vehicle_class_defaults(void* defaults);
+        internal static extern Status throng_budgets_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_line_defaults(void* defaults);
+        internal static extern Status throng_zone_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_mirror_settings_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_observer_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_stimulus_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_target_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_task_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_driving_style_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_volume_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_spawn_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_body_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_input_defaults(void* defaults);
+        internal static extern Status throng_work_point_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_building_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
@@ -9303,21 +9285,15 @@ namespace Throng
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_work_spot_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_server_settings_defaults(void* defaults);
+        internal static extern Status throng_vehicle_class_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_rules_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_budgets_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_lane_plan_defaults(void* defaults);
+        internal static extern Status throng_line_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_map_options_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_city_spec_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_zone_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_work_point_defaults(void* defaults);
+        internal static extern Status throng_lane_plan_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_signal_phase_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
@@ -9337,35 +9313,19 @@ namespace Throng
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_walk_area_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_density_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_ranges_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_concealment_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_driving_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_vehicles_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_signals_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_actor_policy_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_corpses_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_rate_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_limits_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_config_defaults(void* defaults);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_weights_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_response_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_driving_style_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_attitude_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_behaviour_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_target_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_task_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_demand_budgets_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
@@ -9391,7 +9351,216 @@ namespace Throng
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_demand_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_density_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_ranges_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_concealment_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_driving_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_vehicles_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_signals_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_actor_policy_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_corpses_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_rate_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_limits_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_config_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_observer_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_stimulus_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_volume_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_spawn_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_body_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_input_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_system_options_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_server_settings_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_rules_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_mirror_settings_defaults(void* defaults);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_version(void* version);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_set_allocator(
+            IntPtr allocate,
+            IntPtr release,
+            IntPtr user);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_axes_of(Engine engine, void* axes);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_budgets_of(Preset preset, void* budgets);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_budgets_for(
+            uint dots,
+            uint stubs,
+            uint actors,
+            void* budgets);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_budgets_for_observers(
+            void* one,
+            uint observers,
+            void* budgets);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_stub(WorldId world, Handle handle, void* stub);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_stub_by_id(WorldId world, StubId id, void* stub);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_stubs(
+            WorldId world,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_stubs_within(
+            WorldId world,
+            void* centre,
+            double radiusM,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_stubs_in_box(
+            WorldId world,
+            void* low,
+            void* high,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_nearest_stubs(
+            WorldId world,
+            void* point,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_orphans(
+            WorldId world,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_wait(WorldId world, Handle stub, void* wait);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_vehicle(
+            WorldId world,
+            Handle stub,
+            void* vehicle);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_vehicle_size(
+            WorldId world,
+            ushort look,
+            void* size);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_occupants(
+            WorldId world,
+            Handle vehicle,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_token_status(
+            WorldId world,
+            Token token,
+            void* status);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_tier_components(
+            WorldId world,
+            ActorTier tier,
+            void* components);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_ledger(
+            WorldId world,
+            FragmentId fragment,
+            void* ledger);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_signal(WorldId world, LaneId lane, void* light);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_destroy(CityId city);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_info(CityId city, void* info);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_lanes(
+            CityId city,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_lanes_around(
+            CityId city,
+            void* point,
+            double radiusM,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_lane(CityId city, LaneId id, void* lane);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_lanes_after(
+            CityId city,
+            LaneId lane,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_lane_conflicts(
+            CityId city,
+            LaneId lane,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_lane_fragments(
+            CityId city,
+            LaneId lane,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_nearest_lane(
+            CityId city,
+            void* point,
+            Kind kind,
+            double radiusM,
+            void* nearest);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_cells(
+            CityId city,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_cell_at(CityId city, void* point, void* cell);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_cell_centre(
+            CityId city,
+            CellId cell,
+            void* centre);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_work_points(
+            CityId city,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_work_point(
+            CityId city,
+            WorkPointId id,
+            void* workPoint);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_buildings(CityId city, void* buildings);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_doors(
+            CityId city,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_door(CityId city, DoorId id, void* door);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_spot(CityId city, WorkPointId id, void* spot);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_queue_places(
+            CityId city,
+            WorkPointId id,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_is_on_walk_area(
+            CityId city,
+            void* point,
+            void* isOn);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_city_is_wall_between(
+            CityId city,
+            void* @from,
+            void* to,
+            void* isBetween);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_town_classes(void* classes);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
@@ -9425,167 +9594,6 @@ namespace Throng
             LaneId lane,
             Mode mode,
             void* isFor);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_mirror_create(
-            WorldId world,
-            void* settings,
-            void* mirror);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_mirror_destroy(MirrorId mirror);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_mirror_declare(
-            MirrorId mirror,
-            [MarshalAs(UnmanagedType.LPUTF8Str)] string component);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_mirror_receive(
-            MirrorId mirror,
-            void* bytes, nuint byteCount);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_mirror_step(MirrorId mirror, void* input, void* frame);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_mirror_packet(MirrorId mirror, void* bytes);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_mirror_connection(MirrorId mirror, void* connection);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_mirror_check(MirrorId mirror);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_mirror_claims(
-            MirrorId mirror,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_mirror_stats(MirrorId mirror, void* stats);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_mirror_rejoin(MirrorId mirror);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_city_buildings(CityId city, void* buildings);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_city_doors(
-            CityId city,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_city_door(CityId city, DoorId id, void* door);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_city_spot(CityId city, WorkPointId id, void* spot);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_city_queue_places(
-            CityId city,
-            WorkPointId id,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_city_is_on_walk_area(
-            CityId city,
-            void* point,
-            void* isOn);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_city_is_wall_between(
-            CityId city,
-            void* @from,
-            void* to,
-            void* isBetween);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_replicator_create(
-            WorldId world,
-            void* settings,
-            void* replicator);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_replicator_destroy(ReplicatorId replicator);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_replicator_declare(
-            ReplicatorId replicator,
-            [MarshalAs(UnmanagedType.LPUTF8Str)] string component);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_replicator_connect(
-            ReplicatorId replicator,
-            void* rules,
-            void* client);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_replicator_disconnect(
-            ReplicatorId replicator,
-            ClientId client);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_replicator_set_rules(
-            ReplicatorId replicator,
-            ClientId client,
-            void* rules);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_replicator_place(
-            ReplicatorId replicator,
-            ClientId client,
-            void* position);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_replicator_receive(
-            ReplicatorId replicator,
-            ClientId client,
-            void* bytes, nuint byteCount);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_replicator_apply(
-            ReplicatorId replicator,
-            double dtSeconds);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_replicator_observers(
-            ReplicatorId replicator,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_replicator_commands(
-            ReplicatorId replicator,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_replicator_replicate(ReplicatorId replicator);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_replicator_packet(
-            ReplicatorId replicator,
-            ClientId client,
-            uint index,
-            void* bytes);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_replicator_stats(
-            ReplicatorId replicator,
-            ClientId client,
-            void* stats);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_replicator_owner(
-            ReplicatorId replicator,
-            Handle stub,
-            void* client);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_replicator_owned(
-            ReplicatorId replicator,
-            ClientId client,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_replicator_revoke(
-            ReplicatorId replicator,
-            Handle stub);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_version(void* version);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_set_allocator(
-            IntPtr allocate,
-            IntPtr release,
-            IntPtr user);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_axes_of(Engine engine, void* axes);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_budgets_of(Preset preset, void* budgets);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_budgets_for(
-            uint dots,
-            uint stubs,
-            uint actors,
-            void* budgets);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_budgets_for_observers(
-            void* one,
-            uint observers,
-            void* budgets);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_lane_plan_for(LaneKind kind, void* lane);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_member_id(
-            [MarshalAs(UnmanagedType.LPUTF8Str)] string community,
-            [MarshalAs(UnmanagedType.LPUTF8Str)] string entry,
-            ushort member,
-            void* id);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_map_open(
             [MarshalAs(UnmanagedType.LPUTF8Str)] string path,
@@ -9655,95 +9663,66 @@ namespace Throng
             uint mostCells,
             void* city);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_scene_open(
-            [MarshalAs(UnmanagedType.LPUTF8Str)] string path,
-            void* scene);
+        internal static extern Status throng_lane_plan_for(LaneKind kind, void* lane);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_scene_parse(
-            void* bytes, nuint byteCount,
-            [MarshalAs(UnmanagedType.LPUTF8Str)] string path,
-            void* scene);
+        internal static extern Status throng_world_behaviour(WorldId world, void* behaviour);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_scene_destroy(SceneId scene);
+        internal static extern Status throng_world_set_behaviour(WorldId world, void* behaviour);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_scene_info(SceneId scene, void* info);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_scene_map(SceneId scene, void* axes, void* map);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_scene_bake(SceneId scene, void* axes, void* city);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_scene_start(
-            SceneId scene,
-            CityId city,
-            ushort tag,
-            void* world);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_play_scene(
+        internal static extern Status throng_world_tasks(
             WorldId world,
-            void* observers, nuint observerCount);
+            Handle stub,
+            void* room, nuint capacity, ulong* count);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_move_cameras(
+        internal static extern Status throng_world_route(
             WorldId world,
-            double dtSeconds,
-            void* observers);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_city_destroy(CityId city);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_city_info(CityId city, void* info);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_city_lanes(
-            CityId city,
+            Handle stub,
             void* room, nuint capacity, ulong* count);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_city_lanes_around(
-            CityId city,
-            void* point,
-            double radiusM,
+        internal static extern Status throng_world_personality(
+            WorldId world,
+            Handle stub,
+            void* personality);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_nearby(
+            WorldId world,
+            Handle stub,
             void* room, nuint capacity, ulong* count);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_city_lane(CityId city, LaneId id, void* lane);
+        internal static extern Status throng_world_demand(WorldId world, void* demand);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_city_lanes_after(
-            CityId city,
-            LaneId lane,
+        internal static extern Status throng_world_set_demand(WorldId world, void* demand);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_members(
+            WorldId world,
             void* room, nuint capacity, ulong* count);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_city_lane_conflicts(
-            CityId city,
-            LaneId lane,
+        internal static extern Status throng_world_scenario_users(
+            WorldId world,
             void* room, nuint capacity, ulong* count);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_city_lane_fragments(
-            CityId city,
-            LaneId lane,
+        internal static extern Status throng_world_responders(
+            WorldId world,
+            byte level,
             void* room, nuint capacity, ulong* count);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_city_nearest_lane(
-            CityId city,
-            void* point,
-            Kind kind,
-            double radiusM,
-            void* nearest);
+        internal static extern Status throng_world_prop(WorldId world, ulong id, void* facts);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_city_cells(
-            CityId city,
+        internal static extern Status throng_world_prop_verdict(
+            WorldId world,
+            ulong id,
+            PropForm to,
+            void* verdict);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_archetypes_to_load(
+            WorldId world,
             void* room, nuint capacity, ulong* count);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_city_cell_at(CityId city, void* point, void* cell);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_city_cell_centre(
-            CityId city,
-            CellId cell,
-            void* centre);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_city_work_points(
-            CityId city,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_city_work_point(
-            CityId city,
-            WorkPointId id,
-            void* workPoint);
+        internal static extern Status throng_member_id(
+            [MarshalAs(UnmanagedType.LPUTF8Str)] string community,
+            [MarshalAs(UnmanagedType.LPUTF8Str)] string entry,
+            ushort member,
+            void* id);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_world_create(CityId city, void* config, void* world);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
@@ -9812,259 +9791,37 @@ namespace Throng
             void* buffers,
             void* count);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_stub(WorldId world, Handle handle, void* stub);
+        internal static extern Status throng_scene_open(
+            [MarshalAs(UnmanagedType.LPUTF8Str)] string path,
+            void* scene);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_stub_by_id(WorldId world, StubId id, void* stub);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_stubs(
-            WorldId world,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_stubs_within(
-            WorldId world,
-            void* centre,
-            double radiusM,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_stubs_in_box(
-            WorldId world,
-            void* low,
-            void* high,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_nearest_stubs(
-            WorldId world,
-            void* point,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_orphans(
-            WorldId world,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_wait(WorldId world, Handle stub, void* wait);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_vehicle(
-            WorldId world,
-            Handle stub,
-            void* vehicle);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_vehicle_size(
-            WorldId world,
-            ushort look,
-            void* size);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_occupants(
-            WorldId world,
-            Handle vehicle,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_token_status(
-            WorldId world,
-            Token token,
-            void* status);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_tier_components(
-            WorldId world,
-            ActorTier tier,
-            void* components);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_ledger(
-            WorldId world,
-            FragmentId fragment,
-            void* ledger);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_signal(WorldId world, LaneId lane, void* light);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_state_hash(WorldId world, void* hash);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_validate(WorldId world);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_column_hashes(
-            WorldId world,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_explain_lane(
-            WorldId world,
-            LaneId lane,
-            void* account);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_explain_cell(
-            WorldId world,
-            CellId cell,
-            Kind kind,
-            void* account);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_lane_state(
-            WorldId world,
-            LaneId lane,
-            void* state);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_observers(
-            WorldId world,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_keyhole(
-            WorldId world,
-            uint observer,
-            Kind kind,
-            void* keyhole);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_score(WorldId world, Handle stub, void* score);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_actor_token(
-            WorldId world,
-            Handle stub,
-            void* token);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_departure(
-            WorldId world,
-            StubId id,
-            void* departure);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_keep_history(WorldId world, uint count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_history(
-            WorldId world,
-            StubId id,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_departures(
-            WorldId world,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_glimpse(
-            WorldId world,
-            void* low,
-            void* high,
-            uint oneIn,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_open_inspector(
-            WorldId world,
-            ushort port,
-            void* opened);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_close_inspector(WorldId world);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_behaviour(WorldId world, void* behaviour);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_set_behaviour(WorldId world, void* behaviour);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_tasks(
-            WorldId world,
-            Handle stub,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_route(
-            WorldId world,
-            Handle stub,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_personality(
-            WorldId world,
-            Handle stub,
-            void* personality);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_nearby(
-            WorldId world,
-            Handle stub,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_demand(WorldId world, void* demand);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_set_demand(WorldId world, void* demand);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_members(
-            WorldId world,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_scenario_users(
-            WorldId world,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_responders(
-            WorldId world,
-            byte level,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_prop(WorldId world, ulong id, void* facts);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_prop_verdict(
-            WorldId world,
-            ulong id,
-            PropForm to,
-            void* verdict);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_archetypes_to_load(
-            WorldId world,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_save(WorldId world, void* bytes);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_load(
-            WorldId world,
+        internal static extern Status throng_scene_parse(
             void* bytes, nuint byteCount,
-            void* loaded);
+            [MarshalAs(UnmanagedType.LPUTF8Str)] string path,
+            void* scene);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_export_region(
+        internal static extern Status throng_scene_destroy(SceneId scene);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_scene_info(SceneId scene, void* info);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_scene_map(SceneId scene, void* axes, void* map);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_scene_bake(SceneId scene, void* axes, void* city);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_scene_start(
+            SceneId scene,
+            CityId city,
+            ushort tag,
+            void* world);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_play_scene(
             WorldId world,
-            void* low,
-            void* high,
-            void* bytes);
+            void* observers, nuint observerCount);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_import_region(
+        internal static extern Status throng_world_move_cameras(
             WorldId world,
-            void* bytes, nuint byteCount,
-            void* loaded);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_snapshot(WorldId world, void* bytes);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_restore(
-            WorldId world,
-            void* bytes, nuint byteCount,
-            void* restored);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_save_components(
-            WorldId world,
-            void* handles, nuint handleCount,
-            byte withResources,
-            void* bytes);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_load_components(
-            WorldId world,
-            void* bytes, nuint byteCount,
-            void* onto, nuint ontoCount,
-            void* loaded);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_start_recording(
-            WorldId world,
-            uint hashEvery,
-            void* note, nuint noteCount);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_finish_recording(WorldId world, void* bytes);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_recording_config(
-            void* bytes, nuint byteCount,
-            void* config);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_recording_note(
-            void* bytes, nuint byteCount,
-            void* room, nuint capacity, ulong* count);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_set_replay_cells(WorldId world, CityId @from);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_replay(
-            WorldId world,
-            void* bytes, nuint byteCount,
-            void* replayed);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_start_replay(
-            WorldId world,
-            void* bytes, nuint byteCount);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_begin_replayed(WorldId world);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status throng_world_replayed(WorldId world, void* replayed);
+            double dtSeconds,
+            void* observers);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_world_set_executor(
             WorldId world,
@@ -10279,5 +10036,248 @@ namespace Throng
         internal static extern Status throng_facade_write(FacadeId facade, void* value);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_facade_call(FacadeId facade, void* message);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_save(WorldId world, void* bytes);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_load(
+            WorldId world,
+            void* bytes, nuint byteCount,
+            void* loaded);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_export_region(
+            WorldId world,
+            void* low,
+            void* high,
+            void* bytes);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_import_region(
+            WorldId world,
+            void* bytes, nuint byteCount,
+            void* loaded);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_snapshot(WorldId world, void* bytes);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_restore(
+            WorldId world,
+            void* bytes, nuint byteCount,
+            void* restored);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_save_components(
+            WorldId world,
+            void* handles, nuint handleCount,
+            byte withResources,
+            void* bytes);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_load_components(
+            WorldId world,
+            void* bytes, nuint byteCount,
+            void* onto, nuint ontoCount,
+            void* loaded);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_start_recording(
+            WorldId world,
+            uint hashEvery,
+            void* note, nuint noteCount);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_finish_recording(WorldId world, void* bytes);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_recording_config(
+            void* bytes, nuint byteCount,
+            void* config);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_recording_note(
+            void* bytes, nuint byteCount,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_set_replay_cells(WorldId world, CityId @from);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_replay(
+            WorldId world,
+            void* bytes, nuint byteCount,
+            void* replayed);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_start_replay(
+            WorldId world,
+            void* bytes, nuint byteCount);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_begin_replayed(WorldId world);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_replayed(WorldId world, void* replayed);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_state_hash(WorldId world, void* hash);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_validate(WorldId world);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_column_hashes(
+            WorldId world,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_explain_lane(
+            WorldId world,
+            LaneId lane,
+            void* account);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_explain_cell(
+            WorldId world,
+            CellId cell,
+            Kind kind,
+            void* account);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_lane_state(
+            WorldId world,
+            LaneId lane,
+            void* state);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_observers(
+            WorldId world,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_keyhole(
+            WorldId world,
+            uint observer,
+            Kind kind,
+            void* keyhole);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_score(WorldId world, Handle stub, void* score);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_actor_token(
+            WorldId world,
+            Handle stub,
+            void* token);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_departure(
+            WorldId world,
+            StubId id,
+            void* departure);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_keep_history(WorldId world, uint count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_history(
+            WorldId world,
+            StubId id,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_departures(
+            WorldId world,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_glimpse(
+            WorldId world,
+            void* low,
+            void* high,
+            uint oneIn,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_open_inspector(
+            WorldId world,
+            ushort port,
+            void* opened);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_world_close_inspector(WorldId world);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_create(
+            WorldId world,
+            void* settings,
+            void* replicator);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_destroy(ReplicatorId replicator);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_declare(
+            ReplicatorId replicator,
+            [MarshalAs(UnmanagedType.LPUTF8Str)] string component);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_connect(
+            ReplicatorId replicator,
+            void* rules,
+            void* client);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_disconnect(
+            ReplicatorId replicator,
+            ClientId client);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_set_rules(
+            ReplicatorId replicator,
+            ClientId client,
+            void* rules);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_place(
+            ReplicatorId replicator,
+            ClientId client,
+            void* position);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_receive(
+            ReplicatorId replicator,
+            ClientId client,
+            void* bytes, nuint byteCount);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_apply(
+            ReplicatorId replicator,
+            double dtSeconds);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_observers(
+            ReplicatorId replicator,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_commands(
+            ReplicatorId replicator,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_replicate(ReplicatorId replicator);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_packet(
+            ReplicatorId replicator,
+            ClientId client,
+            uint index,
+            void* bytes);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_stats(
+            ReplicatorId replicator,
+            ClientId client,
+            void* stats);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_owner(
+            ReplicatorId replicator,
+            Handle stub,
+            void* client);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_owned(
+            ReplicatorId replicator,
+            ClientId client,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_replicator_revoke(
+            ReplicatorId replicator,
+            Handle stub);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_mirror_create(
+            WorldId world,
+            void* settings,
+            void* mirror);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_mirror_destroy(MirrorId mirror);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_mirror_declare(
+            MirrorId mirror,
+            [MarshalAs(UnmanagedType.LPUTF8Str)] string component);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_mirror_receive(
+            MirrorId mirror,
+            void* bytes, nuint byteCount);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_mirror_step(MirrorId mirror, void* input, void* frame);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_mirror_packet(MirrorId mirror, void* bytes);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_mirror_connection(MirrorId mirror, void* connection);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_mirror_check(MirrorId mirror);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_mirror_claims(
+            MirrorId mirror,
+            void* room, nuint capacity, ulong* count);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_mirror_stats(MirrorId mirror, void* stats);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status throng_mirror_rejoin(MirrorId mirror);
     }
 }

@@ -7,17 +7,17 @@ use super::twins::Reader;
 use crate::model::{Call, Callback, Parameter, Role};
 use crate::write::c::spell;
 
-pub fn read(reader: &mut Reader, item: &Item) {
+pub fn read(reader: &mut Reader, topic: usize, item: &Item) {
     match item {
         Item::Fn(function) if function.sig.ident.to_string().starts_with("throng_") => {
-            call(reader, function)
+            call(reader, topic, function)
         }
-        Item::Type(alias) => callback(reader, alias),
+        Item::Type(alias) => callback(reader, topic, alias),
         _ => {}
     }
 }
 
-fn call(reader: &mut Reader, function: &ItemFn) {
+fn call(reader: &mut Reader, topic: usize, function: &ItemFn) {
     let ReturnType::Type(_, returns) = &function.sig.output else {
         panic!("a call gives a status")
     };
@@ -53,6 +53,7 @@ fn call(reader: &mut Reader, function: &ItemFn) {
     let name = function.sig.ident.to_string().replacen("throng_", "", 1);
     reader.api.calls.push(Call {
         name,
+        topic,
         docs: docs(&function.attrs),
         parameters,
         looks_up: name_of(returns).0 == "Found",
@@ -73,7 +74,7 @@ fn in_c(reader: &mut Reader, of: &syn::Type) -> String {
     }
 }
 
-fn callback(reader: &mut Reader, alias: &ItemType) {
+fn callback(reader: &mut Reader, topic: usize, alias: &ItemType) {
     let Some(syn::Type::BareFn(function)) = name_of(&alias.ty).1 else { return };
     let returns = match &function.output {
         ReturnType::Type(_, returns) => in_c(reader, returns),
@@ -89,6 +90,7 @@ fn callback(reader: &mut Reader, alias: &ItemType) {
     let parameters = parameters.collect();
     reader.api.callbacks.push(Callback {
         name: alias.ident.to_string(),
+        topic,
         docs: docs(&alias.attrs),
         returns,
         parameters,

@@ -17,6 +17,8 @@ pub struct Reader {
     pub api: Api,
     /// The items that are not declared yet, each with the macro that it is in.
     waiting: BTreeMap<String, (String, Item)>,
+    /// The topic of each struct and enum, by name.
+    topics: BTreeMap<String, usize>,
     constants: Vec<(String, Constant)>,
     /// The function that writes the defaults of each struct that is not a record's.
     defaults: BTreeMap<String, String>,
@@ -38,20 +40,26 @@ fn check_complete<'a>(twin: &str, native: &Native, has: impl Iterator<Item = &'a
 }
 
 impl Reader {
-    pub fn new(items: &[Item], natives: Natives) -> Self {
-        let (waiting, constants, defaults) = Default::default();
-        let mut reader = Self { api: Api::default(), waiting, constants, defaults, natives };
-        items.iter().for_each(|item| reader.note("", item));
+    pub fn new(items: &[(usize, Item)], natives: Natives) -> Self {
+        let (waiting, topics, constants, defaults) = Default::default();
+        let mut reader =
+            Self { api: Api::default(), waiting, topics, constants, defaults, natives };
+        items.iter().for_each(|(topic, item)| reader.note(*topic, "", item));
         reader
     }
 
-    fn note(&mut self, within: &str, item: &Item) {
+    fn add_waiting(&mut self, name: &syn::Ident, topic: usize, within: &str, item: &Item) {
+        self.waiting.insert(name.to_string(), (within.into(), item.clone()));
+        self.topics.insert(name.to_string(), topic);
+    }
+
+    fn note(&mut self, topic: usize, within: &str, item: &Item) {
         match item {
             Item::Struct(it) if !within.is_empty() || arguments(&it.attrs, "repr").is_some() => {
-                self.waiting.insert(it.ident.to_string(), (within.into(), item.clone()));
+                self.add_waiting(&it.ident, topic, within, item)
             }
             Item::Enum(it) if !within.is_empty() => {
-                _ = self.waiting.insert(it.ident.to_string(), (within.into(), item.clone()))
+                self.add_waiting(&it.ident, topic, within, item)
             }
             Item::Const(it) if it.ident == "API_LEVEL" => self.api.level = syntax::value(&it.expr),
             Item::Const(it) if matches!(it.vis, syn::Visibility::Public(_)) => {
@@ -69,7 +77,7 @@ impl Reader {
             Item::Macro(it) => match it.mac.path.segments[0].ident.to_string().as_str() {
                 name @ ("enums" | "flags" | "ids" | "records" | "unions") => {
                     let file: syn::File = it.mac.parse_body().expect("a macro holds items");
-                    file.items.iter().for_each(|item| self.note(name, item));
+                    file.items.iter().for_each(|item| self.note(topic, name, item));
                 }
                 "defaults" => {
                     let text = it.mac.tokens.to_string();
@@ -148,6 +156,8 @@ impl Reader {
 
     fn generic(&mut self, generic: &str, of: Type) -> Type {
         let (label, rust) = (of.label(), format!("{generic}<{}>", self.rust(&of)));
+        // A list goes in the header of its items.
+        let topic = self.api.find(&of).map_or(0, |it| it.topic);
         let (name, docs, mut fields) = match generic {
             "List" => (format!("{label}List"), "Items that lie one after another.", Vec::new()),
             "PerKind" => {
@@ -172,6 +182,7 @@ impl Reader {
             self.api.declarations.push(Declaration {
                 name: name.clone(),
                 rust,
+                topic,
                 docs: docs.into(),
                 size,
                 align,
@@ -195,6 +206,7 @@ impl Reader {
         self.api.declarations.push(Declaration {
             name: name.to_string(),
             rust: name.to_string(),
+            topic: self.topics[&name.to_string()],
             docs,
             size,
             align,

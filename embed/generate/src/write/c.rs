@@ -1,4 +1,4 @@
-//! The C header.
+//! Spells types and declarations in C.
 
 use heck::{ToShoutySnakeCase, ToSnakeCase};
 
@@ -156,7 +156,7 @@ fn constructor(page: &mut Page, name: &str, variant: &Variant) {
     page.line("}");
 }
 
-fn declaration(page: &mut Page, declaration: &Declaration) {
+pub(super) fn declaration(page: &mut Page, declaration: &Declaration) {
     let name = &declaration.name;
     if !matches!(declaration.shape, Shape::Union { .. }) {
         page.wrapped("//", &declaration.docs);
@@ -180,7 +180,7 @@ fn declaration(page: &mut Page, declaration: &Declaration) {
     }
 }
 
-fn parameter(Parameter { name, role }: &Parameter) -> Vec<String> {
+pub(super) fn parameter(Parameter { name, role }: &Parameter) -> Vec<String> {
     match role {
         Role::Value(of) => vec![format!("{} {name}", spell(of))],
         Role::Name => vec![format!("const char* {name}")],
@@ -198,7 +198,7 @@ fn parameter(Parameter { name, role }: &Parameter) -> Vec<String> {
     }
 }
 
-fn assertions(page: &mut Page, Declaration { name, size, shape, .. }: &Declaration) {
+pub(super) fn assertions(page: &mut Page, Declaration { name, size, shape, .. }: &Declaration) {
     let places: Vec<(String, usize)> = match shape {
         Shape::Record { fields, .. } => {
             fields.iter().map(|it| (safe(&it.name), it.offset)).collect()
@@ -222,43 +222,6 @@ fn assertions(page: &mut Page, Declaration { name, size, shape, .. }: &Declarati
     let places = places.iter().filter(|(_, offset)| *offset > 0);
     places
         .for_each(|(member, offset)| page.line(format!("THRONG_AT({name}, {member}, {offset});")));
-}
-
-pub fn header(api: &Api) -> String {
-    let mut page = Page::default();
-    page.line(format!("// {NOTICE}\n//\n{}", include_str!("preamble.h")));
-    page.line("// Counts the releases that added to the API. A library serves every header up to its own.");
-    page.line(format!("#define THRONG_API_LEVEL {}\n\n// ---- Types", api.level));
-    for it in &api.declarations {
-        page.line("");
-        declaration(&mut page, it);
-    }
-    page.line("\n// ---- Callbacks");
-    for Callback { name, docs, returns, parameters } in &api.callbacks {
-        page.line("");
-        page.wrapped("//", docs);
-        page.list(&format!("typedef {returns} (*Throng{name})"), parameters, ";");
-    }
-    page.line("\n// ---- Calls");
-    for call in &api.calls {
-        page.line("");
-        page.wrapped(
-            "//",
-            &format!(
-                "{}{}",
-                call.docs,
-                if call.looks_up { " It may give THRONG_STATUS_NOT_FOUND." } else { "" }
-            ),
-        );
-        let parameters: Vec<String> = call.parameters.iter().flat_map(parameter).collect();
-        page.list(&format!("ThrongStatus throng_{}", call.name), &parameters, ";");
-    }
-    page.line("\n// ---- Layouts, which the library asserts too\n");
-    page.line("#define THRONG_SIZE(name, size) static_assert(sizeof(Throng##name) == size, #name)");
-    page.line("#define THRONG_AT(name, member, at) static_assert(offsetof(Throng##name, member) == at, #name)");
-    api.declarations.iter().for_each(|it| assertions(&mut page, it));
-    page.line("#undef THRONG_SIZE\n#undef THRONG_AT\n\n#ifdef __cplusplus\n}\n#endif\n\n#endif");
-    page.text
 }
 
 /// Every call for a test to make, with its objects' ids and zero for all else.

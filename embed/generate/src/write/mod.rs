@@ -3,6 +3,7 @@
 pub mod c;
 pub mod cpp;
 pub mod csharp;
+pub mod headers;
 pub mod js;
 pub mod rust;
 
