@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { load } from "throng";
+import { load } from "throng-sim";
 
 const throng = await load();
 const axes = throng.axesOf("gltf");

@@ -3,13 +3,13 @@
 
 import { readFileSync } from "node:fs";
 import { argv } from "node:process";
-import { load } from "throng";
+import { load } from "throng-sim";
 
 const throng = await load();
 const scene = throng.Scene.parse(readFileSync(argv[2]), argv[2]);
 const world = scene.start(scene.bake(throng.axesOf("gltf")), 0);
 
-/** @type {import("throng").Given<import("throng").Command>[]} */
+/** @type {import("throng-sim").Given<import("throng-sim").Command>[]} */
 let commands = [];
 let actors = 0n;
 for (let step = 0; step < 160; step++) {
