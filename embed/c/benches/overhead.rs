@@ -1,7 +1,7 @@
-//! What a step of `metropolis` costs through C, beside the same in Rust.
+//! Compares the time of a `metropolis` step through the C API with the same step from Rust.
 //!
-//! Two worlds would lie differently in memory, which changes their speed by more than a call does. So
-//! one world is stepped, now from Rust and now through C, in a seeded order.
+//! Two worlds would have different memory layouts, which affects speed more than a call does. So one
+//! world is stepped, sometimes from Rust and sometimes through C, in a seeded random order.
 
 #![allow(unsafe_code, reason = "it calls in as C does")]
 
@@ -14,7 +14,7 @@ use throng_c::raw::{self, Space, ToC};
 use throng_scene::Scene;
 
 const DT_SECONDS: f64 = 1.0 / 60.0;
-/// The first fill is over by then.
+/// The first fill has ended after this many steps.
 const UNTIMED_STEPS: usize = 300;
 const STEPS: usize = 4000;
 
@@ -48,7 +48,7 @@ fn step_in_c(
         ..raw::Input::default()
     };
     let (mut frame, start) = (MaybeUninit::uninit(), Instant::now());
-    // SAFETY: the input and its lists outlive the call, and the frame has room.
+    // SAFETY: the input and its lists outlive the call, and the frame pointer is valid for writing.
     match unsafe { throng_world_step(world, &input, frame.as_mut_ptr()) } {
         0 => Ok(start.elapsed().as_secs_f64()),
         status => Err(format!("a step gave the status {status}").into()),
@@ -64,7 +64,7 @@ fn compare(scene: &Scene, city: throng::City, name: &str, axes: Axes) -> Outcome
         director.move_cameras(DT_SECONDS, &mut observers)?;
         order = order.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
         let is_in_c = order >> 63 == 1;
-        // Rust's steps are in Throng's axes, so the ratio has the cost of converting in it.
+        // Steps from Rust use Throng's axes, so the ratio includes the cost of converting axes.
         throng_c::with_world(world, |it| {
             it.set_instance_axes(if is_in_c { axes } else { Axes::THRONG })
         })?;

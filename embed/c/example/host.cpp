@@ -1,5 +1,5 @@
-// A whole host in Unreal's axes, with its own job system, components and systems. It walks a camera
-// through a scene, and prints the state's hash: first without its systems, then with them.
+// A complete host in Unreal's axes, with its own job system, components and systems. It moves a camera
+// through a scene and prints the state hash twice: without its systems, and then with them.
 
 #include <throng.hpp>
 
@@ -43,7 +43,7 @@ void add_systems(const throng::World& world) {
     throng::add_system(world, THRONG_PHASE_POST_PHYSICS, "heal", heal).value();
 }
 
-// Stands for the engine's characters.
+// A stand-in for the engine's characters.
 class Cast {
 public:
     std::vector<ThrongCommand> answers;

@@ -1,4 +1,4 @@
-// The job system of an engine, in small. Throng needs only its `run`.
+// A minimal stand-in for an engine's job system. Throng needs only the `run` function.
 
 #pragma once
 

@@ -1,5 +1,6 @@
-//! The run that every language and engine repeats. It prints its hash, and that of the same run with
-//! systems. Given `c` or `csharp`, it prints its component `Health` in that language instead.
+//! The reference run, which every language and engine repeats. Prints the state hash without systems,
+//! and then with them. With the argument `c` or `csharp`, prints its `Health` component in that
+//! language instead.
 
 use std::error::Error;
 
@@ -14,7 +15,7 @@ enum Mood {
     Cross,
 }
 
-/// Rust is free to reorder these, so the other languages must go by what it says.
+/// Rust may reorder these fields, so the other languages must use the generated layout.
 #[derive(Component)]
 struct Health {
     mood: Mood,
@@ -60,7 +61,7 @@ fn add_systems(world: &mut World) -> Result<(), Box<dyn Error>> {
     Ok(world.add_system(Phase::PostPhysics, heal)?)
 }
 
-/// Every number in it is exact in a float, and stays so in centimetres.
+/// Every number here is exact as a float, in metres and in centimetres.
 fn walk(scene: &Scene, has_systems: bool) -> Result<u64, Box<dyn Error>> {
     let (mut world, mut director) = scene.start(scene.map(&mut |_| {})?.bake()?, |_| {})?;
     if has_systems {

@@ -1,5 +1,5 @@
-// Throng for C++20: the C API, with objects that destroy themselves, spans and typed components.
-// It works with exceptions and without.
+// Throng for C++20: the C API with RAII objects, spans and typed components. It works with or without
+// exceptions.
 
 #pragma once
 

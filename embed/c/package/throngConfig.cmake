@@ -1,4 +1,4 @@
-# find_package(throng) gives throng::throng, which is static, and throng::shared.
+# find_package(throng) defines throng::throng (the static library) and throng::shared.
 
 if(TARGET throng::throng)
   return()

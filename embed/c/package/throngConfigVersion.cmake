@@ -1,4 +1,4 @@
-# A release serves every program that was written for an earlier one.
+# A release is compatible with every program written for an earlier release.
 set(PACKAGE_VERSION "@VERSION@")
 if(NOT PACKAGE_FIND_VERSION VERSION_GREATER PACKAGE_VERSION)
   set(PACKAGE_VERSION_COMPATIBLE TRUE)

@@ -1,6 +1,8 @@
-//! The C API of Throng. Its reference is `include/throng.h`, which is generated from this crate.
+//! The C API of Throng. The reference is `include/throng.h` and the headers that it includes, which are
+//! generated from this crate.
 //!
-//! Rust needs this crate only to share a world, or its components, with code in another language:
+//! A Rust program needs this crate only to share a world or its components with code in another
+//! language:
 //!
 //! ```
 //! use throng::systems::Component;
@@ -26,7 +28,7 @@ pub use boundary::failure::Failure;
 pub use calls::world::{share, with_world};
 pub use source::{Language, bindings};
 
-/// What the benchmark needs to call in as C does. Not a stable API.
+/// The types that the benchmark needs in order to call the C API. Not a stable API.
 #[doc(hidden)]
 pub mod raw {
     pub use crate::mirror::all::{Command, Frame, Input, List, Observer};

@@ -1,4 +1,5 @@
-//! Writes the source that declares a component in another language, so that it is declared only once.
+//! Generates the source that declares a component in another language, so that it is written by hand
+//! only once.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +8,7 @@ use throng::systems::{Component, ComponentInfo, Field, Scalar};
 
 use crate::boundary::failure::{Failure, Status};
 
-/// A language that a type can be written in.
+/// A language that a type's source can be generated in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Language {
@@ -17,16 +18,18 @@ pub enum Language {
     CSharp,
 }
 
-/// Source that declares a component for another language, with the layout that it has in this build.
-/// Code that registers it in a [shared](crate::share) world uses the columns of `T`.
+/// Returns source that declares a component in another language, with the layout that it has in this
+/// build. Code that registers the generated type in a [shared](crate::share) world uses the same
+/// columns as `T`.
 ///
-/// Give `T` `#[repr(C)]` if the source is kept, as Rust may otherwise move its fields.
+/// If you keep the generated source between builds, give `T` `#[repr(C)]`, because Rust may otherwise
+/// reorder its fields.
 pub fn bindings<T: Component>(language: Language) -> Result<String, Failure> {
     Ok(write(Type::of::<T>().map_err(|fault| undeclared(T::NAME, fault))?.info(), language))
 }
 
 pub(crate) fn undeclared(name: &str, fault: &str) -> Failure {
-    Failure::telling(Status::Invalid, format_args!("the type `{name}` {fault}"))
+    Failure::with_message(Status::Invalid, format_args!("the type `{name}` {fault}"))
 }
 
 /// A scalar's name in the API, its types in C and in C#, and its size.
@@ -50,14 +53,15 @@ fn spelling(scalar: Scalar) -> (&'static str, &'static str, &'static str, usize)
     }
 }
 
-/// The words of C and C++ that Rust lets a field be called. C#'s have no capitals.
+/// C and C++ keywords, which cannot be field names. C# names are capitalised, so they never clash with
+/// keywords.
 const RESERVED: &str = "and asm auto bool break case catch char class compl concept const continue default \
     delete do double else enum explicit export extern false float for friend goto if inline int long mutable \
     namespace new not operator or private protected public register requires restrict return short signed \
     sizeof static struct switch template this throw true try typedef typeid typename union unsigned using \
     virtual void volatile while xor";
 
-/// Makes identifiers of any text, each different from the others.
+/// Turns arbitrary text into unique identifiers.
 #[derive(Default)]
 struct Names(BTreeSet<String>);
 
@@ -80,7 +84,7 @@ impl Names {
     }
 }
 
-/// A string literal, in which nothing but letters, digits and a few marks stands for itself.
+/// A string literal in which everything but letters, digits and a few punctuation marks is escaped.
 fn quoted(text: &str, language: Language) -> String {
     let is_plain = |unit: u16| {
         u8::try_from(unit).is_ok_and(|it| it.is_ascii_alphanumeric() || b"_., -".contains(&it))

@@ -1,5 +1,5 @@
-// The same street in each engine's axes gives the same state, and its cars come out where, and turned
-// as, that engine expects.
+// The same street gives the same state in each engine's axes, and its cars have the positions and
+// headings that the engine expects.
 
 #include "check.h"
 
@@ -32,7 +32,7 @@ static uint64_t check_engine(const Expected* expected) {
         CHECK(fabs(speed_mps - cars->speed.items[row] / 100.0) < 0.3);
     }
 
-    // The corners of the box are given the wrong way round on every axis that is mirrored.
+    // The corners of the box are swapped on every mirrored axis.
     const ThrongPoint from = {-300 * metre, expected->south.y / 2 - metre, expected->south.z / 2 - metre};
     const ThrongPoint to = {300 * metre, expected->south.y * 2 + metre, expected->south.z * 2 + metre};
     ThrongHandle found[200];

@@ -1,4 +1,4 @@
-// What the C tests share.
+// Helpers shared by the C tests.
 
 #pragma once
 
@@ -9,7 +9,7 @@
 
 #define CHECK(holds) check((holds), #holds, __FILE__, __LINE__)
 #define OK(call) CHECK((call) == THRONG_STATUS_OK)
-// The call fails with a status, and its message has some text in it.
+// Checks that a call fails with a status, and that its message contains some text.
 #define FAILS(call, status, text) CHECK((call) == THRONG_STATUS_##status && strstr(throng_message(), text))
 
 static inline void check(bool holds, const char* what, const char* file, int line) {
@@ -19,13 +19,13 @@ static inline void check(bool holds, const char* what, const char* file, int lin
 }
 
 extern const char* scene_path;
-// How often the library has asked the host for memory.
+// The number of allocations that the library has made through the host's allocator.
 extern size_t allocations;
 
 // A footway and a road that run 400 m east through the origin, given in an engine's axes.
 ThrongCityId street(ThrongEngine engine);
 ThrongWorldId world_in(ThrongCityId city, uint16_t tag);
-// Steps with a camera at the origin, and answers no request.
+// Steps with a camera at the origin, and ignores requests for actors.
 ThrongFrame run(ThrongWorldId world, int steps);
 ThrongHandle spawn_at(ThrongWorldId world, ThrongPoint position);
 uint64_t hash_of(ThrongWorldId world);

@@ -1,4 +1,4 @@
-// A town with every class and one of the host's own, and a tram line of its own.
+// A town with every built-in class, a custom class and a custom tram line.
 
 #include "check.h"
 

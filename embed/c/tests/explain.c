@@ -1,4 +1,4 @@
-// A host can ask why, and can have the inspector do so for it.
+// The debugging queries, and the inspector.
 
 #include <arpa/inet.h>
 #include <poll.h>
@@ -31,7 +31,8 @@ static void a_departure_a_score_and_a_lane_are_explained(ThrongWorldId world) {
     CHECK(account.hindrance == THRONG_HINDRANCE_LANE_CLOSED);
 }
 
-// Asks the library's own server, and gives the socket if the answer starts with a status.
+// Sends a request to the inspector's server, and returns the socket if the response starts with the
+// given status.
 static int ask(uint16_t port, const char* request, const char* status) {
     const struct sockaddr_in address = {
         .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
@@ -52,7 +53,7 @@ static void what_a_page_changes_is_recorded(ThrongCityId city) {
                          "GET /socket HTTP/1.1\r\nHost: localhost\r\nOrigin: http://localhost\r\nConnection: Upgrade\r\n"
                          "Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n",
                          "HTTP/1.1 101");
-    // One frame of 22 bytes of text, with a mask of zeros.
+    // One WebSocket frame with 22 bytes of text, and a mask of zeros.
     const char message[] = "\x81\x96\0\0\0\0{\"change\":{\"hour\":21}}";
     CHECK(write(page, message, sizeof message - 1) > 0);
     for (int steps = 0; run(world, 1).hour < 20; ++steps) CHECK(steps < 20000 && poll(NULL, 0, 2) == 0);

@@ -1,4 +1,4 @@
-// Tests the C API as a host uses it, and prints the hashes of the walk that every language repeats.
+// Tests the C API as a host uses it, and prints the hashes of the reference run.
 
 #include <stdatomic.h>
 
@@ -10,7 +10,7 @@ size_t allocations;
 static void* allocate(void* user, size_t size, size_t align) {
     CHECK(user == &allocations);
     atomic_fetch_add((_Atomic size_t*)user, 1);
-    // Its size is kept before it, so that a block that comes back with another is noticed.
+    // The size is stored before the block, to detect a release with a different size.
     const size_t before = align < sizeof(size_t) ? sizeof(size_t) : align;
     void* block = NULL;
     CHECK(posix_memalign(&block, before, before + size) == 0);

@@ -1,4 +1,4 @@
-// Whatever a host gets wrong is refused with its cause, and changes nothing.
+// Every misuse by a host is rejected with its cause, and changes nothing.
 
 #include "check.h"
 
@@ -28,7 +28,7 @@ static void every_call_refuses_null_pointers_and_destroyed_objects(void) {
 
     const uint64_t hash = hash_of(world);
 #define CALL(has_id, has_pointer, call) \
-    if (has_pointer) CHECK(call != THRONG_STATUS_OK && !strstr(throng_message(), "a fault in Throng"))
+    if (has_pointer) CHECK(call != THRONG_STATUS_OK && !strstr(throng_message(), "a bug in Throng"))
 #include "calls.generated.h"
 #undef CALL
     CHECK(hash_of(world) == hash);
@@ -79,7 +79,7 @@ static void stale_handles_and_those_of_a_destroyed_world_find_nothing(ThrongCity
 }
 
 static void a_shorter_config_has_the_defaults_for_the_rest(ThrongCityId city) {
-    // It is exactly that long, so a checker sees any byte that is touched beyond it.
+    // The allocation has exactly this size, so that a memory checker sees any access beyond it.
     const uint32_t size = offsetof(ThrongConfig, corpses);
     unsigned char* older = malloc(size);
     CHECK(older != NULL);

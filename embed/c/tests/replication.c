@@ -1,4 +1,4 @@
-// A server in Throng's axes, and a client in Unreal's, who takes somebody and moves them.
+// A server in Throng's axes, and a client in Unreal's axes that claims a pedestrian and moves it.
 
 #include "check.h"
 

@@ -30,7 +30,7 @@ static void unsound_types_are_refused(void) {
     CHECK(type == egg);
 }
 
-// An egg that is three steps old gives way to a chick that weighs half what its hen does.
+// After three steps, an egg is replaced by a chick that weighs half as much as its hen.
 static void hatch(void* user, const ThrongBatch* batch) {
     uint64_t hash;
     FAILS(throng_world_state_hash(*(ThrongWorldId*)user, &hash), BUSY, "in use");
@@ -116,7 +116,7 @@ static void components_are_saved_and_reached_through_facades(ThrongWorldId world
     Egg* copy = value;
     CHECK(copy->age == 7 && copy->hen == loaded.handles.items[0] && copy->hen != hen);
 
-    // A byte that is no bool, written straight to a column, must not spoil a snapshot.
+    // An invalid bool, written directly to a column, must not corrupt a snapshot.
     ThrongRestored restored;
     memset(&copy->is_warm, 200, 1);
     OK(throng_world_snapshot(world, &bytes));

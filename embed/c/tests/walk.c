@@ -1,4 +1,5 @@
-// The run that every language repeats. Its component is generated from the declaration in Rust.
+// The reference run, which every language repeats. Its component is generated from the Rust
+// declaration.
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-// What a host does with a world besides stepping it.
+// The calls on a world other than stepping.
 
 #include "check.h"
 

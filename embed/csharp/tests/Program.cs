@@ -3,7 +3,8 @@ using System.Linq;
 using System.Reflection;
 using Throng;
 
-// Tests the bindings, and prints the hashes of the walk. It is a program, as it must build with no package feed.
+// Tests the bindings, and prints the hashes of the reference run. It uses no test framework, so that it
+// builds without a package feed.
 internal static class Program
 {
     private enum Stance : byte { Low, High }
@@ -114,7 +115,7 @@ internal static class Program
 
     private static void NoNameIsAmbiguousInUnity()
     {
-        // The types of the namespace UnityEngine whose names a library of this kind might choose.
+        // Types in the UnityEngine namespace whose names a library of this kind might also use.
         var unitys = ("Animation Behaviour Bounds Camera Collider Collision Color Component Event Gradient Grid Input Joint "
             + "Keyframe Light Mesh Motion Object Plane Pose Random Ray Rect Space Terrain Time Transform Tree").Split(' ');
         var clashes = typeof(World).Assembly.GetTypes().Where(type => type.Namespace == "Throng" && unitys.Contains(type.Name));

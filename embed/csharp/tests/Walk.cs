@@ -1,7 +1,8 @@
 using System;
 using Throng;
 
-// The run that every language repeats, in Unity's axes. Health is generated from its declaration in Rust.
+// The reference run, which every language repeats, in Unity's axes. Health is generated from the Rust
+// declaration.
 internal static class Walk
 {
     private struct Hit
@@ -55,7 +56,7 @@ internal static class Walk
         world.AddSystem(Phase.PostPhysics, "heal", Heal, health, HostComponent.Term<Healing>(Use.ReadResource));
     }
 
-    // Gives the bytes of garbage that its last hundred frames made.
+    // Returns the managed bytes allocated in the last hundred frames.
     public static long Run(World world)
     {
         Span<Observer> cameras = stackalloc[] { Observer.Default() };

@@ -1,5 +1,5 @@
-//! Writes the C header, and the bindings for C++, C# and JavaScript, from the source of `throng-c`.
-//! It panics, naming the cause, on anything there that it does not understand.
+//! Generates the C headers, and the C++, C# and JavaScript bindings, from the source of `throng-c`. If
+//! that source has anything unsupported, it panics with the cause.
 
 mod model;
 mod read;
@@ -34,7 +34,7 @@ fn main() -> std::io::Result<()> {
 }
 
 #[test]
-fn the_committed_files_are_those_that_the_source_gives() {
+fn the_committed_files_match_the_generated_ones() {
     for (path, text) in files() {
         let committed = std::fs::read_to_string(root().join(&path)).unwrap().replace("\r\n", "\n");
         assert!(committed == text, "{path} is stale: run `cargo run -p throng-generate`");

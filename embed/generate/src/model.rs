@@ -1,14 +1,14 @@
-//! The API, as every language's writer sees it.
+//! The model of the API that every language's writer uses.
 
 use heck::ToUpperCamelCase;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Type {
-    /// By its name in Rust.
+    /// Holds the Rust name of the type.
     Number(String),
     Bool,
     Text,
-    /// To the host's own data, or to a buffer of numbers.
+    /// A pointer to the host's own data, or to a buffer of numbers.
     Pointer {
         to: Option<Box<Type>>,
         is_const: bool,
@@ -18,7 +18,7 @@ pub enum Type {
 }
 
 impl Type {
-    /// Its part of the name of a list, or of another type that is made for it.
+    /// The type's part of a derived name, such as that of its list type.
     pub fn label(&self) -> String {
         match self {
             Self::Number(name) => name.to_upper_camel_case(),
@@ -51,13 +51,13 @@ pub struct Constant {
 pub struct Variant {
     pub name: String,
     pub docs: String,
-    /// Their offsets are from the start of the first.
+    /// Offsets are relative to the variant's first field.
     pub fields: Vec<Field>,
-    /// Whether its one field stands in the union itself.
+    /// Whether the variant's single field is a direct member of the union, with no struct around it.
     pub is_bare: bool,
 }
 
-/// Where the fields of every variant start.
+/// The offset of every variant's fields.
 pub const VARIANT_OFFSET: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,7 +80,7 @@ pub enum Shape {
         defaults: Option<String>,
     },
     List(Type),
-    /// Its tags count from one.
+    /// Tags are numbered from one.
     Union {
         variants: Vec<Variant>,
         is_input: bool,
@@ -90,7 +90,7 @@ pub enum Shape {
 #[derive(Clone, Debug)]
 pub struct Declaration {
     pub name: String,
-    /// How `throng-c` spells it.
+    /// The type as written in `throng-c`.
     pub rust: String,
     /// An index into `TOPICS`.
     pub topic: usize,
@@ -109,7 +109,7 @@ impl Declaration {
         matches!(self.shape, Shape::Number { meaning: Meaning::Object, .. })
     }
 
-    /// The value that it may hold, if that is all that it is.
+    /// The value field, if this is an optional type.
     pub fn optional(&self) -> Option<&Field> {
         let Shape::Record { fields, .. } = &self.shape else { return None };
         fields.get(1).filter(|_| fields[0].name == "is_set")
@@ -121,9 +121,9 @@ pub enum Role {
     Value(Type),
     Name,
     In(Type),
-    /// With the name of its count.
+    /// An input array, with the name of its count parameter.
     Items(Type, String),
-    /// With its capacity and its count.
+    /// An output array, followed by its capacity and count parameters.
     Room(Type),
     Out(Type),
     Callback(String),
@@ -143,11 +143,11 @@ pub struct Call {
     pub topic: usize,
     pub docs: String,
     pub parameters: Vec<Parameter>,
-    /// Whether finding nothing is an ordinary answer.
+    /// Whether finding nothing is a normal result.
     pub looks_up: bool,
 }
 
-/// Only C spells these out, so their parts are kept as C.
+/// Only C declares callback types, so their parts are stored as C source.
 #[derive(Clone, Debug)]
 pub struct Callback {
     pub name: String,
@@ -171,7 +171,8 @@ pub const CLASSES: [(&str, &str); 8] = [
 ];
 
 impl Call {
-    /// Its class if it has one, its name there, and whether it is called on an instance.
+    /// Returns the call's class if it has one, its name in that class, and whether it is an instance
+    /// method.
     pub fn member(&self) -> (Option<&'static str>, &str, bool) {
         let first = self.parameters.first().map(|parameter| &parameter.role);
         let member = CLASSES.into_iter().find_map(|(class, receiver)| {
@@ -183,7 +184,7 @@ impl Call {
         member.unwrap_or((None, &self.name, false))
     }
 
-    /// The parameters that a method's caller gives.
+    /// The parameters that a method's caller passes.
     pub fn arguments(&self) -> impl Iterator<Item = &Parameter> {
         let given = self.parameters.iter().skip(self.member().2.into());
         given.filter(|parameter| !matches!(parameter.role, Role::Out(_)))
@@ -197,7 +198,7 @@ impl Call {
 #[derive(Default)]
 pub struct Api {
     pub level: u64,
-    /// Each after those that it needs.
+    /// In dependency order.
     pub declarations: Vec<Declaration>,
     pub callbacks: Vec<Callback>,
     pub calls: Vec<Call>,
@@ -230,14 +231,14 @@ impl Api {
         }
     }
 
-    /// Sets the offsets as C would, and gives the size and alignment of the whole.
+    /// Sets the offsets as a C compiler would, and returns the struct's size and alignment.
     pub fn lay_out(&self, fields: &mut [Field]) -> (usize, usize) {
-        let (mut end, mut most) = (0_usize, 1);
+        let (mut end, mut max_align) = (0_usize, 1);
         for field in fields {
             let (size, align) = self.layout(&field.of);
             field.offset = end.next_multiple_of(align);
-            (end, most) = (field.offset + size, most.max(align));
+            (end, max_align) = (field.offset + size, max_align.max(align));
         }
-        (end.next_multiple_of(most), most)
+        (end.next_multiple_of(max_align), max_align)
     }
 }

@@ -26,7 +26,7 @@ export interface Actor {
     stub: Handle;
     /** Where to put it, in world coordinates. */
     position: Point;
-    /** The way that it faces: the host's yaw, in radians. */
+    /** The facing direction: the yaw about the host's up axis, in radians. */
     heading: number;
     /** Its speed. */
     speedMps: number;
@@ -91,7 +91,7 @@ export interface Animal {
     id: bigint;
     /** In world coordinates. */
     position: Point;
-    /** The way that it faces: the host's yaw, in radians. */
+    /** The facing direction: the yaw about the host's up axis, in radians. */
     heading: number;
     /** Its speed. */
     speedMps: number;
@@ -156,19 +156,19 @@ export interface Attitude {
 }
 
 /**
- * How the host lays out space. Every point, vector, heading and instance crosses in these axes and
- * units. A field whose name ends in a unit, such as `_m`, stays in that unit.
+ * The host's coordinate system. Every point, vector, heading and instance is passed in these axes
+ * and units. A field whose name ends in a unit, such as `_m`, is always in that unit.
  */
 export interface Axes {
     /** From 0.001 to 10,000. */
     unitsPerMetre: number;
     /** The host's axis that points east. */
     east: Axis;
-    /** The one that points north. */
+    /** The host's axis that points north. */
     north: Axis;
-    /** The one that points up. */
+    /** The host's axis that points up. */
     up: Axis;
-    /** The level one that its models face. */
+    /** The horizontal axis that the host's models face. */
     forward: Axis;
 }
 
@@ -364,7 +364,7 @@ export interface Body {
     position: Point;
     /** In metres a second. */
     velocity: Vector;
-    /** The way that it faces: the host's yaw, in radians. */
+    /** The facing direction: the yaw about the host's up axis, in radians. */
     heading: number;
     /** Up to 40 m. */
     lengthM: number;
@@ -454,12 +454,12 @@ export interface CellAccount {
     isWanted: boolean;
 }
 
-/** A square of the grid that a city is divided in. */
+/** A cell: one square of the grid that divides a city. */
 export type CellId = number;
 
-/** What a baked city is like. */
+/** A baked city's bounds, zones and sizes. */
 export interface CityInfo {
-    /** The south-west corner, at the bottom, of a box round all lanes. */
+    /** The bottom south-west corner of the bounding box of all lanes. */
     low: Point;
     /** The opposite corner. */
     high: Point;
@@ -476,8 +476,8 @@ export interface CityInfo {
     /** The memory that the city takes. */
     memoryBytes: bigint;
     /**
-     * Kilometres of lane, weighted by busyness and zone. Times a density, it is what the city
-     * holds.
+     * Kilometres of lane, weighted by busyness and zone. Multiply by a density to get the city's
+     * population.
      */
     weightedKm: F64PerKind;
 }
@@ -562,7 +562,7 @@ export type ClaimState =
     | "refused"
     | "lost";
 
-/** A client of one replicator, and the id of its observer. */
+/** A client of one replicator. It is also the id of the client's observer. */
 export type ClientId = bigint;
 
 /** A client's figures. Totals run from when it connected. */
@@ -589,11 +589,11 @@ export interface ClientStats {
 
 /** The hash of one column of the state. */
 export interface ColumnHash {
-    /** Its table. */
+    /** The name of the column's table. */
     table: string;
-    /** Its name. */
+    /** The column's name. */
     column: string;
-    /** Its hash. */
+    /** The column's hash. */
     hash: bigint;
 }
 
@@ -912,11 +912,11 @@ export interface Community {
 
 /** A component that a world has registered. */
 export interface ComponentInfo {
-    /** The name that it is saved and shown by. */
+    /** The name that identifies the component in saves and tools. */
     name: string;
-    /** The bytes that a value takes in memory. */
+    /** The size of one value in memory, in bytes. */
     valueBytes: bigint;
-    /** Its fields, in order. */
+    /** The fields, in order. */
     fields: Items<Field>;
 }
 
@@ -1273,7 +1273,7 @@ export interface Door {
      * with no wall or road between.
      */
     position: Point;
-    /** The way that it faces: the host's yaw, in radians. */
+    /** The facing direction: the yaw about the host's up axis, in radians. */
     heading: number;
     /** From 0.6 to 20 m. */
     widthM: number;
@@ -1285,7 +1285,7 @@ export interface Door {
     kind: DoorKind;
 }
 
-/** A baked door. Zero is none. */
+/** A baked door. Zero means none. */
 export type DoorId = number;
 
 /** What is behind a door, which sets how many use it at each hour. */
@@ -1401,7 +1401,7 @@ export type Effect =
     }
 ;
 
-/** An engine whose axes are known. */
+/** An engine whose axes are built in. */
 export type Engine =
     | "throng"
     | "godot"
@@ -1670,27 +1670,29 @@ export interface F64PerKind {
     vehicles: number;
 }
 
-/** One scalar of a component, or an array of them. */
+/** One field of a component: a scalar, or an array of scalars. */
 export interface Field {
-    /** The name that it is saved and shown by. */
+    /** The name that identifies the field in saves and tools. */
     path: string;
-    /** The bytes before it. */
+    /** The field's offset, in bytes. */
     offset: number;
-    /** How many values it has: one, unless it is an array. */
+    /** The number of values: one, unless the field is an array. */
     count: number;
-    /** Its type. */
+    /** The type of each value. */
     scalar: Scalar;
-    /** For an enum, the names of its variants in order, with commas between them. */
+    /** For an enum, the names of its variants in order, separated by commas. */
     variants: string;
 }
 
 /** The value of a field, or of one item of an array. */
 export interface FieldValue {
-    /** Such as `points` or `colour.2`. */
+    /** The field's path, such as `points` or `colour.2`. */
     path: string;
-    /** Its type, which says which of the rest holds it. */
+    /** The field's type, which says which of the members below holds the value. */
     scalar: Scalar;
-    /** A bool, a whole number, a handle, an id or a token. One below zero wraps round. */
+    /**
+     * A bool, an integer, a handle, an id or a token. Negative integers are in two's complement.
+     */
     whole: bigint;
     /** A float or a double. */
     real: number;
@@ -1715,52 +1717,54 @@ export interface Fragment {
     id: FragmentId;
 }
 
-/** A straight piece of a lane. Zero is none. */
+/** A fragment: a straight piece of a lane. Zero means none. */
 export type FragmentId = number;
 
 /**
- * The output of a step. Its lists last until the next call that changes the world, other than one
- * that submits a command or changes components.
+ * The output of a step. Its lists are valid until the next call that changes the world. Submitting
+ * a command or changing components does not invalidate them.
  */
 export interface Frame {
-    /** How many steps there have been, this one included. */
+    /** The number of steps so far, including this one. */
     number: bigint;
     /** The simulated time since the world was created. */
     timeSeconds: number;
-    /** What happened, in order. None is ever dropped. */
+    /** The step's events, in order. Events are never dropped. */
     events: Items<Event>;
-    /** The answer to each of the input's commands. */
+    /** One reply for each command of the input. */
     replies: Items<Reply>;
     /** The attached actors. */
     actors: Items<Actor>;
-    /** The dots that the config asks for. */
+    /** The dots that the config's `dot_output` selects. */
     dots: InstancesPerKind;
-    /** Every stub on a lane. One whose actor is attached has no opacity. */
+    /** Every stub that is on a lane. A stub whose actor is attached has zero opacity. */
     stubs: InstancesPerKind;
-    /** The dots' motion records, if the config asks for them. */
+    /** The dots' motion records, if the config's `dot_output` selects them. */
     dotMotion: DotMotion;
-    /** The vehicles that are real or dummies, in order of handle. */
+    /** The vehicles at the real or dummy level, sorted by handle. */
     vehicles: Items<VehicleDetail>;
-    /** The parked cars round the observers. */
+    /** The parked cars around the observers. */
     parkedCars: Items<ParkedCar>;
-    /** The animals round the observers. */
+    /** The animals around the observers. */
     animals: Items<Animal>;
-    /** Where background stubs will appear in the next step, if the config vets spawns. */
+    /**
+     * Where background stubs will spawn in the next step, if the config sets `vets_spawns`.
+     */
     spawnPoints: Items<SpawnPoint>;
     /**
-     * What the step did, and what held it back. `throng_world_check_refusal` tells of those
-     * refused.
+     * Counts of what the step did, and what limited it. `throng_world_check_refusal` explains
+     * rejected changes.
      */
     stats: Stats;
-    /** What each stage of behaviour did. */
+    /** Counts of what each stage of behaviour did. */
     thinking: Thinking;
     /** The time of day, from 0 to 24. */
     hour: number;
-    /** Zeros. */
+    /** Always zero. */
     padding: number[];
-    /** The sections that follow the first of each long vehicle stub, in order of handle. */
+    /** The sections behind the first section of each long vehicle stub, sorted by handle. */
     sections: Items<Section>;
-    /** The vehicles that run lines and are drawn, in order of line. */
+    /** The line vehicles that are drawn, sorted by line. */
     lineVehicles: Items<LineVehicle>;
 }
 
@@ -1773,7 +1777,7 @@ export interface Glimpse {
     position: Point;
     /** Null for a dot. */
     stub: Handle;
-    /** The way that it faces: the host's yaw, in radians. */
+    /** The facing direction: the yaw about the host's up axis, in radians. */
     heading: number;
     /** Its speed. */
     speedMps: number;
@@ -1814,7 +1818,7 @@ export interface Habitat {
 }
 
 /**
- * A stub, or one of the host's entities. It is checked wherever it is used, and zero is none.
+ * Refers to a stub, or to one of the host's entities. Every call checks it. Zero means none.
  */
 export type Handle = bigint;
 
@@ -1863,41 +1867,44 @@ export type Hindrance =
 
 /** The input of one step. */
 export interface Input {
-    /** The gates that the host holds shut. */
+    /** The gates that the host keeps closed. */
     gates: Gates;
-    /** The time to advance. More than the limit of a step is clamped. */
+    /** The time to advance, in seconds. It is clamped to the config's `max_step_seconds`. */
     dtSeconds: number;
-    /** Who is looking. */
+    /** The cameras. */
     observers: Items<Observer>;
-    /** Taken in order. The frame has a reply to each. */
+    /** Commands to apply, in order. The frame has a reply to each. */
     commands: Items<Command>;
-    /** What the host has put in the streets, besides the observers. */
+    /** The host's own bodies in the streets, besides the observers. */
     bodies: Items<Body>;
     /** Multiplies densities for this step only, from 0 to 100. */
     densityScale: F32PerKind;
     /** Multiplies ranges for this step only, from 0 to 100. */
     rangeScale: F32PerKind;
-    /** Instances are given relative to this point. Keep it near the camera for precision. */
+    /**
+     * Instance positions are relative to this point. Keep it near the camera for precision.
+     */
     origin: Point;
-    /** Places, such as a fight, near which stubs deserve actors more. */
+    /** Places, such as a fight, near which stubs rank higher for actors. */
     pointsOfInterest: Items<Point>;
-    /** Fragments that the host found hidden from every observer last frame. */
+    /** Fragments that the host found to be hidden from every observer in the last frame. */
     occludedFragments: Items<FragmentId>;
-    /** Stubs that the host found hidden from every observer last frame. */
+    /** Stubs that the host found to be hidden from every observer in the last frame. */
     occludedStubs: Items<Handle>;
 }
 
 /** A copy of a component or a resource. */
 export interface Inspected {
-    /** Its name. */
+    /** The name of the component or resource. */
     name: string;
-    /** Each of its values, in order. */
+    /** The values of its fields, in order. */
     values: Items<FieldValue>;
 }
 
 /**
- * Dots or stubs of one kind, ready to draw: columns of equal length, in no fixed order. They are
- * the world's own memory. Positions and headings are in the host's axes and units.
+ * Dots or stubs of one kind, ready to draw: columns of equal length, with rows in no fixed order.
+ * The columns point into the world's memory. Positions and headings are in the host's axes and
+ * units.
  */
 export interface Instances {
     /** A number that a member keeps while it lives. Dots and stubs are numbered apart. */
@@ -1957,7 +1964,7 @@ export type Interior =
 export interface Keyhole {
     /** Its middle, at the observer's height. */
     centre: Point;
-    /** The way that it faces: the host's yaw, in radians. */
+    /** The facing direction: the yaw about the host's up axis, in radians. */
     heading: number;
     /** Half of the wedge's angle, in radians. */
     halfAngle: number;
@@ -1983,9 +1990,11 @@ export type KindSet = number;
 
 /** A point of a Hermite curve. */
 export interface Knot {
-    /** Where it is. */
+    /** The position. */
     point: Point;
-    /** The change over one piece at this point's rate. */
+    /**
+     * The tangent: the change in position over one piece of the curve, at this point's rate.
+     */
     tangent: Point;
 }
 
@@ -2045,7 +2054,7 @@ export interface LaneAccount {
 /** Facts about a lane. */
 export type LaneFlags = number;
 
-/** A baked lane, for one bake. Zero is none. */
+/** A baked lane. The id is valid for one bake only. Zero means none. */
 export type LaneId = number;
 
 /** What a lane is for. */
@@ -2274,7 +2283,9 @@ export interface LineVehicle {
     lateSeconds: number;
 }
 
-/** A walk area in a list, where it has a fixed size. */
+/**
+ * A walk area as an item of a list. It has no `size` field, as list items have a fixed size.
+ */
 export interface ListedArea {
     /** The author's id, which all its lanes have. */
     id: bigint;
@@ -2331,7 +2342,7 @@ export type Locomotion =
     | "driving"
     | "flying";
 
-/** How a map is read. The defaults trust the file. */
+/** Options for reading a map. The defaults use what the file says. */
 export interface MapOptions {
     /** Whether traffic keeps left. Otherwise that follows from the place. */
     keepLeft: boolean | undefined;
@@ -2557,9 +2568,9 @@ export interface OptionalF32x24PerKind {
 
 /** A stub that is retired and not yet freed. */
 export interface Orphan {
-    /** Its identity. */
+    /** The stub's id. */
     id: StubId;
-    /** Its handle. */
+    /** The stub's handle. */
     stub: Handle;
 }
 
@@ -2569,7 +2580,7 @@ export interface ParkedCar {
     id: bigint;
     /** Its middle, on the ground, in world coordinates. */
     position: Point;
-    /** The way that it faces: the host's yaw, in radians. */
+    /** The facing direction: the yaw about the host's up axis, in radians. */
     heading: number;
     /** Radians by which its nose is up. */
     pitch: number;
@@ -2634,19 +2645,19 @@ export type Phase =
 /** The host phases whose systems a stub or an entity takes part in. It starts in all. */
 export type Phases = number;
 
-/** A place, in the host's axes and units. */
+/** A position, in the host's axes and units. */
 export interface Point {
     /** Along the host's x axis. */
     x: number;
-    /** Along its y axis. */
+    /** Along the host's y axis. */
     y: number;
-    /** Along its z axis. */
+    /** Along the host's z axis. */
     z: number;
 }
 
 /** A flat polygon. */
 export interface Polygon {
-    /** Its corners, in order. */
+    /** The corners, in order. */
     corners: Items<Point>;
 }
 
@@ -2784,13 +2795,15 @@ export interface Replayed {
     isComparable: boolean;
 }
 
-/** What a command gave back. What it has no use for is zero. */
+/** The result of a command. Fields that do not apply are zero. */
 export interface Reply {
-    /** The stub that a spawn made or kept. */
+    /** The stub that a spawn created or kept. */
     stub: Handle;
     /** The token of a spawn or a reservation. */
     token: Token;
-    /** Whether it was accepted. If not, `throng_world_check_reply` tells why. */
+    /**
+     * Whether the command was accepted. If not, `throng_world_check_reply` gives the reason.
+     */
     status: Status;
 }
 
@@ -2849,7 +2862,7 @@ export type Role =
     | "host"
     | "sync";
 
-/** A routine of one world. */
+/** A routine that was added to one world. */
 export type RoutineId = number;
 
 /** What one client gets, and what it may do. */
@@ -2920,17 +2933,17 @@ export interface Scenario {
 export interface ScenarioUser {
     /** The point's index in the demand. */
     scenario: bigint;
-    /** Its user. */
+    /** The stub that uses the point. */
     stub: Handle;
 }
 
-/** How a scene is meant to be run. */
+/** A scene's run settings. */
 export interface SceneInfo {
     /** How many steps a run of it has. */
     frames: number;
     /** How many cameras it has: at least one. */
     observers: number;
-    /** How many steps make a second. */
+    /** Steps per second. */
     frameRate: number;
 }
 
@@ -2980,7 +2993,7 @@ export interface Score {
 export interface Seat {
     /** The ground under the user. */
     position: Point;
-    /** The way that it faces: the host's yaw, in radians. */
+    /** The facing direction: the yaw about the host's up axis, in radians. */
     heading: number;
 }
 
@@ -2993,7 +3006,7 @@ export interface Section {
     stub: Handle;
     /** Its middle, on the ground, in world coordinates. */
     position: Point;
-    /** The way that it faces: the host's yaw, in radians. */
+    /** The facing direction: the yaw about the host's up axis, in radians. */
     heading: number;
     /** Radians by which its front is up. */
     pitch: number;
@@ -3032,7 +3045,8 @@ export interface Service {
     /** The time that a trip takes by the timetable. */
     durationSeconds: number;
     /**
-     * When trip zero departs, as a frame's time. Each later one is a headway after the last.
+     * The departure time of trip zero, in simulated time. Each later trip departs one headway after
+     * the previous trip.
      */
     firstDepartureSeconds: number;
 }
@@ -3041,7 +3055,7 @@ export interface Service {
 export interface Share {
     /** The archetype. */
     archetype: number;
-    /** Its weight. */
+    /** The archetype's weight. */
     weight: number;
 }
 
@@ -3158,7 +3172,9 @@ export interface Spline {
     rightOfWay: RightOfWay;
 }
 
-/** Splines to join into a city. A junction is made wherever they cross at one height. */
+/**
+ * Splines to build a city from. A junction is created wherever they cross at the same height.
+ */
 export interface Splines {
     /** Whether traffic keeps left. */
     keepLeft: boolean;
@@ -3200,7 +3216,7 @@ export interface Splines {
 export interface Spot {
     /** Within 30 m of a lane. Whoever has it stands as near as that lane allows. */
     position: Point;
-    /** The way that it faces: the host's yaw, in radians. */
+    /** The facing direction: the yaw about the host's up axis, in radians. */
     heading: number;
     /** What a person shows there. */
     activity: Activity;
@@ -3258,16 +3274,17 @@ export interface Stats {
     entities: number;
     /** Changes and commands of the host's systems that were refused. */
     refused: number;
-    /** Stubs retired, by reason. */
+    /** The number of stubs retired, indexed by reason. */
     retired: number[];
-    /** How long each phase took, by phase. They are zero without a stopwatch. */
+    /** The time that each phase took, indexed by phase. All zero unless a stopwatch is set. */
     phaseSeconds: number[];
     /** Whether the step was part of a cut or an instant fill. */
     filling: boolean;
 }
 
 /**
- * How a call went. One that failed has changed nothing, and `throng_message` tells why.
+ * The result of a call. A call that failed has changed nothing, and `throng_message` returns the
+ * reason.
  */
 export type Status =
     | "ok"
@@ -3301,7 +3318,10 @@ export interface Stimulus {
     needsSight: boolean;
 }
 
-/** What can be noticed. The host's own are the 256 from the first host's up. */
+/**
+ * A kind of stimulus that stubs can notice. The host may define 256 kinds, starting at
+ * `FIRST_HOST`.
+ */
 export type StimulusKind = number;
 
 /** A copy of what is known of a stub. */
@@ -3318,7 +3338,7 @@ export interface Stub {
     vehicle: Handle;
     /** A small state that the host keeps with it. */
     state: number;
-    /** The way that it faces: the host's yaw, in radians. */
+    /** The facing direction: the yaw about the host's up axis, in radians. */
     heading: number;
     /** Its speed. */
     speedMps: number;
@@ -3358,7 +3378,8 @@ export interface Stub {
 }
 
 /**
- * A stub's identity. The world makes those below 2^63, and a host may give those from there up.
+ * A stub's stable identity. The world assigns ids below 2^63, and a host may assign ids from 2^63
+ * up.
  */
 export type StubId = bigint;
 
@@ -3605,7 +3626,9 @@ export interface TimePhase {
     isInOrder: boolean;
 }
 
-/** A request that takes time, and ends in exactly one event. Zero is none. */
+/**
+ * Identifies a request that takes time, and that ends with exactly one event. Zero means none.
+ */
 export type Token = bigint;
 
 /** How far a token, or a stub, has come. */
@@ -3650,13 +3673,13 @@ export type Urgency =
     | "alarm"
     | "script";
 
-/** A velocity, a direction or a rough place, in the host's axes and units. */
+/** A velocity, a direction or a low-precision position, in the host's axes and units. */
 export interface Vector {
     /** Along the host's x axis. */
     x: number;
-    /** Along its y axis. */
+    /** Along the host's y axis. */
     y: number;
-    /** Along its z axis. */
+    /** Along the host's z axis. */
     z: number;
 }
 
@@ -3741,13 +3764,13 @@ export type VehicleLevel =
     | "dummy"
     | "real";
 
-/** The size of a vehicle, which follows from its look. */
+/** The size of a vehicle, which its look determines. */
 export interface VehicleSize {
     /** From bumper to bumper. */
     lengthM: number;
     /** Without mirrors. */
     widthM: number;
-    /** Whether it is a bus. */
+    /** Whether the vehicle is a bus. */
     isBus: boolean;
 }
 
@@ -3809,11 +3832,11 @@ export type Verdict =
     }
 ;
 
-/** Which library this is. */
+/** The library's version. */
 export interface Version {
-    /** Its version, such as `1.2.0`. */
+    /** The release, such as `1.2.0`. */
     name: string;
-    /** Its `THRONG_API_LEVEL`, which must be at least the header's. */
+    /** The library's `THRONG_API_LEVEL`, which must be at least the header's. */
     apiLevel: number;
 }
 
@@ -3913,7 +3936,7 @@ export interface WorkPoint {
     kind: WorkPointKind;
 }
 
-/** A baked work point. Zero is none. */
+/** A baked work point. Zero means none. */
 export type WorkPointId = number;
 
 /** What people do at a work point. */
@@ -3926,8 +3949,8 @@ export type WorkPointKind =
     | "tramStop";
 
 /**
- * A work point whose users go to exact places: a bench, a kiosk, a cash machine. It is baked as a
- * work point of the kind `SPOT`, with its id.
+ * A work point whose users go to exact positions, such as a bench, a kiosk or a cash machine. It is
+ * baked as a work point of the kind `SPOT`, with the same id.
  */
 export interface WorkSpot {
     /** The author's id. */
@@ -3991,7 +4014,7 @@ export interface ZoneRules {
     isProtected: boolean;
 }
 
-/** What multiplies a class's share in a zone. */
+/** A multiplier of a vehicle class's share in one zone. */
 export interface ZoneShare {
     /** From 0 to 100. */
     multiplier: number;
@@ -4002,586 +4025,665 @@ export interface ZoneShare {
 export interface Map {
     /** Destroys a map. */
     destroy(): void;
-    /** Adds the lanes of a square, a park or an interior. */
+    /** Adds a walk area, such as a square, a park or an interior. */
     addWalkArea(area: Given<WalkArea>): void;
     /**
-     * Adds a walk area from a navigation mesh's triangles, each three indices into `vertices`. It
-     * is joined to the footways that touch it.
+     * Adds a walk area from a navigation mesh. Each triangle is three indices into `vertices`. The
+     * area is connected to the footways that touch it.
      */
     addMesh(id: bigint, vertices: Iterable<Given<Point>>, indices: Iterable<number>): void;
-    /** The same from an OBJ, glTF or GLB file in metres, whatever the map's axes are. */
+    /**
+     * Adds a walk area from a navigation mesh in an OBJ, glTF or GLB file. The file is in metres,
+     * whatever the map's axes are.
+     */
     addMeshFile(id: bigint, path: string): void;
-    /** Adds buildings, doors and spots. They are checked when they are baked. */
+    /** Adds buildings, doors and spots. They are validated when the map is baked. */
     addPlaces(
         buildings: Iterable<Given<Building>>,
         doors: Iterable<Given<Door>>,
         spots: Iterable<Given<WorkSpot>>): void;
     /**
-     * Adds a line for each route, with the rails and the stops that it needs. If one cannot be
-     * driven from end to end, nothing changes.
+     * Adds a line for each route, with the rails and stops that it needs. If any route cannot be
+     * driven from end to end, the call fails and changes nothing.
      */
     addRoutes(routes: Iterable<Given<LineRoute>>): void;
     /**
-     * Adds the parts of cycleways that have room and meet the roads. Gives how many have no such
-     * part.
+     * Adds the parts of cycleways that have enough space and connect to the roads. Returns the
+     * number of cycleways that have no such part.
      */
     addCycleways(cycleways: Iterable<Given<Cycleway>>): bigint;
     /**
-     * Sets whether its bakes take the lines, and the lanes that are for buses, bicycles or trams
-     * alone.
+     * Sets whether baking includes the lines, and the lanes that are only for buses, bicycles or
+     * trams.
      */
     setAllModes(allModes: boolean): void;
-    /** Lends its plan. */
+    /** Returns the map's plan. The result is borrowed. */
     plan(): CityPlan;
-    /** Lends what was repaired or left out in reading it, one line for each cause. */
+    /**
+     * Returns what was repaired or omitted when the map was read, as one line per cause. The result
+     * is borrowed.
+     */
     warnings(): Items<string>;
-    /** Lends the bytes of a city file that holds it exactly. */
+    /** Returns the map as the bytes of a city file, without loss. The result is borrowed. */
     toBytes(): Uint8Array;
-    /** Checks its plan and bakes it. */
+    /** Validates the map's plan, and bakes it into a city. */
     bake(): City;
     /**
-     * Bakes as much as it takes to have the cells between two corners. They fit those of any other
-     * part.
+     * Bakes only as much of the map as the cells between two corners need. Those cells are
+     * compatible with the cells of any other part.
      */
     bakePart(low: CellId, high: CellId): City;
     /**
-     * Makes a city with its zones, none of its lanes, and room for so many cells at a time, for
-     * `throng_world_add_cell` to fill.
+     * Creates a city for streaming, with the map's zones, no lanes, and capacity for `most_cells`
+     * cells at a time. Fill it with `throng_world_add_cell`.
      */
     bakeStreamed(mostCells: number): City;
 }
 
 export interface City {
-    /** Destroys a city. Its worlds live on. */
+    /** Destroys a city. Worlds that were created from it keep working. */
     destroy(): void;
-    /** Lends what it is like. */
+    /** Returns a city's bounds, zones and sizes. The result is borrowed. */
     info(): CityInfo;
     /** Lists every lane. */
     lanes(most?: number): Lane[];
-    /** Lists the lanes of the cells that reach within a distance of a point. */
+    /** Lists the lanes of every cell that is at least partly within a distance of a point. */
     lanesAround(point: Given<Point>, radiusM: number, most?: number): Lane[];
     /** Looks up a lane. */
     lane(id: LaneId): Lane | undefined;
-    /** Lists the lanes that a lane leads on to. */
+    /** Lists the lanes that follow a lane. */
     lanesAfter(lane: LaneId, most?: number): LaneId[];
     /** Lists the connectors and crossings that cross a lane, or merge with it. */
     laneConflicts(lane: LaneId, most?: number): LaneId[];
-    /** Lists the straight pieces of a lane, in the order of travel. */
+    /** Lists the fragments (straight pieces) of a lane, in the order of travel. */
     laneFragments(lane: LaneId, most?: number): Fragment[];
     /**
-     * Finds the nearest point within a distance on a lane where a member of a kind can be placed.
+     * Finds the nearest point on a lane, within a distance, where a member of the given kind can be
+     * placed.
      */
     nearestLane(point: Given<Point>, kind: Kind, radiusM: number): LanePoint | undefined;
-    /** Lists the cells that hold anything. */
+    /** Lists the cells that are not empty. */
     cells(most?: number): CellId[];
-    /** Gives the square that holds a point. */
+    /** Returns the cell that contains a point. */
     cellAt(point: Given<Point>): CellId;
-    /** Gives the middle of a square, which is 256 m across. */
+    /** Returns the centre of a cell. A cell is a 256 m square. */
     cellCentre(cell: CellId): Point;
     /** Lists every work point. */
     workPoints(most?: number): WorkPointId[];
     /** Looks up a work point. */
     workPoint(id: WorkPointId): WorkPoint | undefined;
-    /** Lends every building. */
+    /** Returns every building. The result is borrowed. */
     buildings(): Items<Building>;
     /** Lists every door. */
     doors(most?: number): DoorId[];
     /** Looks up a door. */
     door(id: DoorId): Door | undefined;
-    /** Lends the seats and the queue of a work point that has any. */
+    /**
+     * Returns the seats and the queue of a work point, if it has any. The result is borrowed.
+     */
     spot(id: WorkPointId): WorkSpot | undefined;
-    /** Lists where people stand in the queue of a work point, from its head. */
+    /** Lists the standing positions in a work point's queue, starting at the front. */
     queuePlaces(id: WorkPointId, most?: number): Point[];
-    /** Tells whether a point is on the ground of a walk area. */
+    /** Returns whether a point is on the ground of a walk area. */
     isOnWalkArea(point: Given<Point>): boolean;
-    /** Tells whether a building stands between two points. */
+    /** Returns whether a building is between two points. */
     isWallBetween(from: Given<Point>, to: Given<Point>): boolean;
-    /** Lends the lines, with their timetables. */
+    /** Returns the lines and their timetables. The result is borrowed. */
     lines(): Items<Service>;
-    /** Gives where a line's timetable puts a trip's vehicle at a time, if it is under way. */
+    /**
+     * Returns the timetabled position of a trip's vehicle at a time, if the trip is running then.
+     */
     linePosition(line: number, trip: bigint, timeSeconds: number): Point | undefined;
-    /** Tells whether a lane admits the vehicles of a mode. */
+    /** Returns whether a lane admits vehicles of the given mode. */
     laneIsFor(lane: LaneId, mode: Mode): boolean | undefined;
 }
 
 export interface Scene {
     /** Destroys a scene. */
     destroy(): void;
-    /** Tells how it is meant to be run. */
+    /** Returns a scene's run settings: its frames, observers and frame rate. */
     info(): SceneInfo;
-    /** Opens its map, or generates it. */
+    /** Opens or generates a scene's map. */
     map(axes: Given<Axes>): Map;
-    /** The same, and bakes it. */
+    /** Opens or generates a scene's map, and bakes it. */
     bake(axes: Given<Axes>): City;
     /**
-     * Makes its world in a city, with its settings and its demand, and with a config's `tag`.
+     * Creates a world in a city, with the scene's settings and demand. `tag` becomes the config's
+     * `tag`.
      */
     start(city: City, tag: number): World;
 }
 
 export interface World {
-    /** Looks up a stub, whether pending, living or retired, until it is removed. */
+    /**
+     * Looks up a stub by handle. Pending, live and retired stubs are all found, until they are
+     * removed.
+     */
     stub(handle: Handle): Stub | undefined;
-    /** The same, by id. */
+    /**
+     * Looks up a stub by id. Pending, live and retired stubs are all found, until they are removed.
+     */
     stubById(id: StubId): Stub | undefined;
-    /** Lists every stub on a lane, retired ones included until they are freed. */
+    /**
+     * Lists every stub that is on a lane, including retired stubs that have not been freed yet.
+     */
     stubs(most?: number): Stub[];
     /** Lists the stubs within a distance of a point. */
     stubsWithin(centre: Given<Point>, radiusM: number, most?: number): Handle[];
     /** Lists the stubs in the box between two opposite corners. */
     stubsInBox(low: Given<Point>, high: Given<Point>, most?: number): Handle[];
-    /** Lists as many of the stubs nearest to a point as there is room for, nearest first. */
+    /** Lists the stubs nearest to a point, nearest first, up to the capacity. */
     nearestStubs(point: Given<Point>, most?: number): Neighbour[];
     /** Lists the stubs that are retired and not yet freed, in order of id. */
     orphans(most?: number): Orphan[];
     /**
-     * Tells what a stub waits for: a vehicle that stands, or somebody at the kerb of a crossing.
+     * Returns what a stub is waiting for, if it is a stopped vehicle or a pedestrian at the kerb of
+     * a crossing.
      */
     wait(stub: Handle): Wait | undefined;
-    /** Looks up the detail of any living vehicle, whatever its level. */
+    /** Returns the details of a live vehicle, at any vehicle level. */
     vehicle(stub: Handle): VehicleDetail | undefined;
-    /** Gives the size of a vehicle with a look, be it a dot or a stub. */
+    /**
+     * Returns the size of a vehicle with the given look. It applies to both dots and stubs.
+     */
     vehicleSize(look: number): VehicleSize;
-    /** Lists those of a vehicle's occupants who are stubs. */
+    /** Lists the occupants of a vehicle that are stubs. */
     occupants(vehicle: Handle, most?: number): Handle[];
-    /** Tells how far a token has come. An ended one is known for a while. */
+    /** Returns a token's status. A token that has ended can still be looked up for a while. */
     tokenStatus(token: Token): TokenStatus | undefined;
-    /** Gives the parts that actors of a tier are built with. */
+    /** Returns the parts that actors of a tier are built with. */
     tierComponents(tier: ActorTier): Components;
     /** Looks up a fragment's ledger. */
     ledger(fragment: FragmentId): Ledger | undefined;
-    /** Tells what the signal of a connector or crossing shows, if it has one. */
+    /** Returns the signal light of a connector or crossing, if it has a signal. */
     signal(lane: LaneId): Light | undefined;
-    /** Gives the number of the class that a vehicle with a look has. */
+    /** Returns the class number of a vehicle with the given look. */
     classOf(look: number): number;
-    /** Gives a look of a class, for a spawn. `seed` varies it. */
+    /**
+     * Returns a look of the given class, for use in a spawn. Different seeds vary the look.
+     */
     lookFor(number: number, seed: number): number | undefined;
     /**
-     * Tells whether a tram holds ground that a lane crosses, so that a level crossing's barrier
-     * should be down.
+     * Returns whether a tram has reserved ground that a lane crosses, so that a level crossing's
+     * barrier should be down.
      */
     isClosedForTram(lane: LaneId): boolean;
-    /** Lends behaviour's budgets and tables. */
+    /** Returns the behaviour settings: budgets and tables. The result is borrowed. */
     behaviour(): Behaviour;
-    /** Replaces them between steps. Tasks that are under way go on. */
+    /** Replaces the behaviour settings, between steps. Running tasks continue. */
     setBehaviour(behaviour: Given<Behaviour>): void;
     /**
-     * Lists a stub's tasks on all its trees, with those that ended in the last second or so.
+     * Lists a stub's tasks on all its trees, including tasks that ended in about the last second.
      */
     tasks(stub: Handle, most?: number): Assignment[];
-    /** Lists the lanes that are left of a stub's route. Only the next 120 are known. */
+    /** Lists the remaining lanes of a stub's route. Only the next 120 are known. */
     route(stub: Handle, most?: number): LaneId[];
-    /** Tells what a stub is like. */
+    /** Returns a stub's personality. */
     personality(stub: Handle): Personality | undefined;
     /**
-     * Lists the nearest few people within 6 m of a stub that is reported or runs a routine.
+     * Lists the nearest few people within 6 m of a stub. The list is kept only for a stub that is
+     * reported, runs a routine or spreads panic.
      */
     nearby(stub: Handle, most?: number): Handle[];
-    /** Lends the demand, as it was set. */
+    /** Returns the demand as it was set. The result is borrowed. */
     demand(): Demand;
     /**
-     * Replaces the demand between steps. Those who are gone from it, or changed, leave without a
-     * pop.
+     * Replaces the demand, between steps. Members that were removed from the demand or changed are
+     * despawned without a pop.
      */
     setDemand(demand: Given<Demand>): void;
-    /** Lists the members of communities who are about. */
+    /** Lists the community members that are currently spawned. */
     members(most?: number): Member[];
-    /** Lists the scenario points that have a user. */
+    /** Lists the scenario points that are in use. */
     scenarioUsers(most?: number): ScenarioUser[];
-    /** Lists the units of a level that have been called and not dismissed. */
+    /** Lists the response units of a level that have been called and not dismissed. */
     responders(level: number, most?: number): Handle[];
-    /** Tells what is known of a prop, as of the last step. */
+    /** Returns the state of a prop, as of the last step. */
     prop(id: bigint): PropFacts;
-    /** Tells whether a prop may be given a form. */
+    /** Returns whether a prop may be converted to a form. */
     propVerdict(id: bigint, to: PropForm): Verdict;
     /**
-     * Lists the archetypes that were wanted while they were not loaded, the most wanted first.
+     * Lists the archetypes that were needed while they were not loaded, the most needed first.
      */
     archetypesToLoad(most?: number): number[];
-    /** Destroys a world, and ends all that it has lent. */
+    /** Destroys a world. All of its borrowed results become invalid. */
     destroy(): void;
-    /** Gives its settings. */
+    /** Returns the world's settings. */
     config(): Config;
     /**
-     * Replaces its settings between steps. Memory grows to fit them, and is not given back.
+     * Replaces the world's settings, between steps. Memory grows to fit them, and never shrinks.
      */
     configure(config: Given<Config>): void;
-    /** Gives a new id for its city as that is now, which is to be destroyed too. */
+    /**
+     * Returns a new id for the world's city in its current state. You must destroy that city too.
+     */
     city(): City;
-    /** Gives the instructions that its batch passes use. */
+    /** Returns the SIMD instruction set that the world's batch passes use. */
     simd(): Simd;
-    /** Gives the memory that it has allocated, in bytes. */
+    /** Returns the memory that the world has allocated, in bytes. */
     memory(): Memory;
     /** Copies a cell from a baked city into a world whose city is streamed. */
     addCell(from: City, cell: CellId): void;
     /**
-     * Removes such a cell if nothing is left in it, and tells whether it is gone. Otherwise its
-     * members start to leave: call again after some steps.
+     * Removes a cell from a streamed city if the cell is empty, and returns whether it is gone.
+     * Otherwise its members start to despawn: call again after some steps.
      */
     removeCell(cell: CellId): boolean;
-    /** Advances a world by one frame. A command that is refused fails alone, in its reply. */
+    /**
+     * Advances a world by one frame. A rejected command does not fail the step: its reply has the
+     * error status.
+     */
     step(input: Given<Input>): Frame;
-    /** Gives the last step's frame again. */
+    /** Returns the last step's frame again. */
     frame(): Frame;
-    /** Takes one command between steps, so that its reply can be used at once. */
+    /** Applies one command between steps, so that its reply is available immediately. */
     submit(command: Given<Command>): Reply;
-    /** Fails as the last step's command with this index did, and so gives its message. */
+    /**
+     * Returns the status of the last step's command with this index. If the command failed, this
+     * call sets the error message to the reason.
+     */
     checkReply(index: number): void;
     /**
-     * Fails as a change or a command of a system did in the last step or sync. The first 256 are
-     * known.
+     * Fails with the status and message of a system's change or command that was rejected in the
+     * last step or sync point. The first 256 rejections are kept.
      */
     checkRefusal(index: number): void;
-    /**
-     * Starts a step and takes its commands, for a host that does its own work between phases.
-     */
+    /** Begins a step and applies its commands. Use it to run your own work between phases. */
     begin(input: Given<Input>): void;
-    /** Runs the phases of a begun step up to and including `last`. */
+    /** Runs the phases of the current step, up to and including `last`. */
     runThrough(last: Phase): void;
-    /** Tells what a begun step would run next. */
+    /** Returns the pass, system or sync point that the current step will run next. */
     nextSystem(): Scheduled | undefined;
     /**
-     * Runs one pass, system or sync point of a begun step, and tells which. None is found when only
-     * the end is left.
+     * Runs the next pass, system or sync point of the current step, and returns which it was. Finds
+     * nothing when only the end of the step remains.
      */
     runSystem(): Scheduled | undefined;
-    /** Runs the rest of a begun step. */
+    /** Runs the rest of the current step, and returns its frame. */
     end(): Frame;
     /** Lists every pass, system and sync point, in order. */
     schedule(most?: number): Scheduled[];
-    /** Lends the schedule and its dependencies, in Graphviz's language. */
+    /**
+     * Returns the schedule and its dependencies as Graphviz source. The result is borrowed.
+     */
     scheduleGraphviz(): string;
-    /** Tells how many dots `throng_world_write_dots` would write. */
+    /** Returns the number of dots that `throng_world_write_dots` would write. */
     dotCount(kind: Kind): bigint;
     /**
-     * Submits what is due of its scene's script. Call it before every step, with that step's
-     * observers.
+     * Submits the commands of the scene's script that are due. Call it before every step, with that
+     * step's observers.
      */
     playScene(observers: Iterable<Given<Observer>>): void;
     /**
-     * Moves its scene's cameras on by up to a minute, and lends them until the next such call.
+     * Advances the scene's cameras by up to a minute, and returns them. The result is borrowed, and
+     * valid until the next call of this function.
      */
     moveCameras(dtSeconds: number): Items<Observer>;
     /**
-     * Runs them on so many threads of the world's own, from 1 to 256. One is the calling thread.
+     * Runs the parallel passes on `count` threads that the world starts, from 1 to 256. With a
+     * count of 1, they run on the calling thread.
      */
     setThreads(count: number): void;
     /**
-     * Makes `count` entities with the components and phases that an entity or a stub has now, and
-     * lends their handles.
+     * Creates `count` entities with the current components and phases of an entity or stub, and
+     * returns their handles as a borrowed list.
      */
     cloneEntity(original: Handle, count: number): Items<Handle>;
-    /** Destroys an entity, or asks a stub to leave. */
+    /** Destroys an entity, or requests that a stub be despawned. */
     destroyEntity(target: Handle): void;
     /** Sets the host phases that a stub or entity takes part in. */
     setPhases(target: Handle, phases: Phases): void;
     /**
-     * Puts a sync point after the systems that a host phase has so far. Every such phase ends with
-     * one.
+     * Adds a sync point after the systems added to a host phase so far. Every host phase also ends
+     * with one.
      */
     addSyncPoint(phase: Phase): void;
-    /** Makes a sync point now, and tells how many of the changes that waited were refused. */
+    /** Runs a sync point now, and returns the number of queued changes that were rejected. */
     sync(): bigint;
-    /** Gives the host phases that a stub or entity takes part in. */
+    /** Returns the host phases that a stub or entity takes part in. */
     phases(target: Handle): Phases | undefined;
-    /** Tells whether a handle names a stub or an entity, pending and leaving ones included. */
+    /**
+     * Returns whether a handle refers to a stub or entity, including one that is pending or being
+     * despawned.
+     */
     contains(handle: Handle): boolean;
-    /** Tells whether it names one that has yet to join, and so matches no query. */
+    /**
+     * Returns whether a stub or entity is pending: it has not joined the world yet, and matches no
+     * query.
+     */
     isPending(handle: Handle): boolean;
-    /** Lends the components that a world has registered, in any language. */
+    /**
+     * Returns the components registered in a world, from any language. The result is borrowed.
+     */
     components(): Items<ComponentInfo>;
-    /** Lends copies of the components of a stub or entity. */
+    /** Returns copies of the components of a stub or entity. The result is borrowed. */
     inspect(target: Handle): Items<Inspected>;
-    /** Lends copies of the resources. */
+    /** Returns copies of the resources. The result is borrowed. */
     inspectResources(): Items<Inspected>;
     /**
-     * Sets one value of a component at the next sync point. A number of another type will do if the
-     * field holds it exactly.
+     * Sets one field of a component at the next sync point. A number of another type is accepted if
+     * the field can hold it exactly.
      */
     setField(target: Handle, component: string, value: Given<FieldValue>): void;
-    /** The same for a resource, which changes at once. */
+    /**
+     * Sets one field of a resource immediately. A number of another type is accepted if the field
+     * can hold it exactly.
+     */
     setResourceField(resource: string, value: Given<FieldValue>): void;
     /**
-     * Lends a save: the hour, what scripts have set, and the savable stubs with their components.
+     * Returns a save: the hour, the state that scripts have set, and the savable stubs with their
+     * components. The result is borrowed.
      */
     save(): Uint8Array;
     /**
-     * Resets the world, and puts what a save holds in it. Register components and set the demand
-     * first.
+     * Resets the world, and loads a save into it. Register components and set the demand first.
      */
     load(bytes: Iterable<number>): Loaded;
     /**
-     * Takes the stubs out of the box between two opposite corners, and lends them as bytes.
+     * Removes the stubs in the box between two opposite corners, and returns them as the bytes of a
+     * region. The result is borrowed.
      */
     exportRegion(low: Given<Point>, high: Given<Point>): Uint8Array;
-    /** Takes in such stubs: all of them, or none if any id is here already. */
+    /**
+     * Adds the stubs of an exported region: all of them, or none if any of their ids is already in
+     * the world.
+     */
     importRegion(bytes: Iterable<number>): Loaded;
-    /** Lends a snapshot: the whole state, the settings and the demand. */
+    /**
+     * Returns a snapshot: the whole state, the settings and the demand. The result is borrowed.
+     */
     snapshot(): Uint8Array;
     /**
-     * Goes back, or forward, to a snapshot. The world must have its city, and the same types,
-     * systems and routines. A refusal leaves the world as it was.
+     * Restores a snapshot, which may be earlier or later than the current state. The world must
+     * have the snapshot's city, and the same types, systems and routines. A failure leaves the
+     * world unchanged.
      */
     restore(bytes: Iterable<number>): Restored;
     /**
-     * Lends the components and phases of these stubs and entities, and the resources if asked, in a
-     * form that opens after their declarations have changed.
+     * Saves the components and phases of the given stubs and entities, and optionally the
+     * resources. The bytes can be loaded even after the types' declarations have changed. The
+     * result is borrowed.
      */
     saveComponents(handles: Iterable<Handle>, withResources: boolean): Uint8Array;
     /**
-     * Loads those: all, or none. The first rows go `onto` these stubs or entities, and the rest
-     * become new entities, at the next sync point.
+     * Loads saved components: all of them, or none. The first rows are applied to the stubs or
+     * entities in `onto`, and the remaining rows become new entities, at the next sync point.
      */
     loadComponents(bytes: Iterable<number>, onto: Iterable<Handle>): LoadedComponents;
     /**
-     * Records every later call that changes the world, but for those on components. Hashes are
-     * taken every so many steps, or with zero only at the end. The note is kept for the host.
+     * Starts recording every call that changes the world, except calls on components. Hashes are
+     * recorded every `hash_every` steps; with zero, only at the end. The note is stored in the
+     * recording for the host's use.
      */
     startRecording(hashEvery: number, note: Iterable<number>): void;
-    /** Ends that, and lends the recording. */
+    /** Stops recording, and returns the recording's bytes. The result is borrowed. */
     finishRecording(): Uint8Array;
     /**
-     * Names the baked city that later replays copy from, where their recordings add a cell.
+     * Sets the baked city from which later replays copy the cells that their recordings add.
      */
     setReplayCells(from: City): void;
     /**
-     * Plays a recording into a new world that has its config and city, and the same systems and
-     * routines.
+     * Replays a whole recording. The world must be new, and have the recording's config and city,
+     * and the same systems and routines.
      */
     replay(bytes: Iterable<number>): Replayed;
-    /** Prepares to play it a step at a time instead. The bytes are copied. */
+    /** Prepares to replay a recording one step at a time. The bytes are copied. */
     startReplay(bytes: Iterable<number>): void;
     /**
-     * Begins the recording's next step, which `throng_world_end` ends. None is found after the
-     * last, or where the hashes differ.
+     * Begins the replay's next step. End it with `throng_world_end`. Finds nothing after the last
+     * step, or once the hashes differ.
      */
     beginReplayed(): void;
-    /** Tells how that replay has gone so far. */
+    /** Returns the result so far of a step-by-step replay. */
     replayed(): Replayed;
-    /** Gives a hash of the whole state: equal wherever one seed has had the same inputs. */
+    /**
+     * Returns a hash of the whole state. The same seed and inputs give the same hash on every
+     * machine.
+     */
     stateHash(): bigint;
     /**
-     * Checks the world's internal indices and invariants, between steps. If one is broken the
-     * status is `THRONG_STATUS_INVALID`, and the message names it. It changes nothing and allocates
-     * nothing.
+     * Checks the world's internal indices and invariants, between steps. If one is broken, the
+     * status is `THRONG_STATUS_INVALID` and the message names it. The call changes nothing and
+     * allocates nothing.
      */
     validate(): void;
     /**
-     * Lists the hash of every column of the state, in a fixed order: to find where two runs part.
+     * Lists the hash of every column of the state, in a fixed order. Use it to find where two runs
+     * diverge.
      */
     columnHashes(most?: number): ColumnHash[];
-    /** Tells a lane's ledger, and why nobody is being added to it. */
+    /** Returns a lane's ledger, and the reason why no member is being spawned on the lane. */
     explainLane(lane: LaneId): LaneAccount | undefined;
-    /** Tells a cell's ledger for a kind. */
+    /** Returns a cell's ledger for one kind. */
     explainCell(cell: CellId, kind: Kind): CellAccount | undefined;
-    /** Tells what the host has set a lane to. */
+    /** Returns the state that the host has set for a lane. */
     laneState(lane: LaneId): LaneState | undefined;
     /** Lists the last step's observers. */
     observers(most?: number): Observer[];
-    /** Tells the keyhole of one of the last step's observers, by index. */
+    /** Returns the keyhole of one of the last step's observers, given by its index. */
     keyhole(observer: number, kind: Kind): Keyhole | undefined;
-    /** Tells how much a stub deserves an actor, and why. */
+    /** Returns a stub's score for getting an actor, and the parts of that score. */
     score(stub: Handle): Score | undefined;
-    /** Tells the token of a stub's actor, if one has been asked for. */
+    /** Returns the token of a stub's actor, if an actor has been requested. */
     actorToken(stub: Handle): Token | undefined;
-    /** Tells when, where and why a stub last left, if that is still kept. */
+    /**
+     * Returns when, where and why a stub was last despawned, if that is still in the history.
+     */
     departure(id: StubId): Happening | undefined;
     /**
-     * Starts afresh to keep the last so many departures, and as many other events. Zero keeps none.
+     * Clears the history, and from now on keeps the last `count` despawns and as many other events.
+     * Zero disables the history.
      */
     keepHistory(count: number): void;
-    /** Lists what is kept of a stub's events, oldest first. */
+    /** Lists a stub's events that are still in the history, oldest first. */
     history(id: StubId, most?: number): Happening[];
-    /** Lists the departures that are kept, latest first. */
+    /** Lists the despawns that are still in the history, latest first. */
     departures(most?: number): Happening[];
     /**
-     * Lists one in so many of the dots and stubs between two opposite corners, at any height, and
-     * all who have actors. It allocates.
+     * Lists a sample of the dots and stubs between two opposite corners, at any height: one in
+     * every `one_in`, and every stub that has an actor. This call allocates.
      */
     glimpse(low: Given<Point>, high: Given<Point>, oneIn: number, most?: number): Glimpse[];
     /**
-     * Shows a world to browsers on this machine, from the end of each step on, and tells the port
-     * that it listens on. Zero picks a free one. What a page changes is in the world's recording.
+     * Starts the inspector, which shows a world to browsers on this machine, and returns the port
+     * that it listens on. Port zero picks a free port. The inspector is updated at the end of each
+     * step. Changes made from its page are included in the world's recording.
      */
     openInspector(port: number): number;
-    /** Stops showing it, and frees its history. */
+    /** Stops the inspector, and frees the world's history. */
     closeInspector(): void;
 }
 
 export interface Replicator {
-    /** Destroys a replicator. What its clients own stays under the host's control. */
+    /** Destroys a replicator. Stubs that its clients own stay under the host's control. */
     destroy(): void;
     /**
-     * Replicates a component of stubs, by its name. Every mirror must declare the same ones in the
-     * same order. Call it before any client connects.
+     * Declares a stub component, by name, to be replicated. Every mirror must declare the same
+     * components in the same order. Call it before any client connects.
      */
     declare(component: string): void;
     /**
-     * Sets memory aside for a client that the transport has accepted. It joins with its first
-     * packet.
+     * Allocates memory for a client that the transport has accepted. The client joins with its
+     * first packet.
      */
     connect(rules: Given<Rules>): ClientId;
-    /** Forgets a client. What it owns goes back to the world when it is next applied. */
+    /** Removes a client. The stubs that it owns return to the world at the next apply call. */
     disconnect(client: ClientId): void;
-    /** Changes a client's rules, but for its room for stubs. */
+    /** Changes a client's rules, except for its stub capacity. */
     setRules(client: ClientId, rules: Given<Rules>): void;
     /**
-     * Says where a client is now, as when the game spawns it. Its camera is then believed only near
-     * there.
+     * Sets a client's position, for example when the game spawns the player. The client's camera is
+     * then trusted only near that position.
      */
     place(client: ClientId, position: Given<Point>): void;
     /**
-     * Takes a packet from a client. One that is refused is counted in the client's figures.
+     * Processes a packet from a client. A rejected packet is counted in the client's statistics.
      */
     receive(client: ClientId, bytes: Iterable<number>): void;
     /**
-     * Before each step, does what the clients ask for and may, and works out their observers. It
-     * takes the real time since the last call.
+     * Applies the clients' permitted requests, and computes their observers. Call it before each
+     * step, with the real time since the last call.
      */
     apply(dtSeconds: number): void;
     /**
-     * Lists an observer for each client that has joined, to be among those of the next step.
+     * Lists one observer for each client that has joined. Include them in the next step's
+     * observers.
      */
     observers(most?: number): Observer[];
-    /** Lists the commands that the world took for the clients when it was last applied. */
+    /** Lists the clients' commands that the world accepted in the last apply call. */
     commands(most?: number): Command[];
-    /** After each step, writes the packets of the clients whose turn it is. */
+    /** Writes the packets of the clients that are due an update. Call it after each step. */
     replicate(): void;
     /**
-     * Lends one of the packets that were last written for a client, until it next replicates or a
-     * client disconnects. Count the index up from zero until none is found.
+     * Returns one of the packets last written for a client. Increase `index` from zero until
+     * nothing is found. The result is borrowed, and valid until the next replicate call or until
+     * any client disconnects.
      */
     packet(client: ClientId, index: number): Uint8Array | undefined;
-    /** Gives a client's figures. */
+    /** Returns a client's statistics. */
     stats(client: ClientId): ClientStats;
     /** Finds the client that owns a stub. */
     owner(stub: Handle): ClientId | undefined;
     /** Lists the stubs that a client owns. */
     owned(client: ClientId, most?: number): Handle[];
     /**
-     * Takes a stub from its owner, if it has one. It stays where it is, under the host's control.
+     * Takes a stub from the client that owns it, if any. The stub stays where it is, under the
+     * host's control.
      */
     revoke(stub: Handle): void;
 }
 
 export interface Mirror {
-    /** Destroys a mirror. Its world is then of no more use. */
+    /** Destroys a mirror. Its world cannot be used afterwards. */
     destroy(): void;
     /**
-     * Takes a component of stubs from the server, by its name. Call it before the first step.
+     * Declares a stub component, by name, to be received from the server. Call it before the first
+     * step.
      */
     declare(component: string): void;
-    /** Takes a packet from the server. One that is late or doubled is no error. */
+    /** Processes a packet from the server. A late or duplicate packet is not an error. */
     receive(bytes: Iterable<number>): void;
     /**
-     * Steps its world to the server's time, a little late. The input has exactly one observer, and
-     * the real time since the last step.
+     * Steps the mirror's world to slightly behind the server's time. The input must have exactly
+     * one observer, and the real time since the last step.
      */
     step(input: Given<Input>): Frame;
     /**
-     * Lends what the last step has for the server, until the next. Not every step has something.
+     * Returns the last step's packet for the server. Not every step has one. The result is
+     * borrowed, and valid until the next step.
      */
     packet(): Uint8Array | undefined;
-    /** Tells how it stands with its server. */
+    /** Returns the state of the connection to the server. */
     connection(): Connection;
-    /** Fails if the server has refused it, and so gives the cause as its message. */
+    /** Fails if the server has rejected this mirror. The error message gives the reason. */
     check(): void;
     /**
-     * Lists what it owns or has asked for. A claim that is refused or lost is listed for one frame.
+     * Lists the stubs that the client owns or has requested. A rejected or lost claim is listed for
+     * one frame.
      */
     claims(most?: number): Claim[];
-    /** Gives its figures. */
+    /** Returns the mirror's statistics. */
     stats(): MirrorStats;
     /**
-     * Empties its world in the next step, and joins afresh: after the transport has reconnected,
-     * say.
+     * Empties the mirror's world in the next step, and joins the server again. Call it after the
+     * transport has reconnected, for example.
      */
     rejoin(): void;
 }
 
 /** A loaded module. */
 export interface Api {
-    /** Gives the version. */
+    /** Returns the library's version. */
     version(): Version;
-    /** Gives the axes and units of an engine. */
+    /** Returns the axes and units of an engine. */
     axesOf(engine: Engine): Axes;
-    /** Gives the budgets of a preset. */
+    /** Returns the budgets of a preset. */
     budgetsOf(preset: Preset): Budgets;
-    /** Gives budgets with these totals, of which a quarter are vehicles. */
+    /** Returns budgets with the given totals, of which a quarter are for vehicles. */
     budgetsFor(dots: number, stubs: number, actors: number): Budgets;
     /**
-     * Takes budgets for one observer, and gives those for so many who may be far apart. Each
-     * further observer adds half of the stubs, occupants and parked cars, and a quarter of the
-     * rest.
+     * Scales budgets for one observer to a number of observers that may be far apart. Each extra
+     * observer adds half of the stubs, occupants and parked cars, and a quarter of the other
+     * budgets.
      */
     budgetsForObservers(one: Given<Budgets>, observers: number): Budgets;
     /**
-     * Lends every built-in class, for as long as the library is loaded: `car`, `bus`, `van`,
-     * `lorry`, `lorry_with_trailer`, `motorbike`, `bicycle` and `tram`.
+     * Returns every built-in vehicle class: `car`, `bus`, `van`, `lorry`, `lorry_with_trailer`,
+     * `motorbike`, `bicycle` and `tram`. The list is valid while the library is loaded.
      */
     townClasses(): Items<VehicleClass>;
     /**
-     * Gives a lane with the usual values for its kind: two-way and 3 m wide for people; one-way,
-     * 3.2 m wide and limited to 50 km/h for vehicles.
+     * Returns a lane with the default values for its kind. For people it is two-way and 3 m wide.
+     * For vehicles it is one-way, 3.2 m wide and limited to 50 km/h.
      */
     lanePlanFor(kind: LaneKind): LanePlan;
     /**
-     * Gives the id of a member of a community's entry, counted from zero. It is the same in every
-     * world.
+     * Returns the stub id of a member of a community's entry. Members are numbered from zero. The
+     * id is the same in every world.
      */
     memberId(community: string, entry: string, member: number): StubId;
-    /** Gives the config that a recording's world is to be created with. */
+    /** Returns the config to create a world with, in order to replay a recording. */
     recordingConfig(bytes: Iterable<number>): Config;
     /** Copies a recording's note. */
     recordingNote(bytes: Iterable<number>, most?: number): number[];
     Map: {
         /**
-         * Reads a city file, or imports OpenStreetMap data, a SUMO network or GeoJSON. Its cities
-         * and their worlds have these axes.
+         * Reads a city file, or imports OpenStreetMap data, a SUMO network or GeoJSON. Cities baked
+         * from the map, and their worlds, use the given axes.
          */
         open(path: string, options: Given<MapOptions>, axes: Given<Axes>): Map;
-        /** Reads the bytes of a city file. */
+        /** Reads a city file from memory. */
         fromBytes(bytes: Iterable<number>, axes: Given<Axes>): Map;
         /**
-         * Generates a city round the origin. The same spec gives the same map on every machine.
+         * Generates a map centred on the origin. The same spec gives the same map on every machine.
          */
         generate(spec: Given<CitySpec>, axes: Given<Axes>): Map;
-        /** Copies the host's own lanes. They are checked when they are baked. */
+        /**
+         * Creates a map from a copy of the host's own lanes. They are validated when the map is
+         * baked.
+         */
         fromPlan(plan: Given<CityPlan>, axes: Given<Axes>): Map;
-        /** Lays out lanes, junctions, sidewalks and crossings along the host's splines. */
+        /**
+         * Creates a map by laying out lanes, junctions, sidewalks and crossings along the host's
+         * splines.
+         */
         fromSplines(splines: Given<Splines>, axes: Given<Axes>): Map;
     };
     City: {
     };
     Scene: {
         /**
-         * Reads a scene file, whose name ends in `.toml`. Any other file gives the default scene on
-         * that map.
+         * Reads a scene file, whose name must end in `.toml`. Any other file is read as a map, and
+         * gives the default scene on that map.
          */
         open(path: string): Scene;
-        /** Reads the bytes of a scene file. Errors name `path`, and a map is sought beside it. */
+        /**
+         * Reads a scene file from memory. `path` is used in error messages, and the scene's map is
+         * found relative to it.
+         */
         parse(bytes: Iterable<number>, path: string): Scene;
     };
     World: {
         /**
-         * Makes an empty world, with its city's axes. Its first step with an observer starts an
-         * instant fill.
+         * Creates an empty world, which uses its city's axes. The first step with an observer
+         * starts an instant fill.
          */
         create(city: City, config: Given<Config>): World;
     };
     Replicator: {
         /**
-         * Makes a replicator of a world that has its demand. In every frame: receive the packets
-         * that have arrived, apply, step the world with the replicator's observers, replicate, and
-         * send each client's packets.
+         * Creates a replicator for a world. Set the world's demand first. In every frame: receive
+         * the packets that have arrived, call apply, step the world with the replicator's
+         * observers, call replicate, and send each client's packets.
          */
         create(world: World, settings: Given<ServerSettings>): Replicator;
     };
     Mirror: {
         /**
-         * Makes a world that has never been stepped show a server's. It must have the server's
-         * city, vehicle classes and setting of `buildings`. In every frame: receive the packets
-         * that have arrived, step the mirror in place of the world, and send its packet.
+         * Creates a mirror, which makes a world show the server's world. The world must never have
+         * been stepped, and must have the server's city, vehicle classes and `buildings` setting.
+         * In every frame: receive the packets that have arrived, step the mirror instead of the
+         * world, and send the mirror's packet.
          */
         create(world: World, settings: Given<MirrorSettings>): Mirror;
     };
@@ -4803,33 +4905,33 @@ export interface Api {
         all: Phases;
     };
     StimulusKind: {
-        /** A shot. */
+        /** A gunshot. */
         gunshot: StimulusKind;
         /** A crash. */
         collision: StimulusKind;
         /** A vehicle's horn. */
         horn: StimulusKind;
-        /** A body. */
+        /** A dead body. */
         corpse: StimulusKind;
-        /** Somebody running away. */
+        /** A person running away. */
         panic: StimulusKind;
-        /** Something that the host moves is about to hit this stub. */
+        /** A body that the host moves is about to hit this stub. */
         oncoming: StimulusKind;
-        /** Something that the host moves has nearly hit somebody. */
+        /** A body that the host moves has nearly hit a stub. */
         nearMiss: StimulusKind;
-        /** Something that the host moves has hit this stub. */
+        /** A body that the host moves has hit this stub. */
         hit: StimulusKind;
-        /** A siren is coming. */
+        /** A siren is approaching. */
         siren: StimulusKind;
         /** This stub has been dragged out of its vehicle. */
         draggedOut: StimulusKind;
-        /** Somebody else has been dragged out of a vehicle. */
+        /** Another person has been dragged out of a vehicle. */
         carjacking: StimulusKind;
-        /** The first of the host's own. */
+        /** The first of the kinds that the host may define. */
         firstHost: StimulusKind;
     };
     StubId: {
-        /** The least of the ids that a host may give. */
+        /** The minimum id that a host may assign. */
         firstFixed: StubId;
     };
     VehicleFlags: {

@@ -1,19 +1,19 @@
-// Makes the classes and functions of a loaded module from the generated table of its calls.
+// Builds the classes and functions of a loaded module from the generated table of calls.
 
 import { Memory, ThrongError } from "./memory.js";
 import { read, readItems } from "./read.js";
 import { calls, constants, layouts } from "./schema.generated.js";
 import { refuse, toNumber, writeDefaults, writeItems, writeOverDefaults, writeText } from "./write.js";
 
-/** How many results there is room for at first. */
+/** The initial capacity for a list of results. */
 const ROOM = 64;
-/** The calls that leave a world's frame as it is, besides the questions that take room or look something up. */
+/** Calls that keep a world's frame valid, in addition to lookups and calls that list results. */
 const KEEPS_FRAME = /^(submit|check.*|stateHash|validate|dotCount|config|city|simd|memory|vehicleSize|contains|save|snapshot|receive|connection|stats)$/;
 
 class Bound {
-    /** The class and id of each object, and a count of the calls that may have ended its frame. A mirror shares its world's. */
+    /** Each object's class and id, and a count of calls that may have invalidated its frame. A mirror shares its world's count. */
     #objects = /** @type {WeakMap<object, { owner: string, id: bigint, changes: { count: number } }>} */ (new WeakMap());
-    /** A trap leaves the module in the middle of a call. */
+    /** Set after a trap, which leaves the module unusable in the middle of a call. */
     #fault = /** @type {ThrongError | undefined} */ (undefined);
     prototypes = /** @type {Record<string, Record<string, unknown>>} */ ({});
 
@@ -81,7 +81,7 @@ class Bound {
         }
     }
 
-    /** Gives what throws once the frame that this call lends is over. @param {import("./schema.js").Call} call @param {unknown} object */
+    /** Returns a function that throws once this call's frame is no longer valid. @param {import("./schema.js").Call} call @param {unknown} object */
     #lend(call, object) {
         const held = this.#objects.get(Object(object));
         if (!held) return undefined;
@@ -89,7 +89,7 @@ class Bound {
         if (!asks && !KEEPS_FRAME.test(call.name)) held.changes.count += 1;
         const { count } = held.changes;
         return () => {
-            if (held.changes.count !== count) throw new ThrongError("stale", "the frame is over: ask the world for its frame");
+            if (held.changes.count !== count) throw new ThrongError("stale", "this frame is no longer valid: call world.frame() for the current one");
         };
     }
 }

@@ -7,12 +7,12 @@ export { ThrongError };
 /** @param {URL | string} address @returns {Promise<BufferSource>} */
 async function download(address) {
     if (address instanceof URL && address.protocol === "file:") {
-        // Named apart, so that bundlers for the browser leave it alone.
+        // The name is in a variable, so that browser bundlers do not try to resolve it.
         const files = "node:fs/promises";
         return (await import(/* @vite-ignore */ /* webpackIgnore: true */ files)).readFile(address);
     }
     const response = await fetch(address);
-    if (!response.ok) throw new ThrongError("file", `${address} gave the status ${response.status}`);
+    if (!response.ok) throw new ThrongError("file", `${address} returned HTTP status ${response.status}`);
     return response.arrayBuffer();
 }
 

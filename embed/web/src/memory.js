@@ -1,4 +1,4 @@
-// The module's memory, and the part of it that holds the arguments of a call.
+// The module's memory, and the scratch space in it for the arguments of a call.
 
 export const arrays = {
     u8: Uint8Array,
@@ -33,7 +33,7 @@ export class Memory {
         this.#view = new DataView(this.#memory.buffer);
     }
 
-    /** Memory that grows is a new buffer. */
+    /** Growing the memory replaces its buffer. */
     get view() {
         if (this.#view.buffer !== this.#memory.buffer) this.#view = new DataView(this.#memory.buffer);
         return this.#view;
@@ -50,14 +50,14 @@ export class Memory {
         return start === 0 ? "" : new TextDecoder().decode(bytes.subarray(0, bytes.indexOf(0)));
     }
 
-    /** Zeros, which last until `release`. @param {number} size */
+    /** Allocates zeroed bytes, which are valid until `release`. @param {number} size */
     allocate(size) {
         const needed = Math.ceil(size / 8);
         let block = this.#blocks.at(-1);
         if (!block || block.used + needed > block.words) {
             const words = Math.max(needed, BLOCK_WORDS);
             const start = words < 2 ** 28 ? this.functions.throng_wasm_allocate(words) >>> 0 : 0;
-            if (start === 0) throw new ThrongError("full", `there is no room for ${size} bytes of arguments`);
+            if (start === 0) throw new ThrongError("full", `cannot allocate ${size} bytes of arguments`);
             this.#blocks.push((block = { start, words, used: 0 }));
         }
         const start = block.start + 8 * block.used;
@@ -66,7 +66,7 @@ export class Memory {
         return start;
     }
 
-    /** It keeps one block, so that a frame's calls allocate nothing. */
+    /** Frees the arguments. One block is kept, so that a frame's calls allocate nothing. */
     release() {
         const kept = this.#blocks.find((block) => block.words === BLOCK_WORDS);
         for (const block of this.#blocks) {

@@ -1,4 +1,4 @@
-// Turns what the module wrote into values.
+// Converts the module's output to JavaScript values.
 
 import { arrays } from "./memory.js";
 import { layouts } from "./schema.generated.js";
@@ -6,8 +6,8 @@ import { layouts } from "./schema.generated.js";
 /**
  * @typedef {object} Source
  * @property {import("./memory.js").Memory} memory
- * @property {(owner: string, id: bigint) => unknown} wrap Makes an object of an id.
- * @property {(() => void) | undefined} checkLoan Throws once a frame is over. Only a frame's lists are not copied.
+ * @property {(owner: string, id: bigint) => unknown} wrap Wraps an id in an object.
+ * @property {(() => void) | undefined} checkLoan Throws once a frame is invalid. Set only for frames, whose lists are not copied.
  */
 
 /** @type {Record<import("./schema.js").Bits, (view: DataView, at: number) => number | bigint>} */
@@ -61,7 +61,7 @@ function readFields(source, fields, at, into) {
             into[name] = read(source, type, at + offset);
             continue;
         }
-        // A view dies when memory grows, so each is made when it is asked for.
+        // Growing the memory detaches existing views, so each view is created on access.
         const [start, length] = [view.getUint32(at + offset, true), view.getUint32(at + offset + 8, true)];
         Object.defineProperty(into, name, { enumerable: true, get: () => readList(source, layout.of, start, length) });
     }

@@ -1,6 +1,6 @@
 // The shapes of the generated tables.
 
-/** Its name, its layout's name, and its offset. */
+/** A field's name, the name of its layout, and its offset. */
 export type Field = [string, string, number];
 
 export type Bits = "u8" | "u16" | "u32" | "u64" | "f32" | "f64";
@@ -18,12 +18,12 @@ export type Layout = { size: number } & (
 
 export interface Call {
     symbol: string;
-    /** Its class, if it has one. */
+    /** The call's class, or an empty string. */
     owner: string;
     name: string;
     isMethod: boolean;
-    /** Whether finding nothing is no failure. */
+    /** Whether finding nothing is a normal result. */
     looksUp: boolean;
-    /** The name, role and layout of each. */
+    /** The name, role and layout of each parameter. */
     parameters: [string, "value" | "in" | "items" | "room" | "out" | "name", string][];
 }

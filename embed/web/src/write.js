@@ -1,4 +1,4 @@
-// Checks values, and writes them where the module can read them.
+// Validates JavaScript values, and writes them to the module's memory.
 
 import { arrays, ThrongError } from "./memory.js";
 import { layouts } from "./schema.generated.js";
@@ -10,7 +10,7 @@ export function refuse(path, wanted) {
     throw new ThrongError("invalid", `${path} must be ${wanted}`);
 }
 
-/** A bool, an enum or a number, as the module takes it. @param {string} type @param {unknown} value @param {string} path */
+/** Converts a bool, enum or number for the module. @param {string} type @param {unknown} value @param {string} path */
 export function toNumber(type, value, path) {
     const layout = layouts[type];
     if (layout.kind === "enum") {
@@ -27,7 +27,7 @@ export function toNumber(type, value, path) {
 
 /** @param {Memory} memory @param {unknown} value @param {string} path */
 export function writeText(memory, value, path) {
-    if (typeof value !== "string" || value.includes("\0")) refuse(path, "a string without a zero character");
+    if (typeof value !== "string" || value.includes("\0")) refuse(path, "a string without a null character");
     const bytes = new TextEncoder().encode(value);
     const start = memory.allocate(bytes.length + 1);
     memory.bytes(start).set(bytes);
@@ -40,10 +40,10 @@ function toArray(value, path) {
     return isList ? Array.from(/** @type {Iterable<unknown>} */ (value)) : refuse(path, "a list");
 }
 
-/** Gives where they start, and their count. @param {Memory} memory @param {string} type @param {unknown} value @param {string} path */
+/** Returns the address and the count. @param {Memory} memory @param {string} type @param {unknown} value @param {string} path */
 export function writeItems(memory, type, value, path) {
     if (type === "U8" && value instanceof Uint8Array) {
-        // Allocating may end a view of the module's own memory.
+        // Allocating may grow the memory, which detaches a view of it.
         const bytes = value.buffer === memory.view.buffer ? value.slice() : value;
         const start = memory.allocate(bytes.length);
         memory.bytes(start).set(bytes);
@@ -112,7 +112,8 @@ function write(memory, type, at, value, path) {
             return value === undefined ? undefined : writeOverDefaults(memory, layout.of, at + layout.offset, value, path);
         case "record": {
             const given = toRecord(value, path);
-            // Half a vector over its default would point somewhere else.
+            // Omitted coordinates are zero. Mixing them with the default would change the vector's
+            // direction.
             if (type === "Point" || type === "Vector") memory.bytes(at, layout.size).fill(0);
             return writeFields(memory, layout.fields, at, given, path);
         }

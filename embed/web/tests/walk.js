@@ -1,5 +1,5 @@
-// Prints the hash of the run that every language repeats, in glTF's axes. The type checker reads this
-// too, as a user of the package's types.
+// Prints the hash of the reference run, in glTF's axes. The type checker also reads this file, to test
+// the package's types.
 
 import { readFileSync } from "node:fs";
 import { argv } from "node:process";

@@ -35,28 +35,29 @@ const char* throng_message(void);
 
 // ---- Types
 
-// How a call went. One that failed has changed nothing, and `throng_message` tells why.
+// The result of a call. A call that failed has changed nothing, and `throng_message` returns the
+// reason.
 typedef uint8_t ThrongStatus;
 enum {
-    // It was done.
+    // The call succeeded.
     THRONG_STATUS_OK = 0,
-    // What was looked up is not there. Its outputs are not written.
+    // A lookup found nothing. The call's outputs are not written.
     THRONG_STATUS_NOT_FOUND = 1,
-    // An argument is null, out of range, or does not apply.
+    // An argument is null, out of range, or not applicable.
     THRONG_STATUS_INVALID = 2,
-    // An id, a handle or a token is zero, has ended, or is another world's.
+    // An id, handle or token is zero, no longer exists, or belongs to another world.
     THRONG_STATUS_STALE = 3,
-    // A limit is reached.
+    // A limit has been reached.
     THRONG_STATUS_FULL = 4,
-    // It cannot be called during a step, or cannot be called outside one.
+    // The call is not allowed during a step, or is allowed only during a step.
     THRONG_STATUS_OUT_OF_TURN = 5,
-    // The object is in use, by another thread or by the call that this one is inside.
+    // The object is in use, by another thread or by the call that this call is nested in.
     THRONG_STATUS_BUSY = 6,
-    // A file, or the bytes of one, cannot be read or used.
+    // A file, or a file's bytes, cannot be read or used.
     THRONG_STATUS_FILE = 7,
-    // This build, or this CPU, cannot do it.
+    // This build or this CPU does not support the request.
     THRONG_STATUS_UNSUPPORTED = 8,
-    // A fault in Throng. The object that it happened in can only be destroyed.
+    // A bug in Throng. The only call that the affected object still allows is its destroy call.
     THRONG_STATUS_PANIC = 9,
 };
 
@@ -66,31 +67,32 @@ typedef struct ThrongU32PerKind {
     uint32_t vehicles;
 } ThrongU32PerKind;
 
-// A city's population. Destroy it when done.
+// A simulated population in a city. Destroy it when done.
 THRONG_ID(ThrongWorldId, uint64_t);
 
-// A stub, or one of the host's entities. It is checked wherever it is used, and zero is none.
+// Refers to a stub, or to one of the host's entities. Every call checks it. Zero means none.
 THRONG_ID(ThrongHandle, uint64_t);
 
-// A stub's identity. The world makes those below 2^63, and a host may give those from there up.
+// A stub's stable identity. The world assigns ids below 2^63, and a host may assign ids from 2^63
+// up.
 THRONG_ID(ThrongStubId, uint64_t);
-// The least of the ids that a host may give.
+// The minimum id that a host may assign.
 #define THRONG_STUB_ID_FIRST_FIXED THRONG_AS(ThrongStubId, 0x8000000000000000u)
 
-// A place, in the host's axes and units.
+// A position, in the host's axes and units.
 typedef struct ThrongPoint {
     // Along the host's x axis.
     double x;
-    // Along its y axis.
+    // Along the host's y axis.
     double y;
-    // Along its z axis.
+    // Along the host's z axis.
     double z;
 } ThrongPoint;
 
-// A baked lane, for one bake. Zero is none.
+// A baked lane. The id is valid for one bake only. Zero means none.
 THRONG_ID(ThrongLaneId, uint32_t);
 
-// A baked work point. Zero is none.
+// A baked work point. Zero means none.
 THRONG_ID(ThrongWorkPointId, uint32_t);
 
 // What a member is.
@@ -102,16 +104,16 @@ enum {
     THRONG_KIND_VEHICLE = 1,
 };
 
-// A request that takes time, and ends in exactly one event. Zero is none.
+// Identifies a request that takes time, and that ends with exactly one event. Zero means none.
 THRONG_ID(ThrongToken, uint64_t);
 
-// A straight piece of a lane. Zero is none.
+// A fragment: a straight piece of a lane. Zero means none.
 THRONG_ID(ThrongFragmentId, uint32_t);
 
-// A baked city, which any number of worlds may share and outlive. Destroy it when done.
+// A baked city. Any number of worlds may share it, and they may outlive it. Destroy it when done.
 THRONG_ID(ThrongCityId, uint64_t);
 
-// A value, or none.
+// An optional value.
 typedef struct ThrongOptionalF64x2 {
     bool is_set;
     double value[2];
@@ -123,7 +125,7 @@ typedef struct ThrongF32PerKind {
     float vehicles;
 } ThrongF32PerKind;
 
-// A value, or none.
+// An optional value.
 typedef struct ThrongOptionalF32x24 {
     bool is_set;
     float value[24];
@@ -148,37 +150,37 @@ typedef uint8_t ThrongKindSet;
 // `Kind::Vehicle`.
 #define THRONG_KIND_SET_VEHICLES THRONG_AS(ThrongKindSet, 0x2u)
 
-// A square of the grid that a city is divided in.
+// A cell: one square of the grid that divides a city.
 THRONG_ID(ThrongCellId, uint32_t);
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongPointList {
     const ThrongPoint* items;
     size_t count;
 } ThrongPointList;
 
-// A baked door. Zero is none.
+// A baked door. Zero means none.
 THRONG_ID(ThrongDoorId, uint32_t);
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongU64List {
     const uint64_t* items;
     size_t count;
 } ThrongU64List;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongLaneIdList {
     const ThrongLaneId* items;
     size_t count;
 } ThrongLaneIdList;
 
-// A value, or none.
+// An optional value.
 typedef struct ThrongOptionalBool {
     bool is_set;
     bool value;
 } ThrongOptionalBool;
 
-// A value, or none.
+// An optional value.
 typedef struct ThrongOptionalF64x4 {
     bool is_set;
     double value[4];
@@ -187,55 +189,56 @@ typedef struct ThrongOptionalF64x4 {
 // A city's plan, with the axes that its points are given in. Destroy it when done.
 THRONG_ID(ThrongMapId, uint64_t);
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongTextList {
     const char* const* items;
     size_t count;
 } ThrongTextList;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongU8List {
     const uint8_t* items;
     size_t count;
 } ThrongU8List;
 
-// A routine of one world.
+// A routine that was added to one world.
 THRONG_ID(ThrongRoutineId, uint16_t);
 
-// What can be noticed. The host's own are the 256 from the first host's up.
+// A kind of stimulus that stubs can notice. The host may define 256 kinds, starting at
+// `FIRST_HOST`.
 THRONG_ID(ThrongStimulusKind, uint16_t);
-// A shot.
+// A gunshot.
 #define THRONG_STIMULUS_KIND_GUNSHOT THRONG_AS(ThrongStimulusKind, 0x0u)
 // A crash.
 #define THRONG_STIMULUS_KIND_COLLISION THRONG_AS(ThrongStimulusKind, 0x1u)
 // A vehicle's horn.
 #define THRONG_STIMULUS_KIND_HORN THRONG_AS(ThrongStimulusKind, 0x2u)
-// A body.
+// A dead body.
 #define THRONG_STIMULUS_KIND_CORPSE THRONG_AS(ThrongStimulusKind, 0x3u)
-// Somebody running away.
+// A person running away.
 #define THRONG_STIMULUS_KIND_PANIC THRONG_AS(ThrongStimulusKind, 0x4u)
-// Something that the host moves is about to hit this stub.
+// A body that the host moves is about to hit this stub.
 #define THRONG_STIMULUS_KIND_ONCOMING THRONG_AS(ThrongStimulusKind, 0x5u)
-// Something that the host moves has nearly hit somebody.
+// A body that the host moves has nearly hit a stub.
 #define THRONG_STIMULUS_KIND_NEAR_MISS THRONG_AS(ThrongStimulusKind, 0x6u)
-// Something that the host moves has hit this stub.
+// A body that the host moves has hit this stub.
 #define THRONG_STIMULUS_KIND_HIT THRONG_AS(ThrongStimulusKind, 0x7u)
-// A siren is coming.
+// A siren is approaching.
 #define THRONG_STIMULUS_KIND_SIREN THRONG_AS(ThrongStimulusKind, 0x8u)
 // This stub has been dragged out of its vehicle.
 #define THRONG_STIMULUS_KIND_DRAGGED_OUT THRONG_AS(ThrongStimulusKind, 0x9u)
-// Somebody else has been dragged out of a vehicle.
+// Another person has been dragged out of a vehicle.
 #define THRONG_STIMULUS_KIND_CARJACKING THRONG_AS(ThrongStimulusKind, 0xau)
-// The first of the host's own.
+// The first of the kinds that the host may define.
 #define THRONG_STIMULUS_KIND_FIRST_HOST THRONG_AS(ThrongStimulusKind, 0x100u)
 
-// A velocity, a direction or a rough place, in the host's axes and units.
+// A velocity, a direction or a low-precision position, in the host's axes and units.
 typedef struct ThrongVector {
     // Along the host's x axis.
     float x;
-    // Along its y axis.
+    // Along the host's y axis.
     float y;
-    // Along its z axis.
+    // Along the host's z axis.
     float z;
 } ThrongVector;
 
@@ -251,31 +254,31 @@ typedef struct ThrongU16PerKind {
     uint16_t vehicles;
 } ThrongU16PerKind;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongFragmentIdList {
     const ThrongFragmentId* items;
     size_t count;
 } ThrongFragmentIdList;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongHandleList {
     const ThrongHandle* items;
     size_t count;
 } ThrongHandleList;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongU32List {
     const uint32_t* items;
     size_t count;
 } ThrongU32List;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongF32List {
     const float* items;
     size_t count;
 } ThrongF32List;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongU16List {
     const uint16_t* items;
     size_t count;
@@ -284,13 +287,13 @@ typedef struct ThrongU16List {
 // A scene file that has been read. Destroy it when done.
 THRONG_ID(ThrongSceneId, uint64_t);
 
-// A value, or none.
+// An optional value.
 typedef struct ThrongOptionalU32 {
     bool is_set;
     uint32_t value;
 } ThrongOptionalU32;
 
-// A component, resource or message that has been declared. It lasts as long as the process.
+// A declared component, resource or message type. It is valid for the life of the process.
 THRONG_ID(ThrongType, uint32_t);
 // The tag that every stub has.
 #define THRONG_TYPE_STUB THRONG_AS(ThrongType, 0x1u)
@@ -298,32 +301,35 @@ THRONG_ID(ThrongType, uint32_t);
 #define THRONG_TYPE_PERSON THRONG_AS(ThrongType, 0x2u)
 // The tag of the stubs that are vehicles.
 #define THRONG_TYPE_VEHICLE THRONG_AS(ThrongType, 0x3u)
-// Makes a new entity a model to clone, which only terms that ask for this tag match.
+// Marks a new entity as a prototype for cloning. Only terms that ask for this tag match it.
 #define THRONG_TYPE_PROTOTYPE THRONG_AS(ThrongType, 0x4u)
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongPointerList {
     void* const* items;
     size_t count;
 } ThrongPointerList;
 
-// One component of one stub or entity, to use from any thread, even during a step. A read sees the
-// last sync point, and a write or a call takes effect at the next. Destroy it when done.
+// Access to one component of one stub or entity, from any thread, even during a step. A read sees
+// the value at the last sync point. A write or a call takes effect at the next sync point. Destroy
+// it when done.
 THRONG_ID(ThrongFacadeId, uint64_t);
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongStubIdList {
     const ThrongStubId* items;
     size_t count;
 } ThrongStubIdList;
 
-// A server's end of replication: it turns a world into packets for clients. Destroy it when done.
+// The server side of replication, which turns a world into packets for clients. Destroy it when
+// done.
 THRONG_ID(ThrongReplicatorId, uint64_t);
 
-// A client of one replicator, and the id of its observer.
+// A client of one replicator. It is also the id of the client's observer.
 THRONG_ID(ThrongClientId, uint64_t);
 
-// A client's end: it turns a server's packets into a world. Destroy it when done.
+// The client side of replication, which turns a server's packets into a world. Destroy it when
+// done.
 THRONG_ID(ThrongMirrorId, uint64_t);
 
 #ifdef __cplusplus

@@ -89,7 +89,7 @@ enum {
 
 // What a task is.
 typedef struct ThrongTaskKind {
-    // Which it is. The member of that name, if there is one, has the rest.
+    // The variant. The union member of the same name, if there is one, holds its fields.
     uint32_t tag;
     union {
         ThrongHandle accompany;
@@ -262,7 +262,7 @@ static inline ThrongTaskKind throng_task_kind_come_out(ThrongDoorId door) {
     return made;
 }
 
-// A value, or none.
+// An optional value.
 typedef struct ThrongOptionalTaskKind {
     bool is_set;
     ThrongTaskKind value;
@@ -300,7 +300,7 @@ typedef struct ThrongWeights {
     float friend_;
     // Counts if the source is an enemy.
     float enemy;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[16];
 } ThrongWeights;
 ThrongStatus throng_weights_defaults(ThrongWeights* defaults);
@@ -328,7 +328,7 @@ typedef struct ThrongResponse {
     float pace;
     // How much speaks for it.
     ThrongWeights weights;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[12];
 } ThrongResponse;
 ThrongStatus throng_response_defaults(ThrongResponse* defaults);
@@ -338,7 +338,7 @@ static inline ThrongResponse throng_default_response(void) {
     return value;
 }
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongResponseList {
     const ThrongResponse* items;
     size_t count;
@@ -360,7 +360,7 @@ typedef struct ThrongDrivingStyle {
     bool weaves;
     // Traffic makes way for it while it moves.
     bool has_siren;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[20];
 } ThrongDrivingStyle;
 ThrongStatus throng_driving_style_defaults(ThrongDrivingStyle* defaults);
@@ -389,7 +389,7 @@ typedef struct ThrongAttitude {
     uint8_t towards;
     // What those are to it.
     ThrongRelationship relationship;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[5];
 } ThrongAttitude;
 ThrongStatus throng_attitude_defaults(ThrongAttitude* defaults);
@@ -399,7 +399,7 @@ static inline ThrongAttitude throng_default_attitude(void) {
     return value;
 }
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongAttitudeList {
     const ThrongAttitude* items;
     size_t count;
@@ -407,7 +407,7 @@ typedef struct ThrongAttitudeList {
 
 // How stubs think, set by `World::set_behaviour`.
 typedef struct ThrongBehaviour {
-    // Its size.
+    // The size of this struct, in bytes.
     uint32_t size;
     // Gives every mind a turn in every step, and lifts the budgets of scans, decisions and turns.
     bool full_update;
@@ -473,7 +473,7 @@ typedef struct ThrongTarget {
     uint64_t id;
     // What sort of thing it is.
     ThrongTargetKind kind;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[7];
 } ThrongTarget;
 ThrongStatus throng_target_defaults(ThrongTarget* defaults);
@@ -519,7 +519,7 @@ typedef struct ThrongPercept {
     ThrongStimulusKind kind;
     // The stimulus's faction.
     uint8_t faction;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[9];
 } ThrongPercept;
 
@@ -537,7 +537,7 @@ enum {
 
 // Why a stub has a task.
 typedef struct ThrongCause {
-    // Which it is. The member of that name, if there is one, has the rest.
+    // The variant. The union member of the same name, if there is one, holds its fields.
     uint32_t tag;
     union {
         ThrongPercept event;
@@ -587,7 +587,7 @@ typedef struct ThrongAssignment {
     ThrongUrgency urgency;
     // How far it has come.
     ThrongTaskState state;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[9];
 } ThrongAssignment;
 
@@ -599,7 +599,7 @@ typedef struct ThrongPersonality {
     float curiosity;
     // From 0 (walks alone) to 1, evenly spread.
     float sociability;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[20];
 } ThrongPersonality;
 
@@ -619,7 +619,7 @@ typedef struct ThrongStimulus {
     uint8_t faction;
     // Whether it must be seen to be noticed, so that the walls of buildings stop it.
     bool needs_sight;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[12];
 } ThrongStimulus;
 ThrongStatus throng_stimulus_defaults(ThrongStimulus* defaults);
@@ -709,7 +709,7 @@ enum {
 // A command about behaviour. One that names a stub, which may be pending, gives it a mind, and is
 // refused with the field `minds` if there is none to spare.
 typedef struct ThrongBehaviourOrder {
-    // Which it is. The member of that name, if there is one, has the rest.
+    // The variant. The union member of the same name, if there is one, holds its fields.
     uint32_t tag;
     union {
         ThrongStimulus stimulate;
@@ -836,7 +836,7 @@ enum {
 
 // An event about behaviour.
 typedef struct ThrongBehaviourNotice {
-    // Which it is. The member of that name, if there is one, has the rest.
+    // The variant. The union member of the same name, if there is one, holds its fields.
     uint32_t tag;
     union {
         ThrongBehaviourNoticeNoticed noticed;
@@ -892,7 +892,7 @@ typedef struct ThrongThinking {
     uint32_t searches_waiting;
     // Walkers who looked about for company or a work point.
     uint32_t habit_searches;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[32];
 } ThrongThinking;
 
@@ -923,14 +923,14 @@ typedef struct ThrongTurn {
     float alertness;
     // How its last act has gone, if that was `Act::GoTo` or `Act::StopAt`.
     ThrongJourney journey;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[27];
 } ThrongTurn;
 
 typedef struct ThrongActStand {
-    // What it faces.
+    // The point to face.
     ThrongPoint point;
-    // What it is shown doing.
+    // The activity to show.
     ThrongActivity activity;
 } ThrongActStand;
 
@@ -956,7 +956,7 @@ enum {
 
 // What a task has its stub do. One with a point that is not a number aborts the task.
 typedef struct ThrongAct {
-    // Which it is. The member of that name, if there is one, has the rest.
+    // The variant. The union member of the same name, if there is one, holds its fields.
     uint32_t tag;
     union {
         ThrongPoint go_to;
@@ -1024,13 +1024,13 @@ static inline ThrongAct throng_act_stop_at(ThrongPoint point) {
 
 // ---- Calls
 
-// Lends behaviour's budgets and tables.
+// Returns the behaviour settings: budgets and tables. The result is borrowed.
 ThrongStatus throng_world_behaviour(ThrongWorldId world, ThrongBehaviour* behaviour);
 
-// Replaces them between steps. Tasks that are under way go on.
+// Replaces the behaviour settings, between steps. Running tasks continue.
 ThrongStatus throng_world_set_behaviour(ThrongWorldId world, const ThrongBehaviour* behaviour);
 
-// Lists a stub's tasks on all its trees, with those that ended in the last second or so.
+// Lists a stub's tasks on all its trees, including tasks that ended in about the last second.
 ThrongStatus throng_world_tasks(
     ThrongWorldId world,
     ThrongHandle stub,
@@ -1038,7 +1038,7 @@ ThrongStatus throng_world_tasks(
     size_t capacity,
     uint64_t* count);
 
-// Lists the lanes that are left of a stub's route. Only the next 120 are known.
+// Lists the remaining lanes of a stub's route. Only the next 120 are known.
 ThrongStatus throng_world_route(
     ThrongWorldId world,
     ThrongHandle stub,
@@ -1046,13 +1046,14 @@ ThrongStatus throng_world_route(
     size_t capacity,
     uint64_t* count);
 
-// Tells what a stub is like. May return THRONG_STATUS_NOT_FOUND.
+// Returns a stub's personality. May return THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_world_personality(
     ThrongWorldId world,
     ThrongHandle stub,
     ThrongPersonality* personality);
 
-// Lists the nearest few people within 6 m of a stub that is reported or runs a routine.
+// Lists the nearest few people within 6 m of a stub. The list is kept only for a stub that is
+// reported, runs a routine or spreads panic.
 ThrongStatus throng_world_nearby(
     ThrongWorldId world,
     ThrongHandle stub,

@@ -24,7 +24,7 @@ typedef struct ThrongZone {
     // The multiplier throughout each hour from midnight, from 0 to 100, in place of
     // `Density::hourly`. Where that is zero, there is still nobody.
     ThrongOptionalF32x24PerKind hourly;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[16];
 } ThrongZone;
 ThrongStatus throng_zone_defaults(ThrongZone* defaults);
@@ -34,15 +34,15 @@ static inline ThrongZone throng_default_zone(void) {
     return value;
 }
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongZoneList {
     const ThrongZone* items;
     size_t count;
 } ThrongZoneList;
 
-// What a baked city is like.
+// A baked city's bounds, zones and sizes.
 typedef struct ThrongCityInfo {
-    // The south-west corner, at the bottom, of a box round all lanes.
+    // The bottom south-west corner of the bounding box of all lanes.
     ThrongPoint low;
     // The opposite corner.
     ThrongPoint high;
@@ -58,10 +58,10 @@ typedef struct ThrongCityInfo {
     uint64_t fragment_count;
     // The memory that the city takes.
     uint64_t memory_bytes;
-    // Kilometres of lane, weighted by busyness and zone. Times a density, it is what the city
-    // holds.
+    // Kilometres of lane, weighted by busyness and zone. Multiply by a density to get the city's
+    // population.
     ThrongF64PerKind weighted_km;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[32];
 } ThrongCityInfo;
 
@@ -159,7 +159,7 @@ typedef struct ThrongLane {
     // Its right of way, as the plan gives it. Of a long lane that has `Stop`, only the first part
     // has it.
     ThrongRightOfWay right_of_way;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[23];
 } ThrongLane;
 
@@ -171,7 +171,7 @@ typedef struct ThrongFragment {
     ThrongPoint end;
     // Its address.
     ThrongFragmentId id;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[12];
 } ThrongFragment;
 
@@ -183,7 +183,7 @@ typedef struct ThrongLanePoint {
     ThrongLaneId lane;
     // How far along the lane it is.
     float offset_m;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[8];
 } ThrongLanePoint;
 
@@ -214,7 +214,7 @@ typedef struct ThrongWorkPoint {
     uint16_t capacity;
     // What people do there.
     ThrongWorkPointKind kind;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[13];
 } ThrongWorkPoint;
 ThrongStatus throng_work_point_defaults(ThrongWorkPoint* defaults);
@@ -226,11 +226,11 @@ static inline ThrongWorkPoint throng_default_work_point(void) {
 
 // A flat polygon.
 typedef struct ThrongPolygon {
-    // Its corners, in order.
+    // The corners, in order.
     ThrongPointList corners;
 } ThrongPolygon;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongPolygonList {
     const ThrongPolygon* items;
     size_t count;
@@ -249,7 +249,7 @@ typedef struct ThrongBuilding {
     float height_m;
     // The open height under it, for a part that spans a passage. A building with any hides nobody.
     float clearance_m;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[16];
 } ThrongBuilding;
 ThrongStatus throng_building_defaults(ThrongBuilding* defaults);
@@ -259,7 +259,7 @@ static inline ThrongBuilding throng_default_building(void) {
     return value;
 }
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongBuildingList {
     const ThrongBuilding* items;
     size_t count;
@@ -286,7 +286,7 @@ typedef struct ThrongDoor {
     // The middle of its threshold. A footway or a walk area must be within 30 m and about level,
     // with no wall or road between.
     ThrongPoint position;
-    // The way that it faces: the host's yaw, in radians.
+    // The facing direction: the yaw about the host's up axis, in radians.
     float heading;
     // From 0.6 to 20 m.
     float width_m;
@@ -296,7 +296,7 @@ typedef struct ThrongDoor {
     float busyness;
     // What is behind it.
     ThrongDoorKind kind;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[15];
 } ThrongDoor;
 ThrongStatus throng_door_defaults(ThrongDoor* defaults);
@@ -310,9 +310,9 @@ static inline ThrongDoor throng_default_door(void) {
 typedef struct ThrongSeat {
     // The ground under the user.
     ThrongPoint position;
-    // The way that it faces: the host's yaw, in radians.
+    // The facing direction: the yaw about the host's up axis, in radians.
     float heading;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[12];
 } ThrongSeat;
 ThrongStatus throng_seat_defaults(ThrongSeat* defaults);
@@ -322,14 +322,14 @@ static inline ThrongSeat throng_default_seat(void) {
     return value;
 }
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongSeatList {
     const ThrongSeat* items;
     size_t count;
 } ThrongSeatList;
 
-// A work point whose users go to exact places: a bench, a kiosk, a cash machine. It is baked as a
-// work point of the kind `SPOT`, with its id.
+// A work point whose users go to exact positions, such as a bench, a kiosk or a cash machine. It is
+// baked as a work point of the kind `SPOT`, with the same id.
 typedef struct ThrongWorkSpot {
     // The author's id.
     uint64_t id;
@@ -350,7 +350,7 @@ typedef struct ThrongWorkSpot {
     // What its users show. Those who are `Sitting` come to their seats from the front, and stay put
     // when others pass.
     ThrongActivity activity;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[15];
 } ThrongWorkSpot;
 ThrongStatus throng_work_spot_defaults(ThrongWorkSpot* defaults);
@@ -360,17 +360,17 @@ static inline ThrongWorkSpot throng_default_work_spot(void) {
     return value;
 }
 
-// What multiplies a class's share in a zone.
+// A multiplier of a vehicle class's share in one zone.
 typedef struct ThrongZoneShare {
     // From 0 to 100.
     float multiplier;
     // An index into the city's zones.
     uint16_t zone;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[2];
 } ThrongZoneShare;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongZoneShareList {
     const ThrongZoneShare* items;
     size_t count;
@@ -423,7 +423,7 @@ typedef struct ThrongVehicleClass {
     uint8_t trailers;
     // Whether it is among the parked cars, and parks and drives off. It must fit in 5 by 1.9 m.
     bool parks;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[32];
 } ThrongVehicleClass;
 ThrongStatus throng_vehicle_class_defaults(ThrongVehicleClass* defaults);
@@ -433,7 +433,7 @@ static inline ThrongVehicleClass throng_default_vehicle_class(void) {
     return value;
 }
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongVehicleClassList {
     const ThrongVehicleClass* items;
     size_t count;
@@ -454,7 +454,7 @@ typedef struct ThrongLine {
     float headway_seconds;
     // `Bus` or `Tram`.
     ThrongMode mode;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[19];
 } ThrongLine;
 ThrongStatus throng_line_defaults(ThrongLine* defaults);
@@ -476,13 +476,14 @@ typedef struct ThrongService {
     float length_m;
     // The time that a trip takes by the timetable.
     float duration_seconds;
-    // When trip zero departs, as a frame's time. Each later one is a headway after the last.
+    // The departure time of trip zero, in simulated time. Each later trip departs one headway after
+    // the previous trip.
     double first_departure_seconds;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[16];
 } ThrongService;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongServiceList {
     const ThrongService* items;
     size_t count;
@@ -524,7 +525,7 @@ typedef struct ThrongLanePlan {
     uint8_t signal_group;
     // A connector's right of way. It holds on green too.
     ThrongRightOfWay right_of_way;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[15];
 } ThrongLanePlan;
 ThrongStatus throng_lane_plan_defaults(ThrongLanePlan* defaults);
@@ -534,13 +535,13 @@ static inline ThrongLanePlan throng_default_lane_plan(void) {
     return value;
 }
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongLanePlanList {
     const ThrongLanePlan* items;
     size_t count;
 } ThrongLanePlanList;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongWorkPointList {
     const ThrongWorkPoint* items;
     size_t count;
@@ -552,7 +553,7 @@ typedef struct ThrongSignalPhase {
     ThrongLightList lights;
     // How long it lasts: 0.01 s or more.
     float seconds;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[12];
 } ThrongSignalPhase;
 ThrongStatus throng_signal_phase_defaults(ThrongSignalPhase* defaults);
@@ -562,7 +563,7 @@ static inline ThrongSignalPhase throng_default_signal_phase(void) {
     return value;
 }
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongSignalPhaseList {
     const ThrongSignalPhase* items;
     size_t count;
@@ -576,7 +577,7 @@ typedef struct ThrongSignalProgram {
     ThrongSignalPhaseList phases;
     // A time, in seconds since the world began, at which the first phase starts.
     float offset_seconds;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[20];
 } ThrongSignalProgram;
 ThrongStatus throng_signal_program_defaults(ThrongSignalProgram* defaults);
@@ -586,25 +587,25 @@ static inline ThrongSignalProgram throng_default_signal_program(void) {
     return value;
 }
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongSignalProgramList {
     const ThrongSignalProgram* items;
     size_t count;
 } ThrongSignalProgramList;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongDoorList {
     const ThrongDoor* items;
     size_t count;
 } ThrongDoorList;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongWorkSpotList {
     const ThrongWorkSpot* items;
     size_t count;
 } ThrongWorkSpotList;
 
-// A walk area in a list, where it has a fixed size.
+// A walk area as an item of a list. It has no `size` field, as list items have a fixed size.
 typedef struct ThrongListedArea {
     // The author's id, which all its lanes have.
     uint64_t id;
@@ -620,7 +621,7 @@ typedef struct ThrongListedArea {
     float busyness;
     // An index into `CityPlan::zones`.
     uint16_t zone;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[18];
 } ThrongListedArea;
 ThrongStatus throng_listed_area_defaults(ThrongListedArea* defaults);
@@ -630,13 +631,13 @@ static inline ThrongListedArea throng_default_listed_area(void) {
     return value;
 }
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongListedAreaList {
     const ThrongListedArea* items;
     size_t count;
 } ThrongListedAreaList;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongLineList {
     const ThrongLine* items;
     size_t count;
@@ -644,7 +645,7 @@ typedef struct ThrongLineList {
 
 // The lanes, zones and work points that a city is baked from.
 typedef struct ThrongCityPlan {
-    // Its size.
+    // The size of this struct, in bytes.
     uint32_t size;
     // Whether people keep to the left. Road lanes lie where their points are, either way.
     bool keep_left;
@@ -677,7 +678,7 @@ typedef struct ThrongCityPlan {
     // Set it for a world that has such classes: other traffic must make room for those lanes, used
     // or not.
     bool all_modes;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[7];
 } ThrongCityPlan;
 ThrongStatus throng_city_plan_defaults(ThrongCityPlan* defaults);
@@ -690,7 +691,7 @@ static inline ThrongCityPlan throng_default_city_plan(void) {
 
 // A square, a park or an interior, in which people appear, wander and cross.
 typedef struct ThrongWalkArea {
-    // Its size.
+    // The size of this struct, in bytes.
     uint32_t size;
     // An index into `CityPlan::zones`.
     uint16_t zone;
@@ -722,7 +723,7 @@ typedef struct ThrongSection {
     ThrongHandle stub;
     // Its middle, on the ground, in world coordinates.
     ThrongPoint position;
-    // The way that it faces: the host's yaw, in radians.
+    // The facing direction: the yaw about the host's up axis, in radians.
     float heading;
     // Radians by which its front is up.
     float pitch;
@@ -736,11 +737,11 @@ typedef struct ThrongSection {
     uint16_t look;
     // Its place behind the first section, from 1.
     uint8_t number;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[17];
 } ThrongSection;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongSectionList {
     const ThrongSection* items;
     size_t count;
@@ -760,11 +761,11 @@ typedef struct ThrongLineVehicle {
     uint32_t slot;
     // How far it is behind its timetable. It is negative if it is early.
     float late_seconds;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[12];
 } ThrongLineVehicle;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongLineVehicleList {
     const ThrongLineVehicle* items;
     size_t count;
@@ -772,10 +773,10 @@ typedef struct ThrongLineVehicleList {
 
 // ---- Calls
 
-// Destroys a city. Its worlds live on.
+// Destroys a city. Worlds that were created from it keep working.
 ThrongStatus throng_city_destroy(ThrongCityId city);
 
-// Lends what it is like.
+// Returns a city's bounds, zones and sizes. The result is borrowed.
 ThrongStatus throng_city_info(ThrongCityId city, ThrongCityInfo* info);
 
 // Lists every lane.
@@ -785,7 +786,7 @@ ThrongStatus throng_city_lanes(
     size_t capacity,
     uint64_t* count);
 
-// Lists the lanes of the cells that reach within a distance of a point.
+// Lists the lanes of every cell that is at least partly within a distance of a point.
 ThrongStatus throng_city_lanes_around(
     ThrongCityId city,
     const ThrongPoint* point,
@@ -797,7 +798,7 @@ ThrongStatus throng_city_lanes_around(
 // Looks up a lane. May return THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_city_lane(ThrongCityId city, ThrongLaneId id, ThrongLane* lane);
 
-// Lists the lanes that a lane leads on to.
+// Lists the lanes that follow a lane.
 ThrongStatus throng_city_lanes_after(
     ThrongCityId city,
     ThrongLaneId lane,
@@ -813,7 +814,7 @@ ThrongStatus throng_city_lane_conflicts(
     size_t capacity,
     uint64_t* count);
 
-// Lists the straight pieces of a lane, in the order of travel.
+// Lists the fragments (straight pieces) of a lane, in the order of travel.
 ThrongStatus throng_city_lane_fragments(
     ThrongCityId city,
     ThrongLaneId lane,
@@ -821,8 +822,8 @@ ThrongStatus throng_city_lane_fragments(
     size_t capacity,
     uint64_t* count);
 
-// Finds the nearest point within a distance on a lane where a member of a kind can be placed. May
-// return THRONG_STATUS_NOT_FOUND.
+// Finds the nearest point on a lane, within a distance, where a member of the given kind can be
+// placed. May return THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_city_nearest_lane(
     ThrongCityId city,
     const ThrongPoint* point,
@@ -830,17 +831,17 @@ ThrongStatus throng_city_nearest_lane(
     double radius_m,
     ThrongLanePoint* nearest);
 
-// Lists the cells that hold anything.
+// Lists the cells that are not empty.
 ThrongStatus throng_city_cells(
     ThrongCityId city,
     ThrongCellId* room,
     size_t capacity,
     uint64_t* count);
 
-// Gives the square that holds a point.
+// Returns the cell that contains a point.
 ThrongStatus throng_city_cell_at(ThrongCityId city, const ThrongPoint* point, ThrongCellId* cell);
 
-// Gives the middle of a square, which is 256 m across.
+// Returns the centre of a cell. A cell is a 256 m square.
 ThrongStatus throng_city_cell_centre(ThrongCityId city, ThrongCellId cell, ThrongPoint* centre);
 
 // Lists every work point.
@@ -856,7 +857,7 @@ ThrongStatus throng_city_work_point(
     ThrongWorkPointId id,
     ThrongWorkPoint* work_point);
 
-// Lends every building.
+// Returns every building. The result is borrowed.
 ThrongStatus throng_city_buildings(ThrongCityId city, ThrongBuildingList* buildings);
 
 // Lists every door.
@@ -869,10 +870,11 @@ ThrongStatus throng_city_doors(
 // Looks up a door. May return THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_city_door(ThrongCityId city, ThrongDoorId id, ThrongDoor* door);
 
-// Lends the seats and the queue of a work point that has any. May return THRONG_STATUS_NOT_FOUND.
+// Returns the seats and the queue of a work point, if it has any. The result is borrowed. May
+// return THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_city_spot(ThrongCityId city, ThrongWorkPointId id, ThrongWorkSpot* spot);
 
-// Lists where people stand in the queue of a work point, from its head.
+// Lists the standing positions in a work point's queue, starting at the front.
 ThrongStatus throng_city_queue_places(
     ThrongCityId city,
     ThrongWorkPointId id,
@@ -880,42 +882,43 @@ ThrongStatus throng_city_queue_places(
     size_t capacity,
     uint64_t* count);
 
-// Tells whether a point is on the ground of a walk area.
+// Returns whether a point is on the ground of a walk area.
 ThrongStatus throng_city_is_on_walk_area(ThrongCityId city, const ThrongPoint* point, bool* is_on);
 
-// Tells whether a building stands between two points.
+// Returns whether a building is between two points.
 ThrongStatus throng_city_is_wall_between(
     ThrongCityId city,
     const ThrongPoint* from,
     const ThrongPoint* to,
     bool* is_between);
 
-// Lends every built-in class, for as long as the library is loaded: `car`, `bus`, `van`, `lorry`,
-// `lorry_with_trailer`, `motorbike`, `bicycle` and `tram`.
+// Returns every built-in vehicle class: `car`, `bus`, `van`, `lorry`, `lorry_with_trailer`,
+// `motorbike`, `bicycle` and `tram`. The list is valid while the library is loaded.
 ThrongStatus throng_town_classes(ThrongVehicleClassList* classes);
 
-// Gives the number of the class that a vehicle with a look has.
+// Returns the class number of a vehicle with the given look.
 ThrongStatus throng_world_class_of(ThrongWorldId world, uint16_t look, uint8_t* number);
 
-// Gives a look of a class, for a spawn. `seed` varies it. May return THRONG_STATUS_NOT_FOUND.
+// Returns a look of the given class, for use in a spawn. Different seeds vary the look. May return
+// THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_world_look_for(
     ThrongWorldId world,
     uint8_t number,
     uint16_t seed,
     uint16_t* look);
 
-// Tells whether a tram holds ground that a lane crosses, so that a level crossing's barrier should
-// be down.
+// Returns whether a tram has reserved ground that a lane crosses, so that a level crossing's
+// barrier should be down.
 ThrongStatus throng_world_is_closed_for_tram(
     ThrongWorldId world,
     ThrongLaneId lane,
     bool* is_closed);
 
-// Lends the lines, with their timetables.
+// Returns the lines and their timetables. The result is borrowed.
 ThrongStatus throng_city_lines(ThrongCityId city, ThrongServiceList* lines);
 
-// Gives where a line's timetable puts a trip's vehicle at a time, if it is under way. May return
-// THRONG_STATUS_NOT_FOUND.
+// Returns the timetabled position of a trip's vehicle at a time, if the trip is running then. May
+// return THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_city_line_position(
     ThrongCityId city,
     uint32_t line,
@@ -923,7 +926,7 @@ ThrongStatus throng_city_line_position(
     double time_seconds,
     ThrongPoint* position);
 
-// Tells whether a lane admits the vehicles of a mode. May return THRONG_STATUS_NOT_FOUND.
+// Returns whether a lane admits vehicles of the given mode. May return THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_city_lane_is_for(
     ThrongCityId city,
     ThrongLaneId lane,

@@ -40,7 +40,7 @@ typedef struct ThrongSpawn {
     // Makes it one of the host's own: it appears at once just at its position, under
     // `Control::Host`, up to 1 km from a lane.
     bool is_hosts;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[20];
 } ThrongSpawn;
 ThrongStatus throng_spawn_defaults(ThrongSpawn* defaults);
@@ -57,13 +57,13 @@ typedef struct ThrongBody {
     ThrongPoint position;
     // In metres a second.
     ThrongVector velocity;
-    // The way that it faces: the host's yaw, in radians.
+    // The facing direction: the yaw about the host's up axis, in radians.
     float heading;
     // Up to 40 m.
     float length_m;
     // Up to 40 m.
     float width_m;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[16];
 } ThrongBody;
 ThrongStatus throng_body_defaults(ThrongBody* defaults);
@@ -369,7 +369,7 @@ enum {
 
 // A request. One that is refused changes nothing, and the rest of its batch goes ahead.
 typedef struct ThrongCommand {
-    // Which it is. The member of that name, if there is one, has the rest.
+    // The variant. The union member of the same name, if there is one, holds its fields.
     uint32_t tag;
     union {
         ThrongBehaviourOrder behaviour;
@@ -684,13 +684,13 @@ static inline ThrongCommand throng_command_drag_out(ThrongHandle stub) {
     return made;
 }
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongCommandList {
     const ThrongCommand* items;
     size_t count;
 } ThrongCommandList;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongBodyList {
     const ThrongBody* items;
     size_t count;
@@ -913,7 +913,7 @@ enum {
 
 // What happened. A host must act on those about actors, and may ignore the rest.
 typedef struct ThrongEventKind {
-    // Which it is. The member of that name, if there is one, has the rest.
+    // The variant. The union member of the same name, if there is one, holds its fields.
     uint32_t tag;
     union {
         ThrongEventKindBuildActor build_actor;
@@ -952,25 +952,25 @@ typedef struct ThrongEvent {
     ThrongEventKind kind;
 } ThrongEvent;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongEventList {
     const ThrongEvent* items;
     size_t count;
 } ThrongEventList;
 
-// What a command gave back. What it has no use for is zero.
+// The result of a command. Fields that do not apply are zero.
 typedef struct ThrongReply {
-    // The stub that a spawn made or kept.
+    // The stub that a spawn created or kept.
     ThrongHandle stub;
     // The token of a spawn or a reservation.
     ThrongToken token;
-    // Whether it was accepted. If not, `throng_world_check_reply` tells why.
+    // Whether the command was accepted. If not, `throng_world_check_reply` gives the reason.
     ThrongStatus status;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[15];
 } ThrongReply;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongReplyList {
     const ThrongReply* items;
     size_t count;

@@ -1,4 +1,4 @@
-// Components that are declared once, and systems that are functions of spans. Include <throng.hpp>.
+// Typed components, and systems written as functions of spans. Include <throng.hpp>.
 
 #pragma once
 
@@ -10,8 +10,8 @@
 
 #include "objects.generated.hpp"
 
-// Declares a struct, and all that Throng needs to know of it. Each field is `(name, type)`, of a bool,
-// a number of fixed width, a handle, a stub's id, a token, a THRONG_ENUM, or a std::array of one.
+// Defines a struct and declares it to Throng. Each field is `(name, type)`. The type is a bool, a
+// fixed-width number, a handle, a stub id, a token, a THRONG_ENUM, or a std::array of one of these.
 //
 //     THRONG_COMPONENT(Health, (points, float), (scars, std::array<uint16_t, 3>));
 #define THRONG_COMPONENT(Name, ...)                                                             \
@@ -26,7 +26,7 @@
         }                                                                                       \
     }
 
-// Declares an enum for such a field. It is saved by the names of its variants.
+// Defines an enum for use in a THRONG_COMPONENT. Values are saved by the names of their variants.
 #define THRONG_ENUM(Name, ...)                                           \
     enum class Name : uint8_t;                                           \
     constexpr const char* throng_variants(Name) { return #__VA_ARGS__; } \
@@ -35,7 +35,7 @@
 #define THRONG_MEMBER(name, ...) __VA_ARGS__ name{};
 #define THRONG_FIELD(name, ...) throng::detail::field<__VA_ARGS__>(#name, offsetof(Self, name)),
 
-// Applies a macro to each of up to 64 bracketed arguments.
+// Applies a macro to each of up to 64 parenthesised arguments.
 #define THRONG_EACH(apply, ...) __VA_OPT__(THRONG_SCAN64(THRONG_FIRST(apply, __VA_ARGS__)))
 #define THRONG_FIRST(apply, first, ...) apply first __VA_OPT__(THRONG_REST THRONG_BRACKETS(apply, __VA_ARGS__))
 #define THRONG_REST() THRONG_FIRST
@@ -71,7 +71,7 @@ ThrongField field(const char* path, uint32_t offset) {
 
 }  // namespace detail
 
-// The type of a THRONG_COMPONENT, or of a struct that was generated from Rust's declaration.
+// Returns the type id of a THRONG_COMPONENT, or of a struct generated from a Rust declaration.
 template <class T>
 ThrongType type() {
     static const ThrongType declared = [] {
@@ -86,7 +86,7 @@ ThrongType type() {
     return declared;
 }
 
-// Points to a value, for the length of a call.
+// Wraps a pointer to a value, to pass it to a call. The value must outlive the call.
 template <class T>
 ThrongValue value(const T& of) {
     return {type<T>(), &of};
@@ -97,7 +97,7 @@ ThrongTerm term(ThrongUse does) {
     return {does, type<std::remove_const_t<T>>()};
 }
 
-// A component of a stub or entity, or null. It lasts until the world is next changed.
+// Returns a component of a stub or entity, or null. The pointer is valid until the world next changes.
 template <class T>
 T* get(const World& world, ThrongHandle target) {
     const Result<void*> found = world.get(target, type<T>());
@@ -111,14 +111,14 @@ Result<ThrongHandle> spawn(const World& world, const T&... values) {
     return {made.status(), made ? made.value()[0] : ThrongHandle{}};
 }
 
-// A system's parameter for a resource, which it writes unless T is const.
+// A system parameter for a resource. The system writes the resource unless T is const.
 template <class T>
 struct Resource {
     T* pointer;
     T* operator->() const { return pointer; }
 };
 
-// A system's parameter that has it called for each such message.
+// A system parameter for a message. The system is called once for each message of type T.
 template <class T>
 struct Message {
     const T* pointer;
@@ -161,8 +161,8 @@ void call(void* user, const ThrongBatch* raw) noexcept {
 
 }  // namespace detail
 
-// Adds a function whose parameters after the batch are spans, resources and at most one message.
-// `more` has its other terms: its filters, and what it sends and changes. It must not throw.
+// Adds a system: a function that takes the batch, and then spans, resources and at most one message.
+// `more` lists its other terms: filters, and what it sends and changes. The function must not throw.
 template <class... P>
 Result<void> add_system(const World& world, ThrongPhase phase, const char* name,
                         void (*system)(const Batch&, P...), std::initializer_list<ThrongTerm> more = {}) {

@@ -14,15 +14,15 @@ extern "C" {
 
 // ---- Types
 
-// Which library this is.
+// The library's version.
 typedef struct ThrongVersion {
-    // Its version, such as `1.2.0`.
+    // The release, such as `1.2.0`.
     const char* name;
-    // Its `THRONG_API_LEVEL`, which must be at least the header's.
+    // The library's `THRONG_API_LEVEL`, which must be at least the header's.
     uint32_t api_level;
 } ThrongVersion;
 
-// An engine whose axes are known.
+// An engine whose axes are built in.
 typedef uint8_t ThrongEngine;
 enum {
     // Metres, with x east, y north and z up, right-handed, facing +x.
@@ -31,7 +31,7 @@ enum {
     THRONG_ENGINE_GODOT = 1,
     // The same as Godot's.
     THRONG_ENGINE_BEVY = 2,
-    // The same, but facing +z, as glTF models and those of three.js do.
+    // The same as Godot's, but facing +z, as glTF and three.js models do.
     THRONG_ENGINE_GLTF = 3,
     // Metres, y up, left-handed, facing +z.
     THRONG_ENGINE_UNITY = 4,
@@ -50,18 +50,18 @@ enum {
     THRONG_AXIS_MINUS_Z = 5,
 };
 
-// How the host lays out space. Every point, vector, heading and instance crosses in these axes and
-// units. A field whose name ends in a unit, such as `_m`, stays in that unit.
+// The host's coordinate system. Every point, vector, heading and instance is passed in these axes
+// and units. A field whose name ends in a unit, such as `_m`, is always in that unit.
 typedef struct ThrongAxes {
     // From 0.001 to 10,000.
     double units_per_metre;
     // The host's axis that points east.
     ThrongAxis east;
-    // The one that points north.
+    // The host's axis that points north.
     ThrongAxis north;
-    // The one that points up.
+    // The host's axis that points up.
     ThrongAxis up;
-    // The level one that its models face.
+    // The horizontal axis that the host's models face.
     ThrongAxis forward;
 } ThrongAxes;
 
@@ -98,7 +98,7 @@ typedef struct ThrongBudgets {
     uint32_t parked_cars;
     // Multiplies them all, from 0 to 1: for a host that is short of memory.
     float memory_scale;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[16];
 } ThrongBudgets;
 ThrongStatus throng_budgets_defaults(ThrongBudgets* defaults);
@@ -150,7 +150,7 @@ typedef struct ThrongDensity {
     // How far a cell's count may wander before it is corrected, in standard deviations of a random
     // crowd. A wider band means fewer fades.
     float dead_band;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[16];
 } ThrongDensity;
 ThrongStatus throng_density_defaults(ThrongDensity* defaults);
@@ -175,7 +175,7 @@ typedef struct ThrongRanges {
     float look_ahead_seconds;
     // Lets all three ranges grow until their budgets are used.
     bool grow_to_budget;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[19];
 } ThrongRanges;
 ThrongStatus throng_ranges_defaults(ThrongRanges* defaults);
@@ -201,7 +201,7 @@ typedef struct ThrongConcealment {
     float memory_range_m;
     // A stub that stands this long without cause is stuck.
     float stuck_seconds;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[16];
 } ThrongConcealment;
 ThrongStatus throng_concealment_defaults(ThrongConcealment* defaults);
@@ -227,7 +227,7 @@ typedef struct ThrongDriving {
     float bus_share;
     // How long a bus halts at a stop. With zero it drives past.
     float bus_stop_seconds;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[16];
 } ThrongDriving;
 ThrongStatus throng_driving_defaults(ThrongDriving* defaults);
@@ -258,7 +258,7 @@ typedef struct ThrongVehicles {
     float dusk_hour;
     // Headlights go off at this hour.
     float dawn_hour;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[16];
 } ThrongVehicles;
 ThrongStatus throng_vehicles_defaults(ThrongVehicles* defaults);
@@ -278,7 +278,7 @@ typedef struct ThrongSignals {
     float amber_seconds;
     // The red for everybody after each amber.
     float all_red_seconds;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[16];
 } ThrongSignals;
 ThrongStatus throng_signals_defaults(ThrongSignals* defaults);
@@ -310,7 +310,7 @@ typedef struct ThrongActorPolicy {
     uint32_t pool;
     // How long one is kept.
     float pool_seconds;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[16];
 } ThrongActorPolicy;
 ThrongStatus throng_actor_policy_defaults(ThrongActorPolicy* defaults);
@@ -329,7 +329,7 @@ typedef struct ThrongCorpses {
     float outer_m;
     // With more than so many, a full budget and none for the rings to remove, the farthest goes.
     uint32_t threshold;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[8];
 } ThrongCorpses;
 ThrongStatus throng_corpses_defaults(ThrongCorpses* defaults);
@@ -417,7 +417,7 @@ typedef struct ThrongLimits {
     float reuse_delay_seconds;
     // How long a spawn request may stay pending.
     float spawn_timeout_seconds;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[64];
 } ThrongLimits;
 ThrongStatus throng_limits_defaults(ThrongLimits* defaults);
@@ -429,7 +429,7 @@ static inline ThrongLimits throng_default_limits(void) {
 
 // A world's settings. All but those that say so can be changed by `World::configure`.
 typedef struct ThrongConfig {
-    // Its size.
+    // The size of this struct, in bytes.
     uint32_t size;
     // Marks this world's handles and ids, below 32,768. Give each world that a handle could stray
     // into its own. Fixed at creation.
@@ -473,7 +473,7 @@ typedef struct ThrongConfig {
     // people use their doors. Without it they count for nothing, as a spawn behind an undrawn wall
     // is a pop.
     bool buildings;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[7];
 } ThrongConfig;
 ThrongStatus throng_config_defaults(ThrongConfig* defaults);
@@ -486,36 +486,37 @@ static inline ThrongConfig throng_default_config(void) {
 
 // ---- Callbacks
 
-// Gives memory of a size and an alignment, on any thread. Giving null ends the process.
+// Allocates memory of the given size and alignment. It may be called on any thread. Returning null
+// aborts the process.
 typedef void* (*ThrongAllocate)(void* user, size_t size, size_t align);
 
-// Takes such memory back, on any thread.
+// Frees memory from the allocate callback. It may be called on any thread.
 typedef void (*ThrongRelease)(void* user, void* block, size_t size, size_t align);
 
 // ---- Calls
 
-// Gives the version.
+// Returns the library's version.
 ThrongStatus throng_version(ThrongVersion* version);
 
-// Has all the library's memory come from the host, for the life of the process. It must be the
+// Sets the allocator for all of the library's memory, for the life of the process. It must be the
 // first call.
 ThrongStatus throng_set_allocator(ThrongAllocate allocate, ThrongRelease release, void* user);
 
-// Gives the axes and units of an engine.
+// Returns the axes and units of an engine.
 ThrongStatus throng_axes_of(ThrongEngine engine, ThrongAxes* axes);
 
-// Gives the budgets of a preset.
+// Returns the budgets of a preset.
 ThrongStatus throng_budgets_of(ThrongPreset preset, ThrongBudgets* budgets);
 
-// Gives budgets with these totals, of which a quarter are vehicles.
+// Returns budgets with the given totals, of which a quarter are for vehicles.
 ThrongStatus throng_budgets_for(
     uint32_t dots,
     uint32_t stubs,
     uint32_t actors,
     ThrongBudgets* budgets);
 
-// Takes budgets for one observer, and gives those for so many who may be far apart. Each further
-// observer adds half of the stubs, occupants and parked cars, and a quarter of the rest.
+// Scales budgets for one observer to a number of observers that may be far apart. Each extra
+// observer adds half of the stubs, occupants and parked cars, and a quarter of the other budgets.
 ThrongStatus throng_budgets_for_observers(
     const ThrongBudgets* one,
     uint32_t observers,

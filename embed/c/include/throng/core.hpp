@@ -1,4 +1,4 @@
-// What the generated classes are built on. Include <throng.hpp>.
+// The base of the generated classes. Include <throng.hpp>.
 
 #pragma once
 
@@ -11,7 +11,7 @@
 #include <stdexcept>
 #include <utility>
 
-// A list can be looped over.
+// Lets a list be used in a range-based for loop.
 template <class List>
 concept ThrongList = requires(const List& list) { list.items + list.count; };
 
@@ -32,7 +32,7 @@ auto span(const List& list) {
     return std::span(list.items, list.count);
 }
 
-// What a Result throws when its value is taken and it has none.
+// Thrown by `Result::value` if the call failed.
 struct Error : std::runtime_error {
     explicit Error(ThrongStatus cause) : std::runtime_error(throng_message()), status(cause) {}
     ThrongStatus status;
@@ -41,8 +41,8 @@ struct Error : std::runtime_error {
 template <class T>
 class Result;
 
-// How a call went. Test it, or take its value: on a failure that throws an Error, or where
-// exceptions are off, prints the message and aborts.
+// The result of a call. Test it as a bool, or call `value`. If the call failed, `value` throws an
+// Error; with exceptions disabled, it prints the message and aborts.
 template <>
 class [[nodiscard]] Result<void> {
 public:
@@ -92,7 +92,7 @@ private:
     T value_;
 };
 
-// An id that is destroyed with its owner.
+// Owns an object's id, and destroys the object in its destructor.
 template <class Id, ThrongStatus (*destroy)(Id)>
 class Owned {
 public:

@@ -29,7 +29,7 @@ typedef struct ThrongDemandBudgets {
     uint32_t real_props;
     // Arrivals, moves, departures and conversions in a step: at least 1. An instant fill raises it.
     uint32_t changes;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[16];
 } ThrongDemandBudgets;
 ThrongStatus throng_demand_budgets_defaults(ThrongDemandBudgets* defaults);
@@ -65,7 +65,7 @@ typedef struct ThrongArchetype {
     bool is_loaded;
     // A vehicle's class, if the demand has classes: an index into them.
     uint8_t class_;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[9];
 } ThrongArchetype;
 ThrongStatus throng_archetype_defaults(ThrongArchetype* defaults);
@@ -75,7 +75,7 @@ static inline ThrongArchetype throng_default_archetype(void) {
     return value;
 }
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongArchetypeList {
     const ThrongArchetype* items;
     size_t count;
@@ -85,11 +85,11 @@ typedef struct ThrongArchetypeList {
 typedef struct ThrongShare {
     // The archetype.
     uint16_t archetype;
-    // Its weight.
+    // The archetype's weight.
     float weight;
 } ThrongShare;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongShareList {
     const ThrongShare* items;
     size_t count;
@@ -108,7 +108,7 @@ typedef struct ThrongZoneRules {
     uint16_t zone;
     // Whether its stubs are spared culling, as in an interior, until the budget needs them.
     bool is_protected;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[13];
 } ThrongZoneRules;
 ThrongStatus throng_zone_rules_defaults(ThrongZoneRules* defaults);
@@ -118,7 +118,7 @@ static inline ThrongZoneRules throng_default_zone_rules(void) {
     return value;
 }
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongZoneRulesList {
     const ThrongZoneRules* items;
     size_t count;
@@ -128,11 +128,11 @@ typedef struct ThrongZoneRulesList {
 typedef struct ThrongSpot {
     // Within 30 m of a lane. Whoever has it stands as near as that lane allows.
     ThrongPoint position;
-    // The way that it faces: the host's yaw, in radians.
+    // The facing direction: the yaw about the host's up axis, in radians.
     float heading;
     // What a person shows there.
     ThrongActivity activity;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[11];
 } ThrongSpot;
 ThrongStatus throng_spot_defaults(ThrongSpot* defaults);
@@ -142,7 +142,7 @@ static inline ThrongSpot throng_default_spot(void) {
     return value;
 }
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongSpotList {
     const ThrongSpot* items;
     size_t count;
@@ -159,7 +159,7 @@ typedef struct ThrongTimePhase {
     // Whether the first member has the first spot, and so on. If not, they are spread over all the
     // spots, in the same way each day.
     bool is_in_order;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[9];
 } ThrongTimePhase;
 ThrongStatus throng_time_phase_defaults(ThrongTimePhase* defaults);
@@ -169,7 +169,7 @@ static inline ThrongTimePhase throng_default_time_phase(void) {
     return value;
 }
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongTimePhaseList {
     const ThrongTimePhase* items;
     size_t count;
@@ -183,7 +183,7 @@ typedef struct ThrongEntry {
     ThrongTimePhaseList phases;
     // A person's or a vehicle's.
     uint16_t archetype;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[14];
 } ThrongEntry;
 ThrongStatus throng_entry_defaults(ThrongEntry* defaults);
@@ -193,7 +193,7 @@ static inline ThrongEntry throng_default_entry(void) {
     return value;
 }
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongEntryList {
     const ThrongEntry* items;
     size_t count;
@@ -205,7 +205,7 @@ typedef struct ThrongCommunity {
     const char* name;
     // Its groups.
     ThrongEntryList entries;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[16];
 } ThrongCommunity;
 ThrongStatus throng_community_defaults(ThrongCommunity* defaults);
@@ -215,7 +215,7 @@ static inline ThrongCommunity throng_default_community(void) {
     return value;
 }
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongCommunityList {
     const ThrongCommunity* items;
     size_t count;
@@ -235,7 +235,7 @@ typedef struct ThrongScenario {
     float cooldown_seconds;
     // A person's or a vehicle's.
     uint16_t archetype;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[10];
 } ThrongScenario;
 ThrongStatus throng_scenario_defaults(ThrongScenario* defaults);
@@ -245,7 +245,7 @@ static inline ThrongScenario throng_default_scenario(void) {
     return value;
 }
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongScenarioList {
     const ThrongScenario* items;
     size_t count;
@@ -284,7 +284,7 @@ typedef struct ThrongHabitat {
     uint16_t count;
     // What they move in.
     ThrongMedium medium;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[15];
 } ThrongHabitat;
 ThrongStatus throng_habitat_defaults(ThrongHabitat* defaults);
@@ -294,7 +294,7 @@ static inline ThrongHabitat throng_default_habitat(void) {
     return value;
 }
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongHabitatList {
     const ThrongHabitat* items;
     size_t count;
@@ -306,7 +306,7 @@ typedef struct ThrongResponder {
     uint16_t archetype;
     // The most that can be called, up to 1,024. The crowd makes way for so many.
     uint16_t budget;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[12];
 } ThrongResponder;
 ThrongStatus throng_responder_defaults(ThrongResponder* defaults);
@@ -316,7 +316,7 @@ static inline ThrongResponder throng_default_responder(void) {
     return value;
 }
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongResponderList {
     const ThrongResponder* items;
     size_t count;
@@ -332,7 +332,7 @@ typedef struct ThrongProp {
     float real_m;
     // A prop's.
     uint16_t archetype;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[10];
 } ThrongProp;
 ThrongStatus throng_prop_defaults(ThrongProp* defaults);
@@ -342,7 +342,7 @@ static inline ThrongProp throng_default_prop(void) {
     return value;
 }
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongPropList {
     const ThrongProp* items;
     size_t count;
@@ -351,7 +351,7 @@ typedef struct ThrongPropList {
 // Everybody that a city should have besides its crowd, and what that crowd is made of. Set it with
 // `World::set_demand`.
 typedef struct ThrongDemand {
-    // Its size.
+    // The size of this struct, in bytes.
     uint32_t size;
     // How many of each there may be at once.
     ThrongDemandBudgets budgets;
@@ -396,7 +396,7 @@ typedef struct ThrongMember {
     bool is_on_duty;
     // Whether it has reached its spot.
     bool has_arrived;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[12];
 } ThrongMember;
 
@@ -404,7 +404,7 @@ typedef struct ThrongMember {
 typedef struct ThrongScenarioUser {
     // The point's index in the demand.
     uint64_t scenario;
-    // Its user.
+    // The stub that uses the point.
     ThrongHandle stub;
 } ThrongScenarioUser;
 
@@ -459,7 +459,7 @@ enum {
     THRONG_PROP_FORM_REAL = 1,
 };
 
-// A value, or none.
+// An optional value.
 typedef struct ThrongOptionalPropForm {
     bool is_set;
     ThrongPropForm value;
@@ -477,7 +477,7 @@ typedef struct ThrongPropFacts {
     ThrongOptionalPropForm representation;
     // What it has been asked to become, until the host answers.
     ThrongOptionalPropForm pending;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[14];
 } ThrongPropFacts;
 
@@ -501,7 +501,7 @@ enum {
 
 // Whether a prop may be converted, or else the first reason why not, in this order.
 typedef struct ThrongVerdict {
-    // Which it is. The member of that name, if there is one, has the rest.
+    // The variant. The union member of the same name, if there is one, holds its fields.
     uint32_t tag;
     union {
         ThrongBlockers blocked;
@@ -525,7 +525,7 @@ enum {
 
 // What a volume does.
 typedef struct ThrongEffect {
-    // Which it is. The member of that name, if there is one, has the rest.
+    // The variant. The union member of the same name, if there is one, holds its fields.
     uint32_t tag;
     union {
         ThrongF32PerKind scale;
@@ -578,7 +578,7 @@ typedef struct ThrongVolume {
     float height_m;
     // How long it lasts, which may be infinite.
     float seconds;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[12];
 } ThrongVolume;
 ThrongStatus throng_volume_defaults(ThrongVolume* defaults);
@@ -672,7 +672,7 @@ enum {
 
 // A command about demand.
 typedef struct ThrongDemandOrder {
-    // Which it is. The member of that name, if there is one, has the rest.
+    // The variant. The union member of the same name, if there is one, holds its fields.
     uint32_t tag;
     union {
         ThrongDemandOrderSetArchetypeLoaded set_archetype_loaded;
@@ -824,7 +824,7 @@ enum {
 
 // An event about demand.
 typedef struct ThrongDemandNotice {
-    // Which it is. The member of that name, if there is one, has the rest.
+    // The variant. The union member of the same name, if there is one, holds its fields.
     uint32_t tag;
     union {
         ThrongDemandNoticePhaseChanged phase_changed;
@@ -842,7 +842,7 @@ typedef struct ThrongAnimal {
     uint64_t id;
     // In world coordinates.
     ThrongPoint position;
-    // The way that it faces: the host's yaw, in radians.
+    // The facing direction: the yaw about the host's up axis, in radians.
     float heading;
     // Its speed.
     float speed_mps;
@@ -854,11 +854,11 @@ typedef struct ThrongAnimal {
     uint16_t look;
     // Its habitat's.
     ThrongMedium medium;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[15];
 } ThrongAnimal;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongAnimalList {
     const ThrongAnimal* items;
     size_t count;
@@ -866,27 +866,28 @@ typedef struct ThrongAnimalList {
 
 // ---- Calls
 
-// Lends the demand, as it was set.
+// Returns the demand as it was set. The result is borrowed.
 ThrongStatus throng_world_demand(ThrongWorldId world, ThrongDemand* demand);
 
-// Replaces the demand between steps. Those who are gone from it, or changed, leave without a pop.
+// Replaces the demand, between steps. Members that were removed from the demand or changed are
+// despawned without a pop.
 ThrongStatus throng_world_set_demand(ThrongWorldId world, const ThrongDemand* demand);
 
-// Lists the members of communities who are about.
+// Lists the community members that are currently spawned.
 ThrongStatus throng_world_members(
     ThrongWorldId world,
     ThrongMember* room,
     size_t capacity,
     uint64_t* count);
 
-// Lists the scenario points that have a user.
+// Lists the scenario points that are in use.
 ThrongStatus throng_world_scenario_users(
     ThrongWorldId world,
     ThrongScenarioUser* room,
     size_t capacity,
     uint64_t* count);
 
-// Lists the units of a level that have been called and not dismissed.
+// Lists the response units of a level that have been called and not dismissed.
 ThrongStatus throng_world_responders(
     ThrongWorldId world,
     uint8_t level,
@@ -894,25 +895,25 @@ ThrongStatus throng_world_responders(
     size_t capacity,
     uint64_t* count);
 
-// Tells what is known of a prop, as of the last step.
+// Returns the state of a prop, as of the last step.
 ThrongStatus throng_world_prop(ThrongWorldId world, uint64_t id, ThrongPropFacts* facts);
 
-// Tells whether a prop may be given a form.
+// Returns whether a prop may be converted to a form.
 ThrongStatus throng_world_prop_verdict(
     ThrongWorldId world,
     uint64_t id,
     ThrongPropForm to,
     ThrongVerdict* verdict);
 
-// Lists the archetypes that were wanted while they were not loaded, the most wanted first.
+// Lists the archetypes that were needed while they were not loaded, the most needed first.
 ThrongStatus throng_world_archetypes_to_load(
     ThrongWorldId world,
     uint16_t* room,
     size_t capacity,
     uint64_t* count);
 
-// Gives the id of a member of a community's entry, counted from zero. It is the same in every
-// world.
+// Returns the stub id of a member of a community's entry. Members are numbered from zero. The id is
+// the same in every world.
 ThrongStatus throng_member_id(
     const char* community,
     const char* entry,

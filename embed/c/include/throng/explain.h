@@ -62,7 +62,7 @@ typedef struct ThrongLaneAccount {
     uint32_t actual;
     // Why nobody is being added.
     ThrongHindrance hindrance;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[15];
 } ThrongLaneAccount;
 
@@ -76,7 +76,7 @@ typedef struct ThrongCellAccount {
     bool is_loaded;
     // Whether an observer's range reaches it.
     bool is_wanted;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[14];
 } ThrongCellAccount;
 
@@ -84,7 +84,7 @@ typedef struct ThrongCellAccount {
 typedef struct ThrongKeyhole {
     // Its middle, at the observer's height.
     ThrongPoint centre;
-    // The way that it faces: the host's yaw, in radians.
+    // The facing direction: the yaw about the host's up axis, in radians.
     float heading;
     // Half of the wedge's angle, in radians.
     float half_angle;
@@ -98,7 +98,7 @@ typedef struct ThrongKeyhole {
     float in_view_to_m;
     // The width of the band along each side of the wedge.
     float side_wall_m;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[20];
 } ThrongKeyhole;
 
@@ -126,7 +126,7 @@ typedef struct ThrongScore {
     float interest_m;
     // The index of the observer that it is judged by.
     uint32_t observer;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[24];
 } ThrongScore;
 
@@ -146,7 +146,7 @@ typedef struct ThrongHappening {
     ThrongEventKind event;
     // What it is.
     ThrongKind kind;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[15];
 } ThrongHappening;
 
@@ -156,7 +156,7 @@ typedef struct ThrongGlimpse {
     ThrongPoint position;
     // Null for a dot.
     ThrongHandle stub;
-    // The way that it faces: the host's yaw, in radians.
+    // The facing direction: the yaw about the host's up axis, in radians.
     float heading;
     // Its speed.
     float speed_mps;
@@ -170,26 +170,27 @@ typedef struct ThrongGlimpse {
     ThrongKind kind;
     // Whether its actor is attached.
     bool has_actor;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[12];
 } ThrongGlimpse;
 
 // ---- Calls
 
-// Tells a lane's ledger, and why nobody is being added to it. May return THRONG_STATUS_NOT_FOUND.
+// Returns a lane's ledger, and the reason why no member is being spawned on the lane. May return
+// THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_world_explain_lane(
     ThrongWorldId world,
     ThrongLaneId lane,
     ThrongLaneAccount* account);
 
-// Tells a cell's ledger for a kind. May return THRONG_STATUS_NOT_FOUND.
+// Returns a cell's ledger for one kind. May return THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_world_explain_cell(
     ThrongWorldId world,
     ThrongCellId cell,
     ThrongKind kind,
     ThrongCellAccount* account);
 
-// Tells what the host has set a lane to. May return THRONG_STATUS_NOT_FOUND.
+// Returns the state that the host has set for a lane. May return THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_world_lane_state(
     ThrongWorldId world,
     ThrongLaneId lane,
@@ -202,7 +203,7 @@ ThrongStatus throng_world_observers(
     size_t capacity,
     uint64_t* count);
 
-// Tells the keyhole of one of the last step's observers, by index. May return
+// Returns the keyhole of one of the last step's observers, given by its index. May return
 // THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_world_keyhole(
     ThrongWorldId world,
@@ -210,23 +211,26 @@ ThrongStatus throng_world_keyhole(
     ThrongKind kind,
     ThrongKeyhole* keyhole);
 
-// Tells how much a stub deserves an actor, and why. May return THRONG_STATUS_NOT_FOUND.
+// Returns a stub's score for getting an actor, and the parts of that score. May return
+// THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_world_score(ThrongWorldId world, ThrongHandle stub, ThrongScore* score);
 
-// Tells the token of a stub's actor, if one has been asked for. May return THRONG_STATUS_NOT_FOUND.
+// Returns the token of a stub's actor, if an actor has been requested. May return
+// THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_world_actor_token(ThrongWorldId world, ThrongHandle stub, ThrongToken* token);
 
-// Tells when, where and why a stub last left, if that is still kept. May return
-// THRONG_STATUS_NOT_FOUND.
+// Returns when, where and why a stub was last despawned, if that is still in the history. May
+// return THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_world_departure(
     ThrongWorldId world,
     ThrongStubId id,
     ThrongHappening* departure);
 
-// Starts afresh to keep the last so many departures, and as many other events. Zero keeps none.
+// Clears the history, and from now on keeps the last `count` despawns and as many other events.
+// Zero disables the history.
 ThrongStatus throng_world_keep_history(ThrongWorldId world, uint32_t count);
 
-// Lists what is kept of a stub's events, oldest first.
+// Lists a stub's events that are still in the history, oldest first.
 ThrongStatus throng_world_history(
     ThrongWorldId world,
     ThrongStubId id,
@@ -234,15 +238,15 @@ ThrongStatus throng_world_history(
     size_t capacity,
     uint64_t* count);
 
-// Lists the departures that are kept, latest first.
+// Lists the despawns that are still in the history, latest first.
 ThrongStatus throng_world_departures(
     ThrongWorldId world,
     ThrongHappening* room,
     size_t capacity,
     uint64_t* count);
 
-// Lists one in so many of the dots and stubs between two opposite corners, at any height, and all
-// who have actors. It allocates.
+// Lists a sample of the dots and stubs between two opposite corners, at any height: one in every
+// `one_in`, and every stub that has an actor. This call allocates.
 ThrongStatus throng_world_glimpse(
     ThrongWorldId world,
     const ThrongPoint* low,
@@ -252,11 +256,12 @@ ThrongStatus throng_world_glimpse(
     size_t capacity,
     uint64_t* count);
 
-// Shows a world to browsers on this machine, from the end of each step on, and tells the port that
-// it listens on. Zero picks a free one. What a page changes is in the world's recording.
+// Starts the inspector, which shows a world to browsers on this machine, and returns the port that
+// it listens on. Port zero picks a free port. The inspector is updated at the end of each step.
+// Changes made from its page are included in the world's recording.
 ThrongStatus throng_world_open_inspector(ThrongWorldId world, uint16_t port, uint16_t* opened);
 
-// Stops showing it, and frees its history.
+// Stops the inspector, and frees the world's history.
 ThrongStatus throng_world_close_inspector(ThrongWorldId world);
 
 #ifdef __cplusplus

@@ -16,47 +16,52 @@ extern "C" {
 
 // ---- Callbacks
 
-// Does one task. `worker` is the index of the worker that runs it, which only a profiler sees.
+// Runs one task. `worker` is the index of the worker that runs it, and is used only for profiling.
 typedef void (*ThrongJob)(void* context, uint32_t task, uint32_t worker);
 
-// Calls `job` once for each task below `tasks`, in any order and on any thread, and returns when
-// all are done. Jobs never wait or nest, so they may run on fibers.
+// Calls `job` once for each task from 0 to `tasks` - 1, in any order and on any threads, and
+// returns when all are done. Jobs never block or nest, so they may run on fibers.
 typedef void (*ThrongRunJobs)(void* user, uint32_t tasks, ThrongJob job, void* context);
 
-// Hears that a piece of a step begins or ends, on the thread that does it. Its name lasts for ever.
+// Called when a part of a step begins or ends, on the thread that runs that part. The span's name
+// is valid for the life of the process.
 typedef void (*ThrongOnSpan)(void* user, const ThrongSpan* span);
 
-// Gives the nanoseconds since some fixed moment.
+// Returns the time in nanoseconds since any fixed moment.
 typedef uint64_t (*ThrongReadClock)(void* user);
 
-// Writes what a stub does until its next turn; an act that is not valid aborts the task. `memory`
-// is 32 bytes of the stub's own, which start as zeros. It is called on the stepping thread.
+// Writes to `act` what a stub does until its next turn. An invalid act aborts the task. `memory` is
+// 32 bytes of storage for this stub, initially zero. It is called on the thread that steps the
+// world.
 typedef void (*ThrongRoutine)(void* user, const ThrongTurn* turn, void* memory, ThrongAct* act);
 
 // ---- Calls
 
-// Runs the parallel passes on the host's job system, which runs `workers` jobs at once. With a null
-// function, a step keeps to the calling thread, as it does at first.
+// Runs the parallel passes on the host's job system, which runs `workers` jobs at once. If `run` is
+// null, a step runs on the calling thread only, which is the default.
 ThrongStatus throng_world_set_executor(
     ThrongWorldId world,
     uint32_t workers,
     ThrongRunJobs run,
     void* user);
 
-// Runs them on so many threads of the world's own, from 1 to 256. One is the calling thread.
+// Runs the parallel passes on `count` threads that the world starts, from 1 to 256. With a count of
+// 1, they run on the calling thread.
 ThrongStatus throng_world_set_threads(ThrongWorldId world, uint32_t count);
 
-// Tells a profiler of every phase, system and chunk from now on. Null functions stop that.
+// Sets callbacks for the start and end of every phase, system and chunk. Null callbacks turn
+// profiling off.
 ThrongStatus throng_world_set_profiler(
     ThrongWorldId world,
     ThrongOnSpan begin,
     ThrongOnSpan end,
     void* user);
 
-// Has every step time its phases by the host's clock. A null function stops that.
+// Sets the clock that each step uses to time its phases. A null function turns timing off.
 ThrongStatus throng_world_set_stopwatch(ThrongWorldId world, ThrongReadClock read, void* user);
 
-// Adds a task of the host's, which runs on a tree. It is given as a task kind with this id.
+// Adds a routine: a task written by the host, which runs on the given tree. To assign it to a stub,
+// use the returned id in a task kind.
 ThrongStatus throng_world_add_routine(
     ThrongWorldId world,
     ThrongTree tree,

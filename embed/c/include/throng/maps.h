@@ -16,9 +16,9 @@ extern "C" {
 
 // ---- Types
 
-// How a map is read. The defaults trust the file.
+// Options for reading a map. The defaults use what the file says.
 typedef struct ThrongMapOptions {
-    // Its size.
+    // The size of this struct, in bytes.
     uint32_t size;
     // Whether traffic keeps left. Otherwise that follows from the place.
     ThrongOptionalBool keep_left;
@@ -42,7 +42,7 @@ static inline ThrongMapOptions throng_default_map_options(void) {
 
 // What to generate.
 typedef struct ThrongCitySpec {
-    // Its size.
+    // The size of this struct, in bytes.
     uint32_t size;
     // Decides everything else.
     uint64_t seed;
@@ -56,7 +56,7 @@ typedef struct ThrongCitySpec {
     // Gives the avenues bus and tram lines and the main roads cycleways, and sets
     // `CityPlan::all_modes`.
     bool all_modes;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[6];
 } ThrongCitySpec;
 ThrongStatus throng_city_spec_defaults(ThrongCitySpec* defaults);
@@ -69,13 +69,13 @@ static inline ThrongCitySpec throng_default_city_spec(void) {
 
 // A point of a Hermite curve.
 typedef struct ThrongKnot {
-    // Where it is.
+    // The position.
     ThrongPoint point;
-    // The change over one piece at this point's rate.
+    // The tangent: the change in position over one piece of the curve, at this point's rate.
     ThrongPoint tangent;
 } ThrongKnot;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongKnotList {
     const ThrongKnot* items;
     size_t count;
@@ -95,7 +95,7 @@ enum {
 
 // The shape of a spline.
 typedef struct ThrongCurve {
-    // Which it is. The member of that name, if there is one, has the rest.
+    // The variant. The union member of the same name, if there is one, holds its fields.
     uint32_t tag;
     union {
         ThrongPointList polyline;
@@ -154,7 +154,7 @@ typedef struct ThrongSpline {
     bool sidewalks[2];
     // A road's right of way at every junction that has no signals, unless a sign there is stricter.
     ThrongRightOfWay right_of_way;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[14];
 } ThrongSpline;
 ThrongStatus throng_spline_defaults(ThrongSpline* defaults);
@@ -164,7 +164,7 @@ static inline ThrongSpline throng_default_spline(void) {
     return value;
 }
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongSplineList {
     const ThrongSpline* items;
     size_t count;
@@ -184,7 +184,7 @@ typedef struct ThrongLineRoute {
     float headway_seconds;
     // `Bus` or `Tram`. A tram gets track of its own wherever no road is under its path.
     ThrongMode mode;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[19];
 } ThrongLineRoute;
 ThrongStatus throng_line_route_defaults(ThrongLineRoute* defaults);
@@ -194,7 +194,7 @@ static inline ThrongLineRoute throng_default_line_route(void) {
     return value;
 }
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongLineRouteList {
     const ThrongLineRoute* items;
     size_t count;
@@ -206,7 +206,7 @@ typedef struct ThrongCycleway {
     ThrongPointList path;
     // Whether cyclists also ride against its direction.
     bool two_way;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[15];
 } ThrongCycleway;
 ThrongStatus throng_cycleway_defaults(ThrongCycleway* defaults);
@@ -216,15 +216,15 @@ static inline ThrongCycleway throng_default_cycleway(void) {
     return value;
 }
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongCyclewayList {
     const ThrongCycleway* items;
     size_t count;
 } ThrongCyclewayList;
 
-// Splines to join into a city. A junction is made wherever they cross at one height.
+// Splines to build a city from. A junction is created wherever they cross at the same height.
 typedef struct ThrongSplines {
-    // Its size.
+    // The size of this struct, in bytes.
     uint32_t size;
     // Whether traffic keeps left.
     bool keep_left;
@@ -263,34 +263,34 @@ static inline ThrongSplines throng_default_splines(void) {
 
 // ---- Calls
 
-// Reads a city file, or imports OpenStreetMap data, a SUMO network or GeoJSON. Its cities and their
-// worlds have these axes.
+// Reads a city file, or imports OpenStreetMap data, a SUMO network or GeoJSON. Cities baked from
+// the map, and their worlds, use the given axes.
 ThrongStatus throng_map_open(
     const char* path,
     const ThrongMapOptions* options,
     const ThrongAxes* axes,
     ThrongMapId* map);
 
-// Reads the bytes of a city file.
+// Reads a city file from memory.
 ThrongStatus throng_map_from_bytes(
     const uint8_t* bytes,
     size_t byte_count,
     const ThrongAxes* axes,
     ThrongMapId* map);
 
-// Generates a city round the origin. The same spec gives the same map on every machine.
+// Generates a map centred on the origin. The same spec gives the same map on every machine.
 ThrongStatus throng_map_generate(
     const ThrongCitySpec* spec,
     const ThrongAxes* axes,
     ThrongMapId* map);
 
-// Copies the host's own lanes. They are checked when they are baked.
+// Creates a map from a copy of the host's own lanes. They are validated when the map is baked.
 ThrongStatus throng_map_from_plan(
     const ThrongCityPlan* plan,
     const ThrongAxes* axes,
     ThrongMapId* map);
 
-// Lays out lanes, junctions, sidewalks and crossings along the host's splines.
+// Creates a map by laying out lanes, junctions, sidewalks and crossings along the host's splines.
 ThrongStatus throng_map_from_splines(
     const ThrongSplines* splines,
     const ThrongAxes* axes,
@@ -299,11 +299,11 @@ ThrongStatus throng_map_from_splines(
 // Destroys a map.
 ThrongStatus throng_map_destroy(ThrongMapId map);
 
-// Adds the lanes of a square, a park or an interior.
+// Adds a walk area, such as a square, a park or an interior.
 ThrongStatus throng_map_add_walk_area(ThrongMapId map, const ThrongWalkArea* area);
 
-// Adds a walk area from a navigation mesh's triangles, each three indices into `vertices`. It is
-// joined to the footways that touch it.
+// Adds a walk area from a navigation mesh. Each triangle is three indices into `vertices`. The area
+// is connected to the footways that touch it.
 ThrongStatus throng_map_add_mesh(
     ThrongMapId map,
     uint64_t id,
@@ -312,10 +312,11 @@ ThrongStatus throng_map_add_mesh(
     const uint32_t* indices,
     size_t index_count);
 
-// The same from an OBJ, glTF or GLB file in metres, whatever the map's axes are.
+// Adds a walk area from a navigation mesh in an OBJ, glTF or GLB file. The file is in metres,
+// whatever the map's axes are.
 ThrongStatus throng_map_add_mesh_file(ThrongMapId map, uint64_t id, const char* path);
 
-// Adds buildings, doors and spots. They are checked when they are baked.
+// Adds buildings, doors and spots. They are validated when the map is baked.
 ThrongStatus throng_map_add_places(
     ThrongMapId map,
     const ThrongBuilding* buildings,
@@ -325,49 +326,51 @@ ThrongStatus throng_map_add_places(
     const ThrongWorkSpot* spots,
     size_t spot_count);
 
-// Adds a line for each route, with the rails and the stops that it needs. If one cannot be driven
-// from end to end, nothing changes.
+// Adds a line for each route, with the rails and stops that it needs. If any route cannot be driven
+// from end to end, the call fails and changes nothing.
 ThrongStatus throng_map_add_routes(
     ThrongMapId map,
     const ThrongLineRoute* routes,
     size_t route_count);
 
-// Adds the parts of cycleways that have room and meet the roads. Gives how many have no such part.
+// Adds the parts of cycleways that have enough space and connect to the roads. Returns the number
+// of cycleways that have no such part.
 ThrongStatus throng_map_add_cycleways(
     ThrongMapId map,
     const ThrongCycleway* cycleways,
     size_t cycleway_count,
     uint64_t* left_out);
 
-// Sets whether its bakes take the lines, and the lanes that are for buses, bicycles or trams alone.
+// Sets whether baking includes the lines, and the lanes that are only for buses, bicycles or trams.
 ThrongStatus throng_map_set_all_modes(ThrongMapId map, bool all_modes);
 
-// Lends its plan.
+// Returns the map's plan. The result is borrowed.
 ThrongStatus throng_map_plan(ThrongMapId map, ThrongCityPlan* plan);
 
-// Lends what was repaired or left out in reading it, one line for each cause.
+// Returns what was repaired or omitted when the map was read, as one line per cause. The result is
+// borrowed.
 ThrongStatus throng_map_warnings(ThrongMapId map, ThrongTextList* warnings);
 
-// Lends the bytes of a city file that holds it exactly.
+// Returns the map as the bytes of a city file, without loss. The result is borrowed.
 ThrongStatus throng_map_to_bytes(ThrongMapId map, ThrongU8List* bytes);
 
-// Checks its plan and bakes it.
+// Validates the map's plan, and bakes it into a city.
 ThrongStatus throng_map_bake(ThrongMapId map, ThrongCityId* city);
 
-// Bakes as much as it takes to have the cells between two corners. They fit those of any other
-// part.
+// Bakes only as much of the map as the cells between two corners need. Those cells are compatible
+// with the cells of any other part.
 ThrongStatus throng_map_bake_part(
     ThrongMapId map,
     ThrongCellId low,
     ThrongCellId high,
     ThrongCityId* city);
 
-// Makes a city with its zones, none of its lanes, and room for so many cells at a time, for
-// `throng_world_add_cell` to fill.
+// Creates a city for streaming, with the map's zones, no lanes, and capacity for `most_cells` cells
+// at a time. Fill it with `throng_world_add_cell`.
 ThrongStatus throng_map_bake_streamed(ThrongMapId map, uint32_t most_cells, ThrongCityId* city);
 
-// Gives a lane with the usual values for its kind: two-way and 3 m wide for people; one-way, 3.2 m
-// wide and limited to 50 km/h for vehicles.
+// Returns a lane with the default values for its kind. For people it is two-way and 3 m wide. For
+// vehicles it is one-way, 3.2 m wide and limited to 50 km/h.
 ThrongStatus throng_lane_plan_for(ThrongLaneKind kind, ThrongLanePlan* lane);
 
 #ifdef __cplusplus

@@ -18,7 +18,7 @@ extern "C" {
 
 // A `Replicator`'s settings.
 typedef struct ThrongServerSettings {
-    // Its size.
+    // The size of this struct, in bytes.
     uint32_t size;
     // How many clients may be connected. The world must allow as many observers.
     uint32_t clients;
@@ -52,7 +52,7 @@ typedef uint32_t ThrongPermissions;
 
 // What one client gets, and what it may do.
 typedef struct ThrongRules {
-    // Its size.
+    // The size of this struct, in bytes.
     uint32_t size;
     // The payload that it is sent, from 2,000 up. When that is too little, the range of its stubs
     // shrinks.
@@ -98,7 +98,7 @@ typedef struct ThrongRefusals {
     uint32_t claims;
     // Commands that it has no permission for, or that name what it may not touch.
     uint32_t commands;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[8];
 } ThrongRefusals;
 
@@ -122,13 +122,13 @@ typedef struct ThrongClientStats {
     bool is_joined;
     // Whether its streets are filling, after it joined or cut.
     bool is_filling;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[26];
 } ThrongClientStats;
 
 // A `Mirror`'s settings.
 typedef struct ThrongMirrorSettings {
-    // Its size.
+    // The size of this struct, in bytes.
     uint32_t size;
     // How long a packet of average latency waits before it is shown, up to 0.5. It should cover the
     // link's jitter.
@@ -182,7 +182,7 @@ typedef struct ThrongClaim {
     uint64_t parked_car;
     // How far it has come.
     ThrongClaimState state;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[15];
 } ThrongClaim;
 
@@ -205,87 +205,88 @@ typedef struct ThrongMirrorStats {
     uint32_t commands_dropped;
     // Whether the server does not believe where its camera is.
     bool is_misplaced;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[19];
 } ThrongMirrorStats;
 
 // ---- Calls
 
-// Makes a replicator of a world that has its demand. In every frame: receive the packets that have
-// arrived, apply, step the world with the replicator's observers, replicate, and send each client's
-// packets.
+// Creates a replicator for a world. Set the world's demand first. In every frame: receive the
+// packets that have arrived, call apply, step the world with the replicator's observers, call
+// replicate, and send each client's packets.
 ThrongStatus throng_replicator_create(
     ThrongWorldId world,
     const ThrongServerSettings* settings,
     ThrongReplicatorId* replicator);
 
-// Destroys a replicator. What its clients own stays under the host's control.
+// Destroys a replicator. Stubs that its clients own stay under the host's control.
 ThrongStatus throng_replicator_destroy(ThrongReplicatorId replicator);
 
-// Replicates a component of stubs, by its name. Every mirror must declare the same ones in the same
-// order. Call it before any client connects.
+// Declares a stub component, by name, to be replicated. Every mirror must declare the same
+// components in the same order. Call it before any client connects.
 ThrongStatus throng_replicator_declare(ThrongReplicatorId replicator, const char* component);
 
-// Sets memory aside for a client that the transport has accepted. It joins with its first packet.
+// Allocates memory for a client that the transport has accepted. The client joins with its first
+// packet.
 ThrongStatus throng_replicator_connect(
     ThrongReplicatorId replicator,
     const ThrongRules* rules,
     ThrongClientId* client);
 
-// Forgets a client. What it owns goes back to the world when it is next applied.
+// Removes a client. The stubs that it owns return to the world at the next apply call.
 ThrongStatus throng_replicator_disconnect(ThrongReplicatorId replicator, ThrongClientId client);
 
-// Changes a client's rules, but for its room for stubs.
+// Changes a client's rules, except for its stub capacity.
 ThrongStatus throng_replicator_set_rules(
     ThrongReplicatorId replicator,
     ThrongClientId client,
     const ThrongRules* rules);
 
-// Says where a client is now, as when the game spawns it. Its camera is then believed only near
-// there.
+// Sets a client's position, for example when the game spawns the player. The client's camera is
+// then trusted only near that position.
 ThrongStatus throng_replicator_place(
     ThrongReplicatorId replicator,
     ThrongClientId client,
     const ThrongPoint* position);
 
-// Takes a packet from a client. One that is refused is counted in the client's figures.
+// Processes a packet from a client. A rejected packet is counted in the client's statistics.
 ThrongStatus throng_replicator_receive(
     ThrongReplicatorId replicator,
     ThrongClientId client,
     const uint8_t* bytes,
     size_t byte_count);
 
-// Before each step, does what the clients ask for and may, and works out their observers. It takes
-// the real time since the last call.
+// Applies the clients' permitted requests, and computes their observers. Call it before each step,
+// with the real time since the last call.
 ThrongStatus throng_replicator_apply(ThrongReplicatorId replicator, double dt_seconds);
 
-// Lists an observer for each client that has joined, to be among those of the next step.
+// Lists one observer for each client that has joined. Include them in the next step's observers.
 ThrongStatus throng_replicator_observers(
     ThrongReplicatorId replicator,
     ThrongObserver* room,
     size_t capacity,
     uint64_t* count);
 
-// Lists the commands that the world took for the clients when it was last applied.
+// Lists the clients' commands that the world accepted in the last apply call.
 ThrongStatus throng_replicator_commands(
     ThrongReplicatorId replicator,
     ThrongCommand* room,
     size_t capacity,
     uint64_t* count);
 
-// After each step, writes the packets of the clients whose turn it is.
+// Writes the packets of the clients that are due an update. Call it after each step.
 ThrongStatus throng_replicator_replicate(ThrongReplicatorId replicator);
 
-// Lends one of the packets that were last written for a client, until it next replicates or a
-// client disconnects. Count the index up from zero until none is found. May return
-// THRONG_STATUS_NOT_FOUND.
+// Returns one of the packets last written for a client. Increase `index` from zero until nothing is
+// found. The result is borrowed, and valid until the next replicate call or until any client
+// disconnects. May return THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_replicator_packet(
     ThrongReplicatorId replicator,
     ThrongClientId client,
     uint32_t index,
     ThrongU8List* bytes);
 
-// Gives a client's figures.
+// Returns a client's statistics.
 ThrongStatus throng_replicator_stats(
     ThrongReplicatorId replicator,
     ThrongClientId client,
@@ -305,54 +306,59 @@ ThrongStatus throng_replicator_owned(
     size_t capacity,
     uint64_t* count);
 
-// Takes a stub from its owner, if it has one. It stays where it is, under the host's control.
+// Takes a stub from the client that owns it, if any. The stub stays where it is, under the host's
+// control.
 ThrongStatus throng_replicator_revoke(ThrongReplicatorId replicator, ThrongHandle stub);
 
-// Makes a world that has never been stepped show a server's. It must have the server's city,
-// vehicle classes and setting of `buildings`. In every frame: receive the packets that have
-// arrived, step the mirror in place of the world, and send its packet.
+// Creates a mirror, which makes a world show the server's world. The world must never have been
+// stepped, and must have the server's city, vehicle classes and `buildings` setting. In every
+// frame: receive the packets that have arrived, step the mirror instead of the world, and send the
+// mirror's packet.
 ThrongStatus throng_mirror_create(
     ThrongWorldId world,
     const ThrongMirrorSettings* settings,
     ThrongMirrorId* mirror);
 
-// Destroys a mirror. Its world is then of no more use.
+// Destroys a mirror. Its world cannot be used afterwards.
 ThrongStatus throng_mirror_destroy(ThrongMirrorId mirror);
 
-// Takes a component of stubs from the server, by its name. Call it before the first step.
+// Declares a stub component, by name, to be received from the server. Call it before the first
+// step.
 ThrongStatus throng_mirror_declare(ThrongMirrorId mirror, const char* component);
 
-// Takes a packet from the server. One that is late or doubled is no error.
+// Processes a packet from the server. A late or duplicate packet is not an error.
 ThrongStatus throng_mirror_receive(ThrongMirrorId mirror, const uint8_t* bytes, size_t byte_count);
 
-// Steps its world to the server's time, a little late. The input has exactly one observer, and the
-// real time since the last step.
+// Steps the mirror's world to slightly behind the server's time. The input must have exactly one
+// observer, and the real time since the last step.
 ThrongStatus throng_mirror_step(
     ThrongMirrorId mirror,
     const ThrongInput* input,
     ThrongFrame* frame);
 
-// Lends what the last step has for the server, until the next. Not every step has something. May
-// return THRONG_STATUS_NOT_FOUND.
+// Returns the last step's packet for the server. Not every step has one. The result is borrowed,
+// and valid until the next step. May return THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_mirror_packet(ThrongMirrorId mirror, ThrongU8List* bytes);
 
-// Tells how it stands with its server.
+// Returns the state of the connection to the server.
 ThrongStatus throng_mirror_connection(ThrongMirrorId mirror, ThrongConnection* connection);
 
-// Fails if the server has refused it, and so gives the cause as its message.
+// Fails if the server has rejected this mirror. The error message gives the reason.
 ThrongStatus throng_mirror_check(ThrongMirrorId mirror);
 
-// Lists what it owns or has asked for. A claim that is refused or lost is listed for one frame.
+// Lists the stubs that the client owns or has requested. A rejected or lost claim is listed for one
+// frame.
 ThrongStatus throng_mirror_claims(
     ThrongMirrorId mirror,
     ThrongClaim* room,
     size_t capacity,
     uint64_t* count);
 
-// Gives its figures.
+// Returns the mirror's statistics.
 ThrongStatus throng_mirror_stats(ThrongMirrorId mirror, ThrongMirrorStats* stats);
 
-// Empties its world in the next step, and joins afresh: after the transport has reconnected, say.
+// Empties the mirror's world in the next step, and joins the server again. Call it after the
+// transport has reconnected, for example.
 ThrongStatus throng_mirror_rejoin(ThrongMirrorId mirror);
 
 #ifdef __cplusplus

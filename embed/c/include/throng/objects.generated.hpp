@@ -20,115 +20,119 @@ class Batch;
 class Map : public Owned<ThrongMapId, throng_map_destroy> {
 public:
     using Owned::Owned;
-    // Reads a city file, or imports OpenStreetMap data, a SUMO network or GeoJSON. Its cities and
-    // their worlds have these axes.
+    // Reads a city file, or imports OpenStreetMap data, a SUMO network or GeoJSON. Cities baked
+    // from the map, and their worlds, use the given axes.
     static Result<Map> open(
         const char* path,
         const ThrongMapOptions& options,
         const ThrongAxes& axes);
-    // Reads the bytes of a city file.
+    // Reads a city file from memory.
     static Result<Map> from_bytes(std::span<const uint8_t> bytes, const ThrongAxes& axes);
-    // Generates a city round the origin. The same spec gives the same map on every machine.
+    // Generates a map centred on the origin. The same spec gives the same map on every machine.
     static Result<Map> generate(const ThrongCitySpec& spec, const ThrongAxes& axes);
-    // Copies the host's own lanes. They are checked when they are baked.
+    // Creates a map from a copy of the host's own lanes. They are validated when the map is baked.
     static Result<Map> from_plan(const ThrongCityPlan& plan, const ThrongAxes& axes);
-    // Lays out lanes, junctions, sidewalks and crossings along the host's splines.
+    // Creates a map by laying out lanes, junctions, sidewalks and crossings along the host's
+    // splines.
     static Result<Map> from_splines(const ThrongSplines& splines, const ThrongAxes& axes);
-    // Adds the lanes of a square, a park or an interior.
+    // Adds a walk area, such as a square, a park or an interior.
     Result<void> add_walk_area(const ThrongWalkArea& area) const;
-    // Adds a walk area from a navigation mesh's triangles, each three indices into `vertices`. It
-    // is joined to the footways that touch it.
+    // Adds a walk area from a navigation mesh. Each triangle is three indices into `vertices`. The
+    // area is connected to the footways that touch it.
     Result<void> add_mesh(
         uint64_t id,
         std::span<const ThrongPoint> vertices,
         std::span<const uint32_t> indices) const;
-    // The same from an OBJ, glTF or GLB file in metres, whatever the map's axes are.
+    // Adds a walk area from a navigation mesh in an OBJ, glTF or GLB file. The file is in metres,
+    // whatever the map's axes are.
     Result<void> add_mesh_file(uint64_t id, const char* path) const;
-    // Adds buildings, doors and spots. They are checked when they are baked.
+    // Adds buildings, doors and spots. They are validated when the map is baked.
     Result<void> add_places(
         std::span<const ThrongBuilding> buildings,
         std::span<const ThrongDoor> doors,
         std::span<const ThrongWorkSpot> spots) const;
-    // Adds a line for each route, with the rails and the stops that it needs. If one cannot be
-    // driven from end to end, nothing changes.
+    // Adds a line for each route, with the rails and stops that it needs. If any route cannot be
+    // driven from end to end, the call fails and changes nothing.
     Result<void> add_routes(std::span<const ThrongLineRoute> routes) const;
-    // Adds the parts of cycleways that have room and meet the roads. Gives how many have no such
-    // part.
+    // Adds the parts of cycleways that have enough space and connect to the roads. Returns the
+    // number of cycleways that have no such part.
     Result<uint64_t> add_cycleways(std::span<const ThrongCycleway> cycleways) const;
-    // Sets whether its bakes take the lines, and the lanes that are for buses, bicycles or trams
-    // alone.
+    // Sets whether baking includes the lines, and the lanes that are only for buses, bicycles or
+    // trams.
     Result<void> set_all_modes(bool all_modes) const;
-    // Lends its plan.
+    // Returns the map's plan. The result is borrowed.
     Result<ThrongCityPlan> plan() const;
-    // Lends what was repaired or left out in reading it, one line for each cause.
+    // Returns what was repaired or omitted when the map was read, as one line per cause. The result
+    // is borrowed.
     Result<std::span<const char* const>> warnings() const;
-    // Lends the bytes of a city file that holds it exactly.
+    // Returns the map as the bytes of a city file, without loss. The result is borrowed.
     Result<std::span<uint8_t const>> to_bytes() const;
-    // Checks its plan and bakes it.
+    // Validates the map's plan, and bakes it into a city.
     Result<City> bake() const;
-    // Bakes as much as it takes to have the cells between two corners. They fit those of any other
-    // part.
+    // Bakes only as much of the map as the cells between two corners need. Those cells are
+    // compatible with the cells of any other part.
     Result<City> bake_part(ThrongCellId low, ThrongCellId high) const;
-    // Makes a city with its zones, none of its lanes, and room for so many cells at a time, for
-    // `throng_world_add_cell` to fill.
+    // Creates a city for streaming, with the map's zones, no lanes, and capacity for `most_cells`
+    // cells at a time. Fill it with `throng_world_add_cell`.
     Result<City> bake_streamed(uint32_t most_cells) const;
 };
 
-// A baked city, which any number of worlds may share and outlive.
+// A baked city. Any number of worlds may share it, and they may outlive it.
 class City : public Owned<ThrongCityId, throng_city_destroy> {
 public:
     using Owned::Owned;
-    // Lends what it is like.
+    // Returns a city's bounds, zones and sizes. The result is borrowed.
     Result<ThrongCityInfo> info() const;
     // Lists every lane.
     Result<std::size_t> lanes(std::span<ThrongLane> room) const;
-    // Lists the lanes of the cells that reach within a distance of a point.
+    // Lists the lanes of every cell that is at least partly within a distance of a point.
     Result<std::size_t> lanes_around(
         const ThrongPoint& point,
         double radius_m,
         std::span<ThrongLane> room) const;
     // Looks up a lane.
     Result<ThrongLane> lane(ThrongLaneId id) const;
-    // Lists the lanes that a lane leads on to.
+    // Lists the lanes that follow a lane.
     Result<std::size_t> lanes_after(ThrongLaneId lane, std::span<ThrongLaneId> room) const;
     // Lists the connectors and crossings that cross a lane, or merge with it.
     Result<std::size_t> lane_conflicts(ThrongLaneId lane, std::span<ThrongLaneId> room) const;
-    // Lists the straight pieces of a lane, in the order of travel.
+    // Lists the fragments (straight pieces) of a lane, in the order of travel.
     Result<std::size_t> lane_fragments(ThrongLaneId lane, std::span<ThrongFragment> room) const;
-    // Finds the nearest point within a distance on a lane where a member of a kind can be placed.
+    // Finds the nearest point on a lane, within a distance, where a member of the given kind can be
+    // placed.
     Result<ThrongLanePoint> nearest_lane(
         const ThrongPoint& point,
         ThrongKind kind,
         double radius_m) const;
-    // Lists the cells that hold anything.
+    // Lists the cells that are not empty.
     Result<std::size_t> cells(std::span<ThrongCellId> room) const;
-    // Gives the square that holds a point.
+    // Returns the cell that contains a point.
     Result<ThrongCellId> cell_at(const ThrongPoint& point) const;
-    // Gives the middle of a square, which is 256 m across.
+    // Returns the centre of a cell. A cell is a 256 m square.
     Result<ThrongPoint> cell_centre(ThrongCellId cell) const;
     // Lists every work point.
     Result<std::size_t> work_points(std::span<ThrongWorkPointId> room) const;
     // Looks up a work point.
     Result<ThrongWorkPoint> work_point(ThrongWorkPointId id) const;
-    // Lends every building.
+    // Returns every building. The result is borrowed.
     Result<std::span<ThrongBuilding const>> buildings() const;
     // Lists every door.
     Result<std::size_t> doors(std::span<ThrongDoorId> room) const;
     // Looks up a door.
     Result<ThrongDoor> door(ThrongDoorId id) const;
-    // Lends the seats and the queue of a work point that has any.
+    // Returns the seats and the queue of a work point, if it has any. The result is borrowed.
     Result<ThrongWorkSpot> spot(ThrongWorkPointId id) const;
-    // Lists where people stand in the queue of a work point, from its head.
+    // Lists the standing positions in a work point's queue, starting at the front.
     Result<std::size_t> queue_places(ThrongWorkPointId id, std::span<ThrongPoint> room) const;
-    // Tells whether a point is on the ground of a walk area.
+    // Returns whether a point is on the ground of a walk area.
     Result<bool> is_on_walk_area(const ThrongPoint& point) const;
-    // Tells whether a building stands between two points.
+    // Returns whether a building is between two points.
     Result<bool> is_wall_between(const ThrongPoint& from, const ThrongPoint& to) const;
-    // Lends the lines, with their timetables.
+    // Returns the lines and their timetables. The result is borrowed.
     Result<std::span<ThrongService const>> lines() const;
-    // Gives where a line's timetable puts a trip's vehicle at a time, if it is under way.
+    // Returns the timetabled position of a trip's vehicle at a time, if the trip is running then.
     Result<ThrongPoint> line_position(uint32_t line, uint64_t trip, double time_seconds) const;
-    // Tells whether a lane admits the vehicles of a mode.
+    // Returns whether a lane admits vehicles of the given mode.
     Result<bool> lane_is_for(ThrongLaneId lane, ThrongMode mode) const;
 };
 
@@ -136,30 +140,33 @@ public:
 class Scene : public Owned<ThrongSceneId, throng_scene_destroy> {
 public:
     using Owned::Owned;
-    // Reads a scene file, whose name ends in `.toml`. Any other file gives the default scene on
-    // that map.
+    // Reads a scene file, whose name must end in `.toml`. Any other file is read as a map, and
+    // gives the default scene on that map.
     static Result<Scene> open(const char* path);
-    // Reads the bytes of a scene file. Errors name `path`, and a map is sought beside it.
+    // Reads a scene file from memory. `path` is used in error messages, and the scene's map is
+    // found relative to it.
     static Result<Scene> parse(std::span<const uint8_t> bytes, const char* path);
-    // Tells how it is meant to be run.
+    // Returns a scene's run settings: its frames, observers and frame rate.
     Result<ThrongSceneInfo> info() const;
-    // Opens its map, or generates it.
+    // Opens or generates a scene's map.
     Result<Map> map(const ThrongAxes& axes) const;
-    // The same, and bakes it.
+    // Opens or generates a scene's map, and bakes it.
     Result<City> bake(const ThrongAxes& axes) const;
-    // Makes its world in a city, with its settings and its demand, and with a config's `tag`.
+    // Creates a world in a city, with the scene's settings and demand. `tag` becomes the config's
+    // `tag`.
     Result<World> start(const City& city, uint16_t tag) const;
 };
 
-// A city's population.
+// A simulated population in a city.
 class World : public Owned<ThrongWorldId, throng_world_destroy> {
 public:
     using Owned::Owned;
-    // Looks up a stub, whether pending, living or retired, until it is removed.
+    // Looks up a stub by handle. Pending, live and retired stubs are all found, until they are
+    // removed.
     Result<ThrongStub> stub(ThrongHandle handle) const;
-    // The same, by id.
+    // Looks up a stub by id. Pending, live and retired stubs are all found, until they are removed.
     Result<ThrongStub> stub_by_id(ThrongStubId id) const;
-    // Lists every stub on a lane, retired ones included until they are freed.
+    // Lists every stub that is on a lane, including retired stubs that have not been freed yet.
     Result<std::size_t> stubs(std::span<ThrongStub> room) const;
     // Lists the stubs within a distance of a point.
     Result<std::size_t> stubs_within(
@@ -171,461 +178,494 @@ public:
         const ThrongPoint& low,
         const ThrongPoint& high,
         std::span<ThrongHandle> room) const;
-    // Lists as many of the stubs nearest to a point as there is room for, nearest first.
+    // Lists the stubs nearest to a point, nearest first, up to the capacity.
     Result<std::size_t> nearest_stubs(
         const ThrongPoint& point,
         std::span<ThrongNeighbour> room) const;
     // Lists the stubs that are retired and not yet freed, in order of id.
     Result<std::size_t> orphans(std::span<ThrongOrphan> room) const;
-    // Tells what a stub waits for: a vehicle that stands, or somebody at the kerb of a crossing.
+    // Returns what a stub is waiting for, if it is a stopped vehicle or a pedestrian at the kerb of
+    // a crossing.
     Result<ThrongWait> wait(ThrongHandle stub) const;
-    // Looks up the detail of any living vehicle, whatever its level.
+    // Returns the details of a live vehicle, at any vehicle level.
     Result<ThrongVehicleDetail> vehicle(ThrongHandle stub) const;
-    // Gives the size of a vehicle with a look, be it a dot or a stub.
+    // Returns the size of a vehicle with the given look. It applies to both dots and stubs.
     Result<ThrongVehicleSize> vehicle_size(uint16_t look) const;
-    // Lists those of a vehicle's occupants who are stubs.
+    // Lists the occupants of a vehicle that are stubs.
     Result<std::size_t> occupants(ThrongHandle vehicle, std::span<ThrongHandle> room) const;
-    // Tells how far a token has come. An ended one is known for a while.
+    // Returns a token's status. A token that has ended can still be looked up for a while.
     Result<ThrongTokenStatus> token_status(ThrongToken token) const;
-    // Gives the parts that actors of a tier are built with.
+    // Returns the parts that actors of a tier are built with.
     Result<ThrongComponents> tier_components(ThrongActorTier tier) const;
     // Looks up a fragment's ledger.
     Result<ThrongLedger> ledger(ThrongFragmentId fragment) const;
-    // Tells what the signal of a connector or crossing shows, if it has one.
+    // Returns the signal light of a connector or crossing, if it has a signal.
     Result<ThrongLight> signal(ThrongLaneId lane) const;
-    // Gives the number of the class that a vehicle with a look has.
+    // Returns the class number of a vehicle with the given look.
     Result<uint8_t> class_of(uint16_t look) const;
-    // Gives a look of a class, for a spawn. `seed` varies it.
+    // Returns a look of the given class, for use in a spawn. Different seeds vary the look.
     Result<uint16_t> look_for(uint8_t number, uint16_t seed) const;
-    // Tells whether a tram holds ground that a lane crosses, so that a level crossing's barrier
-    // should be down.
+    // Returns whether a tram has reserved ground that a lane crosses, so that a level crossing's
+    // barrier should be down.
     Result<bool> is_closed_for_tram(ThrongLaneId lane) const;
-    // Lends behaviour's budgets and tables.
+    // Returns the behaviour settings: budgets and tables. The result is borrowed.
     Result<ThrongBehaviour> behaviour() const;
-    // Replaces them between steps. Tasks that are under way go on.
+    // Replaces the behaviour settings, between steps. Running tasks continue.
     Result<void> set_behaviour(const ThrongBehaviour& behaviour) const;
-    // Lists a stub's tasks on all its trees, with those that ended in the last second or so.
+    // Lists a stub's tasks on all its trees, including tasks that ended in about the last second.
     Result<std::size_t> tasks(ThrongHandle stub, std::span<ThrongAssignment> room) const;
-    // Lists the lanes that are left of a stub's route. Only the next 120 are known.
+    // Lists the remaining lanes of a stub's route. Only the next 120 are known.
     Result<std::size_t> route(ThrongHandle stub, std::span<ThrongLaneId> room) const;
-    // Tells what a stub is like.
+    // Returns a stub's personality.
     Result<ThrongPersonality> personality(ThrongHandle stub) const;
-    // Lists the nearest few people within 6 m of a stub that is reported or runs a routine.
+    // Lists the nearest few people within 6 m of a stub. The list is kept only for a stub that is
+    // reported, runs a routine or spreads panic.
     Result<std::size_t> nearby(ThrongHandle stub, std::span<ThrongHandle> room) const;
-    // Lends the demand, as it was set.
+    // Returns the demand as it was set. The result is borrowed.
     Result<ThrongDemand> demand() const;
-    // Replaces the demand between steps. Those who are gone from it, or changed, leave without a
-    // pop.
+    // Replaces the demand, between steps. Members that were removed from the demand or changed are
+    // despawned without a pop.
     Result<void> set_demand(const ThrongDemand& demand) const;
-    // Lists the members of communities who are about.
+    // Lists the community members that are currently spawned.
     Result<std::size_t> members(std::span<ThrongMember> room) const;
-    // Lists the scenario points that have a user.
+    // Lists the scenario points that are in use.
     Result<std::size_t> scenario_users(std::span<ThrongScenarioUser> room) const;
-    // Lists the units of a level that have been called and not dismissed.
+    // Lists the response units of a level that have been called and not dismissed.
     Result<std::size_t> responders(uint8_t level, std::span<ThrongHandle> room) const;
-    // Tells what is known of a prop, as of the last step.
+    // Returns the state of a prop, as of the last step.
     Result<ThrongPropFacts> prop(uint64_t id) const;
-    // Tells whether a prop may be given a form.
+    // Returns whether a prop may be converted to a form.
     Result<ThrongVerdict> prop_verdict(uint64_t id, ThrongPropForm to) const;
-    // Lists the archetypes that were wanted while they were not loaded, the most wanted first.
+    // Lists the archetypes that were needed while they were not loaded, the most needed first.
     Result<std::size_t> archetypes_to_load(std::span<uint16_t> room) const;
-    // Makes an empty world, with its city's axes. Its first step with an observer starts an instant
-    // fill.
+    // Creates an empty world, which uses its city's axes. The first step with an observer starts an
+    // instant fill.
     static Result<World> create(const City& city, const ThrongConfig& config);
-    // Gives its settings.
+    // Returns the world's settings.
     Result<ThrongConfig> config() const;
-    // Replaces its settings between steps. Memory grows to fit them, and is not given back.
+    // Replaces the world's settings, between steps. Memory grows to fit them, and never shrinks.
     Result<void> configure(const ThrongConfig& config) const;
-    // Gives a new id for its city as that is now, which is to be destroyed too.
+    // Returns a new id for the world's city in its current state. You must destroy that city too.
     Result<City> city() const;
-    // Gives the instructions that its batch passes use.
+    // Returns the SIMD instruction set that the world's batch passes use.
     Result<ThrongSimd> simd() const;
-    // Gives the memory that it has allocated, in bytes.
+    // Returns the memory that the world has allocated, in bytes.
     Result<ThrongMemory> memory() const;
     // Copies a cell from a baked city into a world whose city is streamed.
     Result<void> add_cell(const City& from, ThrongCellId cell) const;
-    // Removes such a cell if nothing is left in it, and tells whether it is gone. Otherwise its
-    // members start to leave: call again after some steps.
+    // Removes a cell from a streamed city if the cell is empty, and returns whether it is gone.
+    // Otherwise its members start to despawn: call again after some steps.
     Result<bool> remove_cell(ThrongCellId cell) const;
-    // Advances a world by one frame. A command that is refused fails alone, in its reply.
+    // Advances a world by one frame. A rejected command does not fail the step: its reply has the
+    // error status.
     Result<ThrongFrame> step(const ThrongInput& input) const;
-    // Gives the last step's frame again.
+    // Returns the last step's frame again.
     Result<ThrongFrame> frame() const;
-    // Takes one command between steps, so that its reply can be used at once.
+    // Applies one command between steps, so that its reply is available immediately.
     Result<ThrongReply> submit(const ThrongCommand& command) const;
-    // Fails as the last step's command with this index did, and so gives its message.
+    // Returns the status of the last step's command with this index. If the command failed, this
+    // call sets the error message to the reason.
     Result<void> check_reply(uint32_t index) const;
-    // Fails as a change or a command of a system did in the last step or sync. The first 256 are
-    // known.
+    // Fails with the status and message of a system's change or command that was rejected in the
+    // last step or sync point. The first 256 rejections are kept.
     Result<void> check_refusal(uint32_t index) const;
-    // Starts a step and takes its commands, for a host that does its own work between phases.
+    // Begins a step and applies its commands. Use it to run your own work between phases.
     Result<void> begin(const ThrongInput& input) const;
-    // Runs the phases of a begun step up to and including `last`.
+    // Runs the phases of the current step, up to and including `last`.
     Result<void> run_through(ThrongPhase last) const;
-    // Tells what a begun step would run next.
+    // Returns the pass, system or sync point that the current step will run next.
     Result<ThrongScheduled> next_system() const;
-    // Runs one pass, system or sync point of a begun step, and tells which. None is found when only
-    // the end is left.
+    // Runs the next pass, system or sync point of the current step, and returns which it was. Finds
+    // nothing when only the end of the step remains.
     Result<ThrongScheduled> run_system() const;
-    // Runs the rest of a begun step.
+    // Runs the rest of the current step, and returns its frame.
     Result<ThrongFrame> end() const;
     // Lists every pass, system and sync point, in order.
     Result<std::size_t> schedule(std::span<ThrongScheduled> room) const;
-    // Lends the schedule and its dependencies, in Graphviz's language.
+    // Returns the schedule and its dependencies as Graphviz source. The result is borrowed.
     Result<const char*> schedule_graphviz() const;
-    // Tells how many dots `throng_world_write_dots` would write.
+    // Returns the number of dots that `throng_world_write_dots` would write.
     Result<uint64_t> dot_count(ThrongKind kind) const;
-    // Writes the dots in view into the host's buffers, which it can draw from during the next step.
+    // Writes the dots in view into the host's own buffers, so that the host can draw them during
+    // the next step.
     Result<uint64_t> write_dots(ThrongKind kind, const ThrongInstanceBuffers& buffers) const;
-    // The same for stubs.
+    // Writes the stubs into the host's own buffers, so that the host can draw them during the next
+    // step.
     Result<uint64_t> write_stubs(ThrongKind kind, const ThrongInstanceBuffers& buffers) const;
-    // Submits what is due of its scene's script. Call it before every step, with that step's
-    // observers.
+    // Submits the commands of the scene's script that are due. Call it before every step, with that
+    // step's observers.
     Result<void> play_scene(std::span<const ThrongObserver> observers) const;
-    // Moves its scene's cameras on by up to a minute, and lends them until the next such call.
+    // Advances the scene's cameras by up to a minute, and returns them. The result is borrowed, and
+    // valid until the next call of this function.
     Result<std::span<ThrongObserver const>> move_cameras(double dt_seconds) const;
-    // Runs the parallel passes on the host's job system, which runs `workers` jobs at once. With a
-    // null function, a step keeps to the calling thread, as it does at first.
+    // Runs the parallel passes on the host's job system, which runs `workers` jobs at once. If
+    // `run` is null, a step runs on the calling thread only, which is the default.
     Result<void> set_executor(uint32_t workers, ThrongRunJobs run, void* user) const;
-    // Runs them on so many threads of the world's own, from 1 to 256. One is the calling thread.
+    // Runs the parallel passes on `count` threads that the world starts, from 1 to 256. With a
+    // count of 1, they run on the calling thread.
     Result<void> set_threads(uint32_t count) const;
-    // Tells a profiler of every phase, system and chunk from now on. Null functions stop that.
+    // Sets callbacks for the start and end of every phase, system and chunk. Null callbacks turn
+    // profiling off.
     Result<void> set_profiler(ThrongOnSpan begin, ThrongOnSpan end, void* user) const;
-    // Has every step time its phases by the host's clock. A null function stops that.
+    // Sets the clock that each step uses to time its phases. A null function turns timing off.
     Result<void> set_stopwatch(ThrongReadClock read, void* user) const;
-    // Adds a task of the host's, which runs on a tree. It is given as a task kind with this id.
+    // Adds a routine: a task written by the host, which runs on the given tree. To assign it to a
+    // stub, use the returned id in a task kind.
     Result<ThrongRoutineId> add_routine(ThrongTree tree, ThrongRoutine routine, void* user) const;
-    // Lets entities have a component, and stubs of these kinds. A world has room for 112
+    // Registers a component for entities, and for stubs of the given kinds. A world can have 112
     // components, of up to 4,096 bytes each.
     Result<void> register_(ThrongType of, ThrongKindSet kinds) const;
-    // Has every stub of these kinds that is made from now on start with a component, which it
-    // registers.
+    // Registers a component, and gives this value of it to every new stub of the given kinds.
     Result<void> give_new_stubs(ThrongKindSet kinds, const ThrongValue& value) const;
-    // Sets a resource: a value that the world has one of.
+    // Sets a resource: a value of which the world has a single instance.
     Result<void> set_resource(const ThrongValue& value) const;
-    // Points to a resource, which may be changed in place until the next step.
+    // Returns a pointer to a resource, which you may modify in place until the next step.
     Result<void*> resource(ThrongType of) const;
-    // Makes `count` entities, or none if they do not all fit, and lends their handles. Each value
-    // is an array of `count`. They are pending until the next sync point.
+    // Creates `count` entities, or none if they do not all fit, and returns their handles as a
+    // borrowed list. Each value is an array of `count` items. The entities are pending until the
+    // next sync point.
     Result<std::span<ThrongHandle const>> spawn(
         std::span<const ThrongValue> values,
         uint32_t count,
         ThrongPhases phases) const;
-    // Makes `count` entities with the components and phases that an entity or a stub has now, and
-    // lends their handles.
+    // Creates `count` entities with the current components and phases of an entity or stub, and
+    // returns their handles as a borrowed list.
     Result<std::span<ThrongHandle const>> clone_entity(ThrongHandle original, uint32_t count) const;
-    // Destroys an entity, or asks a stub to leave.
+    // Destroys an entity, or requests that a stub be despawned.
     Result<void> destroy_entity(ThrongHandle target) const;
-    // Gives a stub or entity a component, or a new value of it.
+    // Adds a component to a stub or entity, or replaces its value.
     Result<void> add(ThrongHandle target, const ThrongValue& value) const;
-    // Takes a component away, if it has it.
+    // Removes a component from a stub or entity, if it has that component.
     Result<void> remove(ThrongHandle target, ThrongType of) const;
-    // Points to a component of a stub or entity, which may be changed in place until the next call
-    // that changes the world.
+    // Returns a pointer to a component of a stub or entity. You may modify the component in place
+    // until the next call that changes the world.
     Result<void*> get(ThrongHandle target, ThrongType of) const;
     // Sets the host phases that a stub or entity takes part in.
     Result<void> set_phases(ThrongHandle target, ThrongPhases phases) const;
-    // Sends a message, which enters the queue of each system that its target matches.
+    // Sends a message. It is queued for each system that matches its target.
     Result<void> send(ThrongHandle target, const ThrongValue& message) const;
-    // Puts a sync point after the systems that a host phase has so far. Every such phase ends with
-    // one.
+    // Adds a sync point after the systems added to a host phase so far. Every host phase also ends
+    // with one.
     Result<void> add_sync_point(ThrongPhase phase) const;
-    // Makes a sync point now, and tells how many of the changes that waited were refused.
+    // Runs a sync point now, and returns the number of queued changes that were rejected.
     Result<uint64_t> sync() const;
-    // Gives the host phases that a stub or entity takes part in.
+    // Returns the host phases that a stub or entity takes part in.
     Result<ThrongPhases> phases(ThrongHandle target) const;
-    // Tells whether a handle names a stub or an entity, pending and leaving ones included.
+    // Returns whether a handle refers to a stub or entity, including one that is pending or being
+    // despawned.
     Result<bool> contains(ThrongHandle handle) const;
-    // Tells whether it names one that has yet to join, and so matches no query.
+    // Returns whether a stub or entity is pending: it has not joined the world yet, and matches no
+    // query.
     Result<bool> is_pending(ThrongHandle handle) const;
-    // Lends the stubs and entities that match some terms, until the next query or the next call
-    // that changes the world.
+    // Returns the stubs and entities that match the terms. The result is borrowed, and valid until
+    // the next query or the next call that changes the world.
     Result<std::span<ThrongRows const>> query(std::span<const ThrongTerm> terms) const;
-    // Lends the components that a world has registered, in any language.
+    // Returns the components registered in a world, from any language. The result is borrowed.
     Result<std::span<ThrongComponentInfo const>> components() const;
-    // Lends copies of the components of a stub or entity.
+    // Returns copies of the components of a stub or entity. The result is borrowed.
     Result<std::span<ThrongInspected const>> inspect(ThrongHandle target) const;
-    // Lends copies of the resources.
+    // Returns copies of the resources. The result is borrowed.
     Result<std::span<ThrongInspected const>> inspect_resources() const;
-    // Sets one value of a component at the next sync point. A number of another type will do if the
-    // field holds it exactly.
+    // Sets one field of a component at the next sync point. A number of another type is accepted if
+    // the field can hold it exactly.
     Result<void> set_field(
         ThrongHandle target,
         const char* component,
         const ThrongFieldValue& value) const;
-    // The same for a resource, which changes at once.
+    // Sets one field of a resource immediately. A number of another type is accepted if the field
+    // can hold it exactly.
     Result<void> set_resource_field(const char* resource, const ThrongFieldValue& value) const;
-    // Adds a system to the end of a host phase. It has up to 32 terms, whose components must be
-    // registered and whose resources must be set.
+    // Adds a system at the end of a host phase. A system has up to 32 terms. Register their
+    // components and set their resources first.
     Result<void> add_system(
         const ThrongSystemOptions& options,
         std::span<const ThrongTerm> terms,
         ThrongSystem system,
         void* user) const;
-    // Makes a facade for one component of a stub or entity, which need not have it yet.
+    // Creates a facade for one component of a stub or entity. The target need not have the
+    // component yet.
     Result<Facade> facade(ThrongHandle target, ThrongType of) const;
-    // Lends a save: the hour, what scripts have set, and the savable stubs with their components.
+    // Returns a save: the hour, the state that scripts have set, and the savable stubs with their
+    // components. The result is borrowed.
     Result<std::span<uint8_t const>> save() const;
-    // Resets the world, and puts what a save holds in it. Register components and set the demand
-    // first.
+    // Resets the world, and loads a save into it. Register components and set the demand first.
     Result<ThrongLoaded> load(std::span<const uint8_t> bytes) const;
-    // Takes the stubs out of the box between two opposite corners, and lends them as bytes.
+    // Removes the stubs in the box between two opposite corners, and returns them as the bytes of a
+    // region. The result is borrowed.
     Result<std::span<uint8_t const>> export_region(
         const ThrongPoint& low,
         const ThrongPoint& high) const;
-    // Takes in such stubs: all of them, or none if any id is here already.
+    // Adds the stubs of an exported region: all of them, or none if any of their ids is already in
+    // the world.
     Result<ThrongLoaded> import_region(std::span<const uint8_t> bytes) const;
-    // Lends a snapshot: the whole state, the settings and the demand.
+    // Returns a snapshot: the whole state, the settings and the demand. The result is borrowed.
     Result<std::span<uint8_t const>> snapshot() const;
-    // Goes back, or forward, to a snapshot. The world must have its city, and the same types,
-    // systems and routines. A refusal leaves the world as it was.
+    // Restores a snapshot, which may be earlier or later than the current state. The world must
+    // have the snapshot's city, and the same types, systems and routines. A failure leaves the
+    // world unchanged.
     Result<ThrongRestored> restore(std::span<const uint8_t> bytes) const;
-    // Lends the components and phases of these stubs and entities, and the resources if asked, in a
-    // form that opens after their declarations have changed.
+    // Saves the components and phases of the given stubs and entities, and optionally the
+    // resources. The bytes can be loaded even after the types' declarations have changed. The
+    // result is borrowed.
     Result<std::span<uint8_t const>> save_components(
         std::span<const ThrongHandle> handles,
         bool with_resources) const;
-    // Loads those: all, or none. The first rows go `onto` these stubs or entities, and the rest
-    // become new entities, at the next sync point.
+    // Loads saved components: all of them, or none. The first rows are applied to the stubs or
+    // entities in `onto`, and the remaining rows become new entities, at the next sync point.
     Result<ThrongLoadedComponents> load_components(
         std::span<const uint8_t> bytes,
         std::span<const ThrongHandle> onto) const;
-    // Records every later call that changes the world, but for those on components. Hashes are
-    // taken every so many steps, or with zero only at the end. The note is kept for the host.
+    // Starts recording every call that changes the world, except calls on components. Hashes are
+    // recorded every `hash_every` steps; with zero, only at the end. The note is stored in the
+    // recording for the host's use.
     Result<void> start_recording(uint32_t hash_every, std::span<const uint8_t> note) const;
-    // Ends that, and lends the recording.
+    // Stops recording, and returns the recording's bytes. The result is borrowed.
     Result<std::span<uint8_t const>> finish_recording() const;
-    // Names the baked city that later replays copy from, where their recordings add a cell.
+    // Sets the baked city from which later replays copy the cells that their recordings add.
     Result<void> set_replay_cells(const City& from) const;
-    // Plays a recording into a new world that has its config and city, and the same systems and
-    // routines.
+    // Replays a whole recording. The world must be new, and have the recording's config and city,
+    // and the same systems and routines.
     Result<ThrongReplayed> replay(std::span<const uint8_t> bytes) const;
-    // Prepares to play it a step at a time instead. The bytes are copied.
+    // Prepares to replay a recording one step at a time. The bytes are copied.
     Result<void> start_replay(std::span<const uint8_t> bytes) const;
-    // Begins the recording's next step, which `throng_world_end` ends. None is found after the
-    // last, or where the hashes differ.
+    // Begins the replay's next step. End it with `throng_world_end`. Finds nothing after the last
+    // step, or once the hashes differ.
     Result<void> begin_replayed() const;
-    // Tells how that replay has gone so far.
+    // Returns the result so far of a step-by-step replay.
     Result<ThrongReplayed> replayed() const;
-    // Gives a hash of the whole state: equal wherever one seed has had the same inputs.
+    // Returns a hash of the whole state. The same seed and inputs give the same hash on every
+    // machine.
     Result<uint64_t> state_hash() const;
-    // Checks the world's internal indices and invariants, between steps. If one is broken the
-    // status is `THRONG_STATUS_INVALID`, and the message names it. It changes nothing and allocates
-    // nothing.
+    // Checks the world's internal indices and invariants, between steps. If one is broken, the
+    // status is `THRONG_STATUS_INVALID` and the message names it. The call changes nothing and
+    // allocates nothing.
     Result<void> validate() const;
-    // Lists the hash of every column of the state, in a fixed order: to find where two runs part.
+    // Lists the hash of every column of the state, in a fixed order. Use it to find where two runs
+    // diverge.
     Result<std::size_t> column_hashes(std::span<ThrongColumnHash> room) const;
-    // Tells a lane's ledger, and why nobody is being added to it.
+    // Returns a lane's ledger, and the reason why no member is being spawned on the lane.
     Result<ThrongLaneAccount> explain_lane(ThrongLaneId lane) const;
-    // Tells a cell's ledger for a kind.
+    // Returns a cell's ledger for one kind.
     Result<ThrongCellAccount> explain_cell(ThrongCellId cell, ThrongKind kind) const;
-    // Tells what the host has set a lane to.
+    // Returns the state that the host has set for a lane.
     Result<ThrongLaneState> lane_state(ThrongLaneId lane) const;
     // Lists the last step's observers.
     Result<std::size_t> observers(std::span<ThrongObserver> room) const;
-    // Tells the keyhole of one of the last step's observers, by index.
+    // Returns the keyhole of one of the last step's observers, given by its index.
     Result<ThrongKeyhole> keyhole(uint32_t observer, ThrongKind kind) const;
-    // Tells how much a stub deserves an actor, and why.
+    // Returns a stub's score for getting an actor, and the parts of that score.
     Result<ThrongScore> score(ThrongHandle stub) const;
-    // Tells the token of a stub's actor, if one has been asked for.
+    // Returns the token of a stub's actor, if an actor has been requested.
     Result<ThrongToken> actor_token(ThrongHandle stub) const;
-    // Tells when, where and why a stub last left, if that is still kept.
+    // Returns when, where and why a stub was last despawned, if that is still in the history.
     Result<ThrongHappening> departure(ThrongStubId id) const;
-    // Starts afresh to keep the last so many departures, and as many other events. Zero keeps none.
+    // Clears the history, and from now on keeps the last `count` despawns and as many other events.
+    // Zero disables the history.
     Result<void> keep_history(uint32_t count) const;
-    // Lists what is kept of a stub's events, oldest first.
+    // Lists a stub's events that are still in the history, oldest first.
     Result<std::size_t> history(ThrongStubId id, std::span<ThrongHappening> room) const;
-    // Lists the departures that are kept, latest first.
+    // Lists the despawns that are still in the history, latest first.
     Result<std::size_t> departures(std::span<ThrongHappening> room) const;
-    // Lists one in so many of the dots and stubs between two opposite corners, at any height, and
-    // all who have actors. It allocates.
+    // Lists a sample of the dots and stubs between two opposite corners, at any height: one in
+    // every `one_in`, and every stub that has an actor. This call allocates.
     Result<std::size_t> glimpse(
         const ThrongPoint& low,
         const ThrongPoint& high,
         uint32_t one_in,
         std::span<ThrongGlimpse> room) const;
-    // Shows a world to browsers on this machine, from the end of each step on, and tells the port
-    // that it listens on. Zero picks a free one. What a page changes is in the world's recording.
+    // Starts the inspector, which shows a world to browsers on this machine, and returns the port
+    // that it listens on. Port zero picks a free port. The inspector is updated at the end of each
+    // step. Changes made from its page are included in the world's recording.
     Result<uint16_t> open_inspector(uint16_t port) const;
-    // Stops showing it, and frees its history.
+    // Stops the inspector, and frees the world's history.
     Result<void> close_inspector() const;
 };
 
-// One component of one stub or entity, to use from any thread, even during a step. A read sees the
-// last sync point, and a write or a call takes effect at the next.
+// Access to one component of one stub or entity, from any thread, even during a step. A read sees
+// the value at the last sync point. A write or a call takes effect at the next sync point.
 class Facade : public Owned<ThrongFacadeId, throng_facade_destroy> {
 public:
     using Owned::Owned;
-    // Copies the component, whose type is `of`, as of the last sync point.
+    // Copies the component's value as of the last sync point. `of` must be the component's type.
     Result<void> read(ThrongType of, void* value) const;
     // Sets the component at the next sync point.
     Result<void> write(const ThrongValue& value) const;
-    // Sends a message about its stub or entity at the next sync point.
+    // Sends a message to the facade's stub or entity at the next sync point.
     Result<void> call(const ThrongValue& message) const;
 };
 
-// A server's end of replication: it turns a world into packets for clients.
+// The server side of replication, which turns a world into packets for clients.
 class Replicator : public Owned<ThrongReplicatorId, throng_replicator_destroy> {
 public:
     using Owned::Owned;
-    // Makes a replicator of a world that has its demand. In every frame: receive the packets that
-    // have arrived, apply, step the world with the replicator's observers, replicate, and send each
-    // client's packets.
+    // Creates a replicator for a world. Set the world's demand first. In every frame: receive the
+    // packets that have arrived, call apply, step the world with the replicator's observers, call
+    // replicate, and send each client's packets.
     static Result<Replicator> create(const World& world, const ThrongServerSettings& settings);
-    // Replicates a component of stubs, by its name. Every mirror must declare the same ones in the
-    // same order. Call it before any client connects.
+    // Declares a stub component, by name, to be replicated. Every mirror must declare the same
+    // components in the same order. Call it before any client connects.
     Result<void> declare(const char* component) const;
-    // Sets memory aside for a client that the transport has accepted. It joins with its first
-    // packet.
+    // Allocates memory for a client that the transport has accepted. The client joins with its
+    // first packet.
     Result<ThrongClientId> connect(const ThrongRules& rules) const;
-    // Forgets a client. What it owns goes back to the world when it is next applied.
+    // Removes a client. The stubs that it owns return to the world at the next apply call.
     Result<void> disconnect(ThrongClientId client) const;
-    // Changes a client's rules, but for its room for stubs.
+    // Changes a client's rules, except for its stub capacity.
     Result<void> set_rules(ThrongClientId client, const ThrongRules& rules) const;
-    // Says where a client is now, as when the game spawns it. Its camera is then believed only near
-    // there.
+    // Sets a client's position, for example when the game spawns the player. The client's camera is
+    // then trusted only near that position.
     Result<void> place(ThrongClientId client, const ThrongPoint& position) const;
-    // Takes a packet from a client. One that is refused is counted in the client's figures.
+    // Processes a packet from a client. A rejected packet is counted in the client's statistics.
     Result<void> receive(ThrongClientId client, std::span<const uint8_t> bytes) const;
-    // Before each step, does what the clients ask for and may, and works out their observers. It
-    // takes the real time since the last call.
+    // Applies the clients' permitted requests, and computes their observers. Call it before each
+    // step, with the real time since the last call.
     Result<void> apply(double dt_seconds) const;
-    // Lists an observer for each client that has joined, to be among those of the next step.
+    // Lists one observer for each client that has joined. Include them in the next step's
+    // observers.
     Result<std::size_t> observers(std::span<ThrongObserver> room) const;
-    // Lists the commands that the world took for the clients when it was last applied.
+    // Lists the clients' commands that the world accepted in the last apply call.
     Result<std::size_t> commands(std::span<ThrongCommand> room) const;
-    // After each step, writes the packets of the clients whose turn it is.
+    // Writes the packets of the clients that are due an update. Call it after each step.
     Result<void> replicate() const;
-    // Lends one of the packets that were last written for a client, until it next replicates or a
-    // client disconnects. Count the index up from zero until none is found.
+    // Returns one of the packets last written for a client. Increase `index` from zero until
+    // nothing is found. The result is borrowed, and valid until the next replicate call or until
+    // any client disconnects.
     Result<std::span<uint8_t const>> packet(ThrongClientId client, uint32_t index) const;
-    // Gives a client's figures.
+    // Returns a client's statistics.
     Result<ThrongClientStats> stats(ThrongClientId client) const;
     // Finds the client that owns a stub.
     Result<ThrongClientId> owner(ThrongHandle stub) const;
     // Lists the stubs that a client owns.
     Result<std::size_t> owned(ThrongClientId client, std::span<ThrongHandle> room) const;
-    // Takes a stub from its owner, if it has one. It stays where it is, under the host's control.
+    // Takes a stub from the client that owns it, if any. The stub stays where it is, under the
+    // host's control.
     Result<void> revoke(ThrongHandle stub) const;
 };
 
-// A client's end: it turns a server's packets into a world.
+// The client side of replication, which turns a server's packets into a world.
 class Mirror : public Owned<ThrongMirrorId, throng_mirror_destroy> {
 public:
     using Owned::Owned;
-    // Makes a world that has never been stepped show a server's. It must have the server's city,
-    // vehicle classes and setting of `buildings`. In every frame: receive the packets that have
-    // arrived, step the mirror in place of the world, and send its packet.
+    // Creates a mirror, which makes a world show the server's world. The world must never have been
+    // stepped, and must have the server's city, vehicle classes and `buildings` setting. In every
+    // frame: receive the packets that have arrived, step the mirror instead of the world, and send
+    // the mirror's packet.
     static Result<Mirror> create(const World& world, const ThrongMirrorSettings& settings);
-    // Takes a component of stubs from the server, by its name. Call it before the first step.
+    // Declares a stub component, by name, to be received from the server. Call it before the first
+    // step.
     Result<void> declare(const char* component) const;
-    // Takes a packet from the server. One that is late or doubled is no error.
+    // Processes a packet from the server. A late or duplicate packet is not an error.
     Result<void> receive(std::span<const uint8_t> bytes) const;
-    // Steps its world to the server's time, a little late. The input has exactly one observer, and
-    // the real time since the last step.
+    // Steps the mirror's world to slightly behind the server's time. The input must have exactly
+    // one observer, and the real time since the last step.
     Result<ThrongFrame> step(const ThrongInput& input) const;
-    // Lends what the last step has for the server, until the next. Not every step has something.
+    // Returns the last step's packet for the server. Not every step has one. The result is
+    // borrowed, and valid until the next step.
     Result<std::span<uint8_t const>> packet() const;
-    // Tells how it stands with its server.
+    // Returns the state of the connection to the server.
     Result<ThrongConnection> connection() const;
-    // Fails if the server has refused it, and so gives the cause as its message.
+    // Fails if the server has rejected this mirror. The error message gives the reason.
     Result<void> check() const;
-    // Lists what it owns or has asked for. A claim that is refused or lost is listed for one frame.
+    // Lists the stubs that the client owns or has requested. A rejected or lost claim is listed for
+    // one frame.
     Result<std::size_t> claims(std::span<ThrongClaim> room) const;
-    // Gives its figures.
+    // Returns the mirror's statistics.
     Result<ThrongMirrorStats> stats() const;
-    // Empties its world in the next step, and joins afresh: after the transport has reconnected,
-    // say.
+    // Empties the mirror's world in the next step, and joins the server again. Call it after the
+    // transport has reconnected, for example.
     Result<void> rejoin() const;
 };
 
-// One call of a system. It, and all that it points to, lasts until the call returns.
+// The data for one call of a system. The batch and everything that it points to are valid until the
+// system returns.
 class Batch : public ThrongBatch {
 public:
-    // Gives the handle of a row.
+    // Returns the handle of a row.
     Result<ThrongHandle> handle(uint64_t row) const;
-    // Gives random bits that follow from the seed, the system, the frame, the row's handle, the
-    // message and `draw`, and so not from the order of work.
+    // Returns random bits that depend only on the seed, the system, the frame, the row's handle,
+    // the message and `draw`. They do not depend on the order of execution.
     Result<uint64_t> random(uint32_t row, uint32_t draw) const;
-    // Points to the component of another, for a term that looks it up.
+    // Returns a pointer to a component of another stub or entity. The system needs a look-up term
+    // for the type.
     Result<void*> look_up(ThrongHandle target, ThrongType of) const;
-    // Sends a message. Systems later in the order get it in this step, and the others in the next.
+    // Sends a message. Later systems receive it in this step, and the other systems in the next
+    // step.
     Result<void> send(ThrongHandle target, const ThrongValue& message) const;
-    // Gives a stub or entity a component, or a new value of it, at the next sync point.
+    // Adds a component to a stub or entity, or replaces its value, at the next sync point.
     Result<void> add(ThrongHandle target, const ThrongValue& value) const;
-    // Takes one away at the next sync point.
+    // Removes a component from a stub or entity at the next sync point.
     Result<void> remove(ThrongHandle target, ThrongType of) const;
-    // Makes an entity at the next sync point, of a value for each term that creates, in their
-    // order.
+    // Creates an entity at the next sync point. Pass one value for each of the system's create
+    // terms, in the order of the terms.
     Result<void> create(std::span<const ThrongValue> values, ThrongPhases phases) const;
-    // Destroys an entity, or asks a stub to leave, at the next sync point.
+    // Destroys an entity, or requests that a stub be despawned, at the next sync point.
     Result<void> destroy_entity(ThrongHandle target) const;
-    // Makes a copy of an entity at the next sync point.
+    // Clones an entity at the next sync point.
     Result<void> clone_entity(ThrongHandle original) const;
     // Sets the phases that a stub or entity takes part in, at the next sync point.
     Result<void> set_phases(ThrongHandle target, ThrongPhases phases) const;
-    // Queues a command, which the next step takes after those of its input.
+    // Queues a command. The next step applies it after the commands of its input.
     Result<void> submit(const ThrongCommand& command) const;
-    // As `throng_world_stub`.
+    // The same as `throng_world_stub`, for use in a system.
     Result<ThrongStub> stub(ThrongHandle handle) const;
-    // As `throng_world_stub_by_id`.
+    // The same as `throng_world_stub_by_id`, for use in a system.
     Result<ThrongStub> stub_by_id(ThrongStubId id) const;
-    // As `throng_world_stubs_within`.
+    // The same as `throng_world_stubs_within`, for use in a system.
     Result<std::size_t> stubs_within(
         const ThrongPoint& centre,
         double radius_m,
         std::span<ThrongHandle> room) const;
-    // As `throng_world_stubs_in_box`.
+    // The same as `throng_world_stubs_in_box`, for use in a system.
     Result<std::size_t> stubs_in_box(
         const ThrongPoint& low,
         const ThrongPoint& high,
         std::span<ThrongHandle> room) const;
-    // As `throng_world_nearest_stubs`.
+    // The same as `throng_world_nearest_stubs`, for use in a system.
     Result<std::size_t> nearest_stubs(
         const ThrongPoint& point,
         std::span<ThrongNeighbour> room) const;
-    // Lists the events published last: this step's in the last host phase, and the last step's
-    // before it.
+    // Lists the most recently published events: this step's in the last host phase, and the
+    // previous step's in earlier phases.
     Result<std::size_t> events(std::span<ThrongEvent> room) const;
 };
 
-// Gives the version.
+// Returns the library's version.
 inline Result<ThrongVersion> version() {
     ThrongVersion out{};
     const ThrongStatus status = throng_version(&out);
     return {status, out};
 }
 
-// Has all the library's memory come from the host, for the life of the process. It must be the
+// Sets the allocator for all of the library's memory, for the life of the process. It must be the
 // first call.
 inline Result<void> set_allocator(ThrongAllocate allocate, ThrongRelease release, void* user) {
     const ThrongStatus status = throng_set_allocator(allocate, release, user);
     return {status};
 }
 
-// Gives the axes and units of an engine.
+// Returns the axes and units of an engine.
 inline Result<ThrongAxes> axes_of(ThrongEngine engine) {
     ThrongAxes out{};
     const ThrongStatus status = throng_axes_of(engine, &out);
     return {status, out};
 }
 
-// Gives the budgets of a preset.
+// Returns the budgets of a preset.
 inline Result<ThrongBudgets> budgets_of(ThrongPreset preset) {
     ThrongBudgets out{};
     const ThrongStatus status = throng_budgets_of(preset, &out);
     return {status, out};
 }
 
-// Gives budgets with these totals, of which a quarter are vehicles.
+// Returns budgets with the given totals, of which a quarter are for vehicles.
 inline Result<ThrongBudgets> budgets_for(uint32_t dots, uint32_t stubs, uint32_t actors) {
     ThrongBudgets out{};
     const ThrongStatus status = throng_budgets_for(dots, stubs, actors, &out);
     return {status, out};
 }
 
-// Takes budgets for one observer, and gives those for so many who may be far apart. Each further
-// observer adds half of the stubs, occupants and parked cars, and a quarter of the rest.
+// Scales budgets for one observer to a number of observers that may be far apart. Each extra
+// observer adds half of the stubs, occupants and parked cars, and a quarter of the other budgets.
 inline Result<ThrongBudgets> budgets_for_observers(const ThrongBudgets& one, uint32_t observers) {
     ThrongBudgets out{};
     const ThrongStatus status = throng_budgets_for_observers(&one, observers, &out);
@@ -896,8 +936,8 @@ inline Result<bool> City::is_wall_between(const ThrongPoint& from, const ThrongP
     return {status, out};
 }
 
-// Lends every built-in class, for as long as the library is loaded: `car`, `bus`, `van`, `lorry`,
-// `lorry_with_trailer`, `motorbike`, `bicycle` and `tram`.
+// Returns every built-in vehicle class: `car`, `bus`, `van`, `lorry`, `lorry_with_trailer`,
+// `motorbike`, `bicycle` and `tram`. The list is valid while the library is loaded.
 inline Result<std::span<ThrongVehicleClass const>> town_classes() {
     ThrongVehicleClassList out{};
     const ThrongStatus status = throng_town_classes(&out);
@@ -1071,8 +1111,8 @@ inline Result<City> Map::bake_streamed(uint32_t most_cells) const {
     return {status, City(out)};
 }
 
-// Gives a lane with the usual values for its kind: two-way and 3 m wide for people; one-way, 3.2 m
-// wide and limited to 50 km/h for vehicles.
+// Returns a lane with the default values for its kind. For people it is two-way and 3 m wide. For
+// vehicles it is one-way, 3.2 m wide and limited to 50 km/h.
 inline Result<ThrongLanePlan> lane_plan_for(ThrongLaneKind kind) {
     ThrongLanePlan out{};
     const ThrongStatus status = throng_lane_plan_for(kind, &out);
@@ -1179,8 +1219,8 @@ inline Result<std::size_t> World::archetypes_to_load(std::span<uint16_t> room) c
     return {status, out};
 }
 
-// Gives the id of a member of a community's entry, counted from zero. It is the same in every
-// world.
+// Returns the stub id of a member of a community's entry. Members are numbered from zero. The id is
+// the same in every world.
 inline Result<ThrongStubId> member_id(const char* community, const char* entry, uint16_t member) {
     ThrongStubId out{};
     const ThrongStatus status = throng_member_id(community, entry, member, &out);
@@ -1402,8 +1442,8 @@ inline Result<ThrongRoutineId> World::add_routine(
     return {status, out};
 }
 
-// Declares a component, a resource or a message of `size` bytes, by the name that it is saved by.
-// Bytes that no field covers are not kept. The same declaration gives the same type again.
+// Declares a component, resource or message type of `size` bytes. `name` identifies it in saves.
+// Bytes that no field covers are not preserved. Repeating a declaration returns the same type.
 inline Result<ThrongType> type_declare(
     const char* name,
     uint32_t size,
@@ -1413,7 +1453,8 @@ inline Result<ThrongType> type_declare(
     return {status, out};
 }
 
-// Gives source that declares the same type in a language. It lasts for ever.
+// Returns source code that declares the same type in a language. The text is valid for the life of
+// the process.
 inline Result<const char*> type_source(ThrongType of, ThrongLanguage language) {
     const char* out{};
     const ThrongStatus status = throng_type_source(of, language, &out);
@@ -1791,7 +1832,7 @@ inline Result<std::span<uint8_t const>> World::finish_recording() const {
     return {status, span(out)};
 }
 
-// Gives the config that a recording's world is to be created with.
+// Returns the config to create a world with, in order to replay a recording.
 inline Result<ThrongConfig> recording_config(std::span<const uint8_t> bytes) {
     ThrongConfig out{};
     out.size = sizeof out;

@@ -26,7 +26,7 @@ typedef struct ThrongMoved {
     ThrongPoint to;
 } ThrongMoved;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongMovedList {
     const ThrongMoved* items;
     size_t count;
@@ -42,11 +42,11 @@ typedef struct ThrongLoaded {
     // What it held that has no place in this world, such as a component that is not registered, a
     // field that was dropped, or the closure of a lane that is gone.
     ThrongTextList skipped;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[16];
 } ThrongLoaded;
 
-// A value, or none.
+// An optional value.
 typedef struct ThrongOptionalLoaded {
     bool is_set;
     ThrongLoaded value;
@@ -60,7 +60,7 @@ typedef struct ThrongRestored {
     // save in it was loaded, as by `World::load`, and from format 2 on also its settings, demand,
     // entities and resources.
     ThrongOptionalLoaded as_save;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[32];
 } ThrongRestored;
 
@@ -71,7 +71,7 @@ typedef struct ThrongLoadedComponents {
     // What had values and has no place in this world: a component or a resource, such as `Mood`, or
     // a field, such as `Health.shield`.
     ThrongTextList skipped;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[16];
 } ThrongLoadedComponents;
 
@@ -87,7 +87,7 @@ typedef struct ThrongDivergence {
     const char* column;
 } ThrongDivergence;
 
-// A value, or none.
+// An optional value.
 typedef struct ThrongOptionalDivergence {
     bool is_set;
     ThrongDivergence value;
@@ -103,59 +103,63 @@ typedef struct ThrongReplayed {
     ThrongOptionalDivergence divergence;
     // Whether it was recorded by this simulation version. If not, hashes cannot be compared.
     bool is_comparable;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[15];
 } ThrongReplayed;
 
 // The hash of one column of the state.
 typedef struct ThrongColumnHash {
-    // Its table.
+    // The name of the column's table.
     const char* table;
-    // Its name.
+    // The column's name.
     const char* column;
-    // Its hash.
+    // The column's hash.
     uint64_t hash;
 } ThrongColumnHash;
 
 // ---- Calls
 
-// Lends a save: the hour, what scripts have set, and the savable stubs with their components.
+// Returns a save: the hour, the state that scripts have set, and the savable stubs with their
+// components. The result is borrowed.
 ThrongStatus throng_world_save(ThrongWorldId world, ThrongU8List* bytes);
 
-// Resets the world, and puts what a save holds in it. Register components and set the demand first.
+// Resets the world, and loads a save into it. Register components and set the demand first.
 ThrongStatus throng_world_load(
     ThrongWorldId world,
     const uint8_t* bytes,
     size_t byte_count,
     ThrongLoaded* loaded);
 
-// Takes the stubs out of the box between two opposite corners, and lends them as bytes.
+// Removes the stubs in the box between two opposite corners, and returns them as the bytes of a
+// region. The result is borrowed.
 ThrongStatus throng_world_export_region(
     ThrongWorldId world,
     const ThrongPoint* low,
     const ThrongPoint* high,
     ThrongU8List* bytes);
 
-// Takes in such stubs: all of them, or none if any id is here already.
+// Adds the stubs of an exported region: all of them, or none if any of their ids is already in the
+// world.
 ThrongStatus throng_world_import_region(
     ThrongWorldId world,
     const uint8_t* bytes,
     size_t byte_count,
     ThrongLoaded* loaded);
 
-// Lends a snapshot: the whole state, the settings and the demand.
+// Returns a snapshot: the whole state, the settings and the demand. The result is borrowed.
 ThrongStatus throng_world_snapshot(ThrongWorldId world, ThrongU8List* bytes);
 
-// Goes back, or forward, to a snapshot. The world must have its city, and the same types, systems
-// and routines. A refusal leaves the world as it was.
+// Restores a snapshot, which may be earlier or later than the current state. The world must have
+// the snapshot's city, and the same types, systems and routines. A failure leaves the world
+// unchanged.
 ThrongStatus throng_world_restore(
     ThrongWorldId world,
     const uint8_t* bytes,
     size_t byte_count,
     ThrongRestored* restored);
 
-// Lends the components and phases of these stubs and entities, and the resources if asked, in a
-// form that opens after their declarations have changed.
+// Saves the components and phases of the given stubs and entities, and optionally the resources.
+// The bytes can be loaded even after the types' declarations have changed. The result is borrowed.
 ThrongStatus throng_world_save_components(
     ThrongWorldId world,
     const ThrongHandle* handles,
@@ -163,8 +167,8 @@ ThrongStatus throng_world_save_components(
     bool with_resources,
     ThrongU8List* bytes);
 
-// Loads those: all, or none. The first rows go `onto` these stubs or entities, and the rest become
-// new entities, at the next sync point.
+// Loads saved components: all of them, or none. The first rows are applied to the stubs or entities
+// in `onto`, and the remaining rows become new entities, at the next sync point.
 ThrongStatus throng_world_load_components(
     ThrongWorldId world,
     const uint8_t* bytes,
@@ -173,18 +177,19 @@ ThrongStatus throng_world_load_components(
     size_t onto_count,
     ThrongLoadedComponents* loaded);
 
-// Records every later call that changes the world, but for those on components. Hashes are taken
-// every so many steps, or with zero only at the end. The note is kept for the host.
+// Starts recording every call that changes the world, except calls on components. Hashes are
+// recorded every `hash_every` steps; with zero, only at the end. The note is stored in the
+// recording for the host's use.
 ThrongStatus throng_world_start_recording(
     ThrongWorldId world,
     uint32_t hash_every,
     const uint8_t* note,
     size_t note_count);
 
-// Ends that, and lends the recording.
+// Stops recording, and returns the recording's bytes. The result is borrowed.
 ThrongStatus throng_world_finish_recording(ThrongWorldId world, ThrongU8List* bytes);
 
-// Gives the config that a recording's world is to be created with.
+// Returns the config to create a world with, in order to replay a recording.
 ThrongStatus throng_recording_config(const uint8_t* bytes, size_t byte_count, ThrongConfig* config);
 
 // Copies a recording's note.
@@ -195,38 +200,40 @@ ThrongStatus throng_recording_note(
     size_t capacity,
     uint64_t* count);
 
-// Names the baked city that later replays copy from, where their recordings add a cell.
+// Sets the baked city from which later replays copy the cells that their recordings add.
 ThrongStatus throng_world_set_replay_cells(ThrongWorldId world, ThrongCityId from);
 
-// Plays a recording into a new world that has its config and city, and the same systems and
-// routines.
+// Replays a whole recording. The world must be new, and have the recording's config and city, and
+// the same systems and routines.
 ThrongStatus throng_world_replay(
     ThrongWorldId world,
     const uint8_t* bytes,
     size_t byte_count,
     ThrongReplayed* replayed);
 
-// Prepares to play it a step at a time instead. The bytes are copied.
+// Prepares to replay a recording one step at a time. The bytes are copied.
 ThrongStatus throng_world_start_replay(
     ThrongWorldId world,
     const uint8_t* bytes,
     size_t byte_count);
 
-// Begins the recording's next step, which `throng_world_end` ends. None is found after the last, or
-// where the hashes differ. May return THRONG_STATUS_NOT_FOUND.
+// Begins the replay's next step. End it with `throng_world_end`. Finds nothing after the last step,
+// or once the hashes differ. May return THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_world_begin_replayed(ThrongWorldId world);
 
-// Tells how that replay has gone so far.
+// Returns the result so far of a step-by-step replay.
 ThrongStatus throng_world_replayed(ThrongWorldId world, ThrongReplayed* replayed);
 
-// Gives a hash of the whole state: equal wherever one seed has had the same inputs.
+// Returns a hash of the whole state. The same seed and inputs give the same hash on every machine.
 ThrongStatus throng_world_state_hash(ThrongWorldId world, uint64_t* hash);
 
-// Checks the world's internal indices and invariants, between steps. If one is broken the status is
-// `THRONG_STATUS_INVALID`, and the message names it. It changes nothing and allocates nothing.
+// Checks the world's internal indices and invariants, between steps. If one is broken, the status
+// is `THRONG_STATUS_INVALID` and the message names it. The call changes nothing and allocates
+// nothing.
 ThrongStatus throng_world_validate(ThrongWorldId world);
 
-// Lists the hash of every column of the state, in a fixed order: to find where two runs part.
+// Lists the hash of every column of the state, in a fixed order. Use it to find where two runs
+// diverge.
 ThrongStatus throng_world_column_hashes(
     ThrongWorldId world,
     ThrongColumnHash* room,

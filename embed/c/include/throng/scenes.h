@@ -16,25 +16,26 @@ extern "C" {
 
 // ---- Types
 
-// How a scene is meant to be run.
+// A scene's run settings.
 typedef struct ThrongSceneInfo {
     // How many steps a run of it has.
     uint32_t frames;
     // How many cameras it has: at least one.
     uint32_t observers;
-    // How many steps make a second.
+    // Steps per second.
     double frame_rate;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[16];
 } ThrongSceneInfo;
 
 // ---- Calls
 
-// Reads a scene file, whose name ends in `.toml`. Any other file gives the default scene on that
-// map.
+// Reads a scene file, whose name must end in `.toml`. Any other file is read as a map, and gives
+// the default scene on that map.
 ThrongStatus throng_scene_open(const char* path, ThrongSceneId* scene);
 
-// Reads the bytes of a scene file. Errors name `path`, and a map is sought beside it.
+// Reads a scene file from memory. `path` is used in error messages, and the scene's map is found
+// relative to it.
 ThrongStatus throng_scene_parse(
     const uint8_t* bytes,
     size_t byte_count,
@@ -44,29 +45,32 @@ ThrongStatus throng_scene_parse(
 // Destroys a scene.
 ThrongStatus throng_scene_destroy(ThrongSceneId scene);
 
-// Tells how it is meant to be run.
+// Returns a scene's run settings: its frames, observers and frame rate.
 ThrongStatus throng_scene_info(ThrongSceneId scene, ThrongSceneInfo* info);
 
-// Opens its map, or generates it.
+// Opens or generates a scene's map.
 ThrongStatus throng_scene_map(ThrongSceneId scene, const ThrongAxes* axes, ThrongMapId* map);
 
-// The same, and bakes it.
+// Opens or generates a scene's map, and bakes it.
 ThrongStatus throng_scene_bake(ThrongSceneId scene, const ThrongAxes* axes, ThrongCityId* city);
 
-// Makes its world in a city, with its settings and its demand, and with a config's `tag`.
+// Creates a world in a city, with the scene's settings and demand. `tag` becomes the config's
+// `tag`.
 ThrongStatus throng_scene_start(
     ThrongSceneId scene,
     ThrongCityId city,
     uint16_t tag,
     ThrongWorldId* world);
 
-// Submits what is due of its scene's script. Call it before every step, with that step's observers.
+// Submits the commands of the scene's script that are due. Call it before every step, with that
+// step's observers.
 ThrongStatus throng_world_play_scene(
     ThrongWorldId world,
     const ThrongObserver* observers,
     size_t observer_count);
 
-// Moves its scene's cameras on by up to a minute, and lends them until the next such call.
+// Advances the scene's cameras by up to a minute, and returns them. The result is borrowed, and
+// valid until the next call of this function.
 ThrongStatus throng_world_move_cameras(
     ThrongWorldId world,
     double dt_seconds,

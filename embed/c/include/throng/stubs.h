@@ -128,7 +128,7 @@ enum {
     THRONG_REASON_STREAMED_OUT = 13,
 };
 
-// A value, or none.
+// An optional value.
 typedef struct ThrongOptionalReason {
     bool is_set;
     ThrongReason value;
@@ -147,7 +147,7 @@ enum {
     THRONG_ACTOR_TIER_OCCUPANT = 3,
 };
 
-// A value, or none.
+// An optional value.
 typedef struct ThrongOptionalActorTier {
     bool is_set;
     ThrongActorTier value;
@@ -167,7 +167,7 @@ typedef struct ThrongStub {
     ThrongHandle vehicle;
     // A small state that the host keeps with it.
     uint32_t state;
-    // The way that it faces: the host's yaw, in radians.
+    // The facing direction: the yaw about the host's up axis, in radians.
     float heading;
     // Its speed.
     float speed_mps;
@@ -202,7 +202,7 @@ typedef struct ThrongStub {
     ThrongOptionalReason retired;
     // The tier of its attached actor.
     ThrongOptionalActorTier tier;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[32];
 } ThrongStub;
 
@@ -216,9 +216,9 @@ typedef struct ThrongNeighbour {
 
 // A stub that is retired and not yet freed.
 typedef struct ThrongOrphan {
-    // Its identity.
+    // The stub's id.
     ThrongStubId id;
-    // Its handle.
+    // The stub's handle.
     ThrongHandle stub;
 } ThrongOrphan;
 
@@ -253,7 +253,7 @@ typedef struct ThrongWait {
     ThrongHandle on;
     // What it waits for.
     ThrongWaitCause cause;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[15];
 } ThrongWait;
 
@@ -316,19 +316,19 @@ typedef struct ThrongVehicleDetail {
     ThrongLights lights;
     // The people in it, the driver included, whether they are stubs or only this number.
     uint8_t occupants;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[16];
 } ThrongVehicleDetail;
 
-// The size of a vehicle, which follows from its look.
+// The size of a vehicle, which its look determines.
 typedef struct ThrongVehicleSize {
     // From bumper to bumper.
     float length_m;
     // Without mirrors.
     float width_m;
-    // Whether it is a bus.
+    // Whether the vehicle is a bus.
     bool is_bus;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[7];
 } ThrongVehicleSize;
 
@@ -369,7 +369,7 @@ typedef struct ThrongLedger {
     float target;
     // Its living dots and stubs, and the stubs scheduled to spawn on it.
     uint32_t actual;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[16];
 } ThrongLedger;
 
@@ -384,7 +384,7 @@ enum {
     THRONG_LIGHT_GREEN = 2,
 };
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongLightList {
     const ThrongLight* items;
     size_t count;
@@ -398,7 +398,7 @@ typedef struct ThrongActor {
     ThrongHandle stub;
     // Where to put it, in world coordinates.
     ThrongPoint position;
-    // The way that it faces: the host's yaw, in radians.
+    // The facing direction: the yaw about the host's up axis, in radians.
     float heading;
     // Its speed.
     float speed_mps;
@@ -416,17 +416,17 @@ typedef struct ThrongActor {
     ThrongActorTier tier;
     // What it is doing.
     ThrongActivity activity;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[13];
 } ThrongActor;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongActorList {
     const ThrongActor* items;
     size_t count;
 } ThrongActorList;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongVehicleDetailList {
     const ThrongVehicleDetail* items;
     size_t count;
@@ -434,14 +434,15 @@ typedef struct ThrongVehicleDetailList {
 
 // ---- Calls
 
-// Looks up a stub, whether pending, living or retired, until it is removed. May return
-// THRONG_STATUS_NOT_FOUND.
+// Looks up a stub by handle. Pending, live and retired stubs are all found, until they are removed.
+// May return THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_world_stub(ThrongWorldId world, ThrongHandle handle, ThrongStub* stub);
 
-// The same, by id. May return THRONG_STATUS_NOT_FOUND.
+// Looks up a stub by id. Pending, live and retired stubs are all found, until they are removed. May
+// return THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_world_stub_by_id(ThrongWorldId world, ThrongStubId id, ThrongStub* stub);
 
-// Lists every stub on a lane, retired ones included until they are freed.
+// Lists every stub that is on a lane, including retired stubs that have not been freed yet.
 ThrongStatus throng_world_stubs(
     ThrongWorldId world,
     ThrongStub* room,
@@ -466,7 +467,7 @@ ThrongStatus throng_world_stubs_in_box(
     size_t capacity,
     uint64_t* count);
 
-// Lists as many of the stubs nearest to a point as there is room for, nearest first.
+// Lists the stubs nearest to a point, nearest first, up to the capacity.
 ThrongStatus throng_world_nearest_stubs(
     ThrongWorldId world,
     const ThrongPoint* point,
@@ -481,21 +482,20 @@ ThrongStatus throng_world_orphans(
     size_t capacity,
     uint64_t* count);
 
-// Tells what a stub waits for: a vehicle that stands, or somebody at the kerb of a crossing. May
-// return THRONG_STATUS_NOT_FOUND.
+// Returns what a stub is waiting for, if it is a stopped vehicle or a pedestrian at the kerb of a
+// crossing. May return THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_world_wait(ThrongWorldId world, ThrongHandle stub, ThrongWait* wait);
 
-// Looks up the detail of any living vehicle, whatever its level. May return
-// THRONG_STATUS_NOT_FOUND.
+// Returns the details of a live vehicle, at any vehicle level. May return THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_world_vehicle(
     ThrongWorldId world,
     ThrongHandle stub,
     ThrongVehicleDetail* vehicle);
 
-// Gives the size of a vehicle with a look, be it a dot or a stub.
+// Returns the size of a vehicle with the given look. It applies to both dots and stubs.
 ThrongStatus throng_world_vehicle_size(ThrongWorldId world, uint16_t look, ThrongVehicleSize* size);
 
-// Lists those of a vehicle's occupants who are stubs.
+// Lists the occupants of a vehicle that are stubs.
 ThrongStatus throng_world_occupants(
     ThrongWorldId world,
     ThrongHandle vehicle,
@@ -503,14 +503,14 @@ ThrongStatus throng_world_occupants(
     size_t capacity,
     uint64_t* count);
 
-// Tells how far a token has come. An ended one is known for a while. May return
+// Returns a token's status. A token that has ended can still be looked up for a while. May return
 // THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_world_token_status(
     ThrongWorldId world,
     ThrongToken token,
     ThrongTokenStatus* status);
 
-// Gives the parts that actors of a tier are built with.
+// Returns the parts that actors of a tier are built with.
 ThrongStatus throng_world_tier_components(
     ThrongWorldId world,
     ThrongActorTier tier,
@@ -522,7 +522,7 @@ ThrongStatus throng_world_ledger(
     ThrongFragmentId fragment,
     ThrongLedger* ledger);
 
-// Tells what the signal of a connector or crossing shows, if it has one. May return
+// Returns the signal light of a connector or crossing, if it has a signal. May return
 // THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_world_signal(ThrongWorldId world, ThrongLaneId lane, ThrongLight* light);
 

@@ -42,31 +42,32 @@ enum {
     THRONG_SCALAR_F32 = 9,
     // A double.
     THRONG_SCALAR_F64 = 10,
-    // A handle, which names the same stub or entity again when it is saved and loaded with it.
+    // A handle. If its stub or entity is saved and loaded with it, it refers to that stub or entity
+    // again.
     THRONG_SCALAR_HANDLE = 11,
     // A stub's id.
     THRONG_SCALAR_STUB_ID = 12,
     // A token.
     THRONG_SCALAR_TOKEN = 13,
-    // One byte that counts the field's variants from zero.
+    // One byte: the index of a variant, from zero.
     THRONG_SCALAR_ENUM = 14,
 };
 
-// One scalar of a component, or an array of them.
+// One field of a component: a scalar, or an array of scalars.
 typedef struct ThrongField {
-    // The name that it is saved and shown by.
+    // The name that identifies the field in saves and tools.
     const char* path;
-    // The bytes before it.
+    // The field's offset, in bytes.
     uint32_t offset;
-    // How many values it has: one, unless it is an array.
+    // The number of values: one, unless the field is an array.
     uint32_t count;
-    // Its type.
+    // The type of each value.
     ThrongScalar scalar;
-    // For an enum, the names of its variants in order, with commas between them.
+    // For an enum, the names of its variants in order, separated by commas.
     const char* variants;
 } ThrongField;
 
-// A language that a type can be written in.
+// A language that a type's source can be generated in.
 typedef uint8_t ThrongLanguage;
 enum {
     // A header for C and C++.
@@ -77,9 +78,9 @@ enum {
 
 // A value of one of the host's types, or an array of them.
 typedef struct ThrongValue {
-    // Its type.
+    // The value's type.
     ThrongType of;
-    // Where it is. It may be null if its type has no fields.
+    // A pointer to the value. It may be null if the type has no fields.
     const void* data;
 } ThrongValue;
 
@@ -100,66 +101,68 @@ typedef uint8_t ThrongPhases;
 // Every host phase.
 #define THRONG_PHASES_ALL THRONG_AS(ThrongPhases, 0x3fu)
 
-// What a term does with its type. Only those up to `Without` can be a query's.
+// How a term uses its type. A query can use only the values up to `Without`.
 typedef uint8_t ThrongUse;
 enum {
-    // Matches those that have the component, and reads its column.
+    // Matches rows that have the component, and reads its column.
     THRONG_USE_READ = 0,
-    // The same, and writes it.
+    // Matches rows that have the component, and reads and writes its column.
     THRONG_USE_WRITE = 1,
-    // Reads its column, which is null for rows that lack it.
+    // Reads the component's column, which is null for rows that lack the component.
     THRONG_USE_MAYBE_READ = 2,
-    // The same, and writes it.
+    // Reads and writes the component's column, which is null for rows that lack the component.
     THRONG_USE_MAYBE_WRITE = 3,
-    // Matches those that have the component or the tag.
+    // Matches rows that have the component or tag.
     THRONG_USE_WITH = 4,
-    // Matches those that lack it.
+    // Matches rows that lack the component or tag.
     THRONG_USE_WITHOUT = 5,
-    // Reads a resource, which is its column.
+    // Reads a resource. The term's column points to the resource.
     THRONG_USE_READ_RESOURCE = 6,
-    // Writes one. It keeps the system on one thread.
+    // Reads and writes a resource. The system then runs on one thread.
     THRONG_USE_WRITE_RESOURCE = 7,
-    // Reads the component of others, with `throng_batch_look_up`.
+    // Reads the component of other stubs and entities, with `throng_batch_look_up`.
     THRONG_USE_LOOK_UP = 8,
-    // Writes it too. It keeps the system on one thread.
+    // Reads and writes the component of other stubs and entities. The system then runs on one
+    // thread.
     THRONG_USE_LOOK_UP_TO_WRITE = 9,
-    // Has the system called for each such message whose target matches. The message is its column.
+    // Calls the system for each message of this type whose target matches. The term's column points
+    // to the message.
     THRONG_USE_RECEIVE = 10,
-    // Sends such messages.
+    // Sends messages of this type.
     THRONG_USE_SEND = 11,
     // Adds and removes the component.
     THRONG_USE_EDIT = 12,
-    // Creates entities, each with the types of all the terms that do.
+    // Creates entities. Each new entity has the types of all of the system's create terms.
     THRONG_USE_CREATE = 13,
-    // Destroys, clones and sets phases. It has no type.
+    // Destroys and clones entities, and sets phases. This term has no type.
     THRONG_USE_ENTITIES = 14,
-    // Submits commands. It has no type.
+    // Submits commands. This term has no type.
     THRONG_USE_COMMANDS = 15,
 };
 
-// One thing that a system or a query does.
+// Declares one way in which a system or query uses a type.
 typedef struct ThrongTerm {
-    // What it does.
+    // How the type is used.
     ThrongUse does;
-    // What it does that with.
+    // The type.
     ThrongType of;
 } ThrongTerm;
 
-// Rows that lie together and match a query.
+// A contiguous run of rows that match a query.
 typedef struct ThrongRows {
-    // The handle of each.
+    // The handle of each row.
     ThrongHandleList handles;
-    // For each term, its column or null. They are the world's own memory.
+    // For each term, its column or null. The columns point into the world's memory.
     ThrongPointerList columns;
 } ThrongRows;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongRowsList {
     const ThrongRows* items;
     size_t count;
 } ThrongRowsList;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongFieldList {
     const ThrongField* items;
     size_t count;
@@ -167,15 +170,15 @@ typedef struct ThrongFieldList {
 
 // A component that a world has registered.
 typedef struct ThrongComponentInfo {
-    // The name that it is saved and shown by.
+    // The name that identifies the component in saves and tools.
     const char* name;
-    // The bytes that a value takes in memory.
+    // The size of one value in memory, in bytes.
     uint64_t value_bytes;
-    // Its fields, in order.
+    // The fields, in order.
     ThrongFieldList fields;
 } ThrongComponentInfo;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongComponentInfoList {
     const ThrongComponentInfo* items;
     size_t count;
@@ -183,11 +186,11 @@ typedef struct ThrongComponentInfoList {
 
 // The value of a field, or of one item of an array.
 typedef struct ThrongFieldValue {
-    // Such as `points` or `colour.2`.
+    // The field's path, such as `points` or `colour.2`.
     const char* path;
-    // Its type, which says which of the rest holds it.
+    // The field's type, which says which of the members below holds the value.
     ThrongScalar scalar;
-    // A bool, a whole number, a handle, an id or a token. One below zero wraps round.
+    // A bool, an integer, a handle, an id or a token. Negative integers are in two's complement.
     uint64_t whole;
     // A float or a double.
     double real;
@@ -195,7 +198,7 @@ typedef struct ThrongFieldValue {
     const char* variant;
 } ThrongFieldValue;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongFieldValueList {
     const ThrongFieldValue* items;
     size_t count;
@@ -203,13 +206,13 @@ typedef struct ThrongFieldValueList {
 
 // A copy of a component or a resource.
 typedef struct ThrongInspected {
-    // Its name.
+    // The name of the component or resource.
     const char* name;
-    // Each of its values, in order.
+    // The values of its fields, in order.
     ThrongFieldValueList values;
 } ThrongInspected;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongInspectedList {
     const ThrongInspected* items;
     size_t count;
@@ -225,33 +228,34 @@ typedef struct ThrongTime {
     double seconds;
     // How many steps there have been, this one included.
     uint64_t frame;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[8];
 } ThrongTime;
 
-// One call of a system. It, and all that it points to, lasts until the call returns.
+// The data for one call of a system. The batch and everything that it points to are valid until the
+// system returns.
 typedef struct ThrongBatch {
-    // How many rows it has: one for a message, and none for a system without terms about rows.
+    // The number of rows: one for a message, and zero for a system with no terms that match rows.
     uint64_t count;
-    // For each term, its column, resource or message, or null. They are the world's own memory.
+    // For each term, its column, resource or message, or null. These point into the world's memory.
     ThrongPointerList columns;
     // The world's clock.
     ThrongTime time;
-    // The library's own.
+    // For the library's internal use.
     void* context;
 } ThrongBatch;
 
-// How a system is set up.
+// The options of a system.
 typedef struct ThrongSystemOptions {
-    // Its size.
+    // The size of this struct, in bytes.
     uint32_t size;
-    // A host phase.
+    // The host phase that the system runs in.
     ThrongPhase phase;
-    // Keeps it on one thread, where it has the whole of its queues to fill.
+    // Runs the system on one thread, which can then use the full capacity of the system's queues.
     bool is_serial;
-    // The room in each of its queues, or zero for that of the config.
+    // The capacity of each of the system's queues in bytes, or zero to use the config's value.
     uint32_t queue_bytes;
-    // What it is called in refusals, traces and drawings.
+    // The system's name in error messages, traces and schedule graphs.
     const char* name;
 } ThrongSystemOptions;
 ThrongStatus throng_system_options_defaults(ThrongSystemOptions* defaults);
@@ -264,14 +268,14 @@ static inline ThrongSystemOptions throng_default_system_options(void) {
 
 // ---- Callbacks
 
-// A system. It may be called on several threads at once, for different rows, and must touch only
-// what its terms declare. The world itself is busy meanwhile: use the calls on its batch.
+// A system. It may be called on several threads at once, for different rows, and must access only
+// what its terms declare. The world is busy while a system runs, so use the calls on the batch.
 typedef void (*ThrongSystem)(void* user, const ThrongBatch* batch);
 
 // ---- Calls
 
-// Declares a component, a resource or a message of `size` bytes, by the name that it is saved by.
-// Bytes that no field covers are not kept. The same declaration gives the same type again.
+// Declares a component, resource or message type of `size` bytes. `name` identifies it in saves.
+// Bytes that no field covers are not preserved. Repeating a declaration returns the same type.
 ThrongStatus throng_type_declare(
     const char* name,
     uint32_t size,
@@ -279,29 +283,30 @@ ThrongStatus throng_type_declare(
     size_t field_count,
     ThrongType* declared);
 
-// Gives source that declares the same type in a language. It lasts for ever.
+// Returns source code that declares the same type in a language. The text is valid for the life of
+// the process.
 ThrongStatus throng_type_source(ThrongType of, ThrongLanguage language, const char** source);
 
-// Lets entities have a component, and stubs of these kinds. A world has room for 112 components, of
-// up to 4,096 bytes each.
+// Registers a component for entities, and for stubs of the given kinds. A world can have 112
+// components, of up to 4,096 bytes each.
 ThrongStatus throng_world_register(ThrongWorldId world, ThrongType of, ThrongKindSet kinds);
 
-// Has every stub of these kinds that is made from now on start with a component, which it
-// registers.
+// Registers a component, and gives this value of it to every new stub of the given kinds.
 ThrongStatus throng_world_give_new_stubs(
     ThrongWorldId world,
     ThrongKindSet kinds,
     const ThrongValue* value);
 
-// Sets a resource: a value that the world has one of.
+// Sets a resource: a value of which the world has a single instance.
 ThrongStatus throng_world_set_resource(ThrongWorldId world, const ThrongValue* value);
 
-// Points to a resource, which may be changed in place until the next step. May return
+// Returns a pointer to a resource, which you may modify in place until the next step. May return
 // THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_world_resource(ThrongWorldId world, ThrongType of, void** value);
 
-// Makes `count` entities, or none if they do not all fit, and lends their handles. Each value is an
-// array of `count`. They are pending until the next sync point.
+// Creates `count` entities, or none if they do not all fit, and returns their handles as a borrowed
+// list. Each value is an array of `count` items. The entities are pending until the next sync
+// point.
 ThrongStatus throng_world_spawn(
     ThrongWorldId world,
     const ThrongValue* values,
@@ -310,25 +315,25 @@ ThrongStatus throng_world_spawn(
     ThrongPhases phases,
     ThrongHandleList* handles);
 
-// Makes `count` entities with the components and phases that an entity or a stub has now, and lends
-// their handles.
+// Creates `count` entities with the current components and phases of an entity or stub, and returns
+// their handles as a borrowed list.
 ThrongStatus throng_world_clone_entity(
     ThrongWorldId world,
     ThrongHandle original,
     uint32_t count,
     ThrongHandleList* handles);
 
-// Destroys an entity, or asks a stub to leave.
+// Destroys an entity, or requests that a stub be despawned.
 ThrongStatus throng_world_destroy_entity(ThrongWorldId world, ThrongHandle target);
 
-// Gives a stub or entity a component, or a new value of it.
+// Adds a component to a stub or entity, or replaces its value.
 ThrongStatus throng_world_add(ThrongWorldId world, ThrongHandle target, const ThrongValue* value);
 
-// Takes a component away, if it has it.
+// Removes a component from a stub or entity, if it has that component.
 ThrongStatus throng_world_remove(ThrongWorldId world, ThrongHandle target, ThrongType of);
 
-// Points to a component of a stub or entity, which may be changed in place until the next call that
-// changes the world. May return THRONG_STATUS_NOT_FOUND.
+// Returns a pointer to a component of a stub or entity. You may modify the component in place until
+// the next call that changes the world. May return THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_world_get(
     ThrongWorldId world,
     ThrongHandle target,
@@ -338,63 +343,67 @@ ThrongStatus throng_world_get(
 // Sets the host phases that a stub or entity takes part in.
 ThrongStatus throng_world_set_phases(ThrongWorldId world, ThrongHandle target, ThrongPhases phases);
 
-// Sends a message, which enters the queue of each system that its target matches.
+// Sends a message. It is queued for each system that matches its target.
 ThrongStatus throng_world_send(
     ThrongWorldId world,
     ThrongHandle target,
     const ThrongValue* message);
 
-// Puts a sync point after the systems that a host phase has so far. Every such phase ends with one.
+// Adds a sync point after the systems added to a host phase so far. Every host phase also ends with
+// one.
 ThrongStatus throng_world_add_sync_point(ThrongWorldId world, ThrongPhase phase);
 
-// Makes a sync point now, and tells how many of the changes that waited were refused.
+// Runs a sync point now, and returns the number of queued changes that were rejected.
 ThrongStatus throng_world_sync(ThrongWorldId world, uint64_t* refused);
 
-// Gives the host phases that a stub or entity takes part in. May return THRONG_STATUS_NOT_FOUND.
+// Returns the host phases that a stub or entity takes part in. May return THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_world_phases(ThrongWorldId world, ThrongHandle target, ThrongPhases* phases);
 
-// Tells whether a handle names a stub or an entity, pending and leaving ones included.
+// Returns whether a handle refers to a stub or entity, including one that is pending or being
+// despawned.
 ThrongStatus throng_world_contains(ThrongWorldId world, ThrongHandle handle, bool* is_there);
 
-// Tells whether it names one that has yet to join, and so matches no query.
+// Returns whether a stub or entity is pending: it has not joined the world yet, and matches no
+// query.
 ThrongStatus throng_world_is_pending(ThrongWorldId world, ThrongHandle handle, bool* is_pending);
 
-// Lends the stubs and entities that match some terms, until the next query or the next call that
-// changes the world.
+// Returns the stubs and entities that match the terms. The result is borrowed, and valid until the
+// next query or the next call that changes the world.
 ThrongStatus throng_world_query(
     ThrongWorldId world,
     const ThrongTerm* terms,
     size_t term_count,
     ThrongRowsList* matches);
 
-// Lends the components that a world has registered, in any language.
+// Returns the components registered in a world, from any language. The result is borrowed.
 ThrongStatus throng_world_components(ThrongWorldId world, ThrongComponentInfoList* components);
 
-// Lends copies of the components of a stub or entity.
+// Returns copies of the components of a stub or entity. The result is borrowed.
 ThrongStatus throng_world_inspect(
     ThrongWorldId world,
     ThrongHandle target,
     ThrongInspectedList* components);
 
-// Lends copies of the resources.
+// Returns copies of the resources. The result is borrowed.
 ThrongStatus throng_world_inspect_resources(ThrongWorldId world, ThrongInspectedList* resources);
 
-// Sets one value of a component at the next sync point. A number of another type will do if the
-// field holds it exactly.
+// Sets one field of a component at the next sync point. A number of another type is accepted if the
+// field can hold it exactly.
 ThrongStatus throng_world_set_field(
     ThrongWorldId world,
     ThrongHandle target,
     const char* component,
     const ThrongFieldValue* value);
 
-// The same for a resource, which changes at once.
+// Sets one field of a resource immediately. A number of another type is accepted if the field can
+// hold it exactly.
 ThrongStatus throng_world_set_resource_field(
     ThrongWorldId world,
     const char* resource,
     const ThrongFieldValue* value);
 
-// Adds a system to the end of a host phase. It has up to 32 terms, whose components must be
-// registered and whose resources must be set.
+// Adds a system at the end of a host phase. A system has up to 32 terms. Register their components
+// and set their resources first.
 ThrongStatus throng_world_add_system(
     ThrongWorldId world,
     const ThrongSystemOptions* options,
@@ -403,51 +412,52 @@ ThrongStatus throng_world_add_system(
     ThrongSystem system,
     void* user);
 
-// Gives the handle of a row.
+// Returns the handle of a row.
 ThrongStatus throng_batch_handle(const ThrongBatch* batch, uint64_t row, ThrongHandle* handle);
 
-// Gives random bits that follow from the seed, the system, the frame, the row's handle, the message
-// and `draw`, and so not from the order of work.
+// Returns random bits that depend only on the seed, the system, the frame, the row's handle, the
+// message and `draw`. They do not depend on the order of execution.
 ThrongStatus throng_batch_random(
     const ThrongBatch* batch,
     uint32_t row,
     uint32_t draw,
     uint64_t* bits);
 
-// Points to the component of another, for a term that looks it up. May return
-// THRONG_STATUS_NOT_FOUND.
+// Returns a pointer to a component of another stub or entity. The system needs a look-up term for
+// the type. May return THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_batch_look_up(
     const ThrongBatch* batch,
     ThrongHandle target,
     ThrongType of,
     void** value);
 
-// Sends a message. Systems later in the order get it in this step, and the others in the next.
+// Sends a message. Later systems receive it in this step, and the other systems in the next step.
 ThrongStatus throng_batch_send(
     const ThrongBatch* batch,
     ThrongHandle target,
     const ThrongValue* message);
 
-// Gives a stub or entity a component, or a new value of it, at the next sync point.
+// Adds a component to a stub or entity, or replaces its value, at the next sync point.
 ThrongStatus throng_batch_add(
     const ThrongBatch* batch,
     ThrongHandle target,
     const ThrongValue* value);
 
-// Takes one away at the next sync point.
+// Removes a component from a stub or entity at the next sync point.
 ThrongStatus throng_batch_remove(const ThrongBatch* batch, ThrongHandle target, ThrongType of);
 
-// Makes an entity at the next sync point, of a value for each term that creates, in their order.
+// Creates an entity at the next sync point. Pass one value for each of the system's create terms,
+// in the order of the terms.
 ThrongStatus throng_batch_create(
     const ThrongBatch* batch,
     const ThrongValue* values,
     size_t value_count,
     ThrongPhases phases);
 
-// Destroys an entity, or asks a stub to leave, at the next sync point.
+// Destroys an entity, or requests that a stub be despawned, at the next sync point.
 ThrongStatus throng_batch_destroy_entity(const ThrongBatch* batch, ThrongHandle target);
 
-// Makes a copy of an entity at the next sync point.
+// Clones an entity at the next sync point.
 ThrongStatus throng_batch_clone_entity(const ThrongBatch* batch, ThrongHandle original);
 
 // Sets the phases that a stub or entity takes part in, at the next sync point.
@@ -456,16 +466,16 @@ ThrongStatus throng_batch_set_phases(
     ThrongHandle target,
     ThrongPhases phases);
 
-// Queues a command, which the next step takes after those of its input.
+// Queues a command. The next step applies it after the commands of its input.
 ThrongStatus throng_batch_submit(const ThrongBatch* batch, const ThrongCommand* command);
 
-// As `throng_world_stub`. May return THRONG_STATUS_NOT_FOUND.
+// The same as `throng_world_stub`, for use in a system. May return THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_batch_stub(const ThrongBatch* batch, ThrongHandle handle, ThrongStub* stub);
 
-// As `throng_world_stub_by_id`. May return THRONG_STATUS_NOT_FOUND.
+// The same as `throng_world_stub_by_id`, for use in a system. May return THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_batch_stub_by_id(const ThrongBatch* batch, ThrongStubId id, ThrongStub* stub);
 
-// As `throng_world_stubs_within`.
+// The same as `throng_world_stubs_within`, for use in a system.
 ThrongStatus throng_batch_stubs_within(
     const ThrongBatch* batch,
     const ThrongPoint* centre,
@@ -474,7 +484,7 @@ ThrongStatus throng_batch_stubs_within(
     size_t capacity,
     uint64_t* count);
 
-// As `throng_world_stubs_in_box`.
+// The same as `throng_world_stubs_in_box`, for use in a system.
 ThrongStatus throng_batch_stubs_in_box(
     const ThrongBatch* batch,
     const ThrongPoint* low,
@@ -483,7 +493,7 @@ ThrongStatus throng_batch_stubs_in_box(
     size_t capacity,
     uint64_t* count);
 
-// As `throng_world_nearest_stubs`.
+// The same as `throng_world_nearest_stubs`, for use in a system.
 ThrongStatus throng_batch_nearest_stubs(
     const ThrongBatch* batch,
     const ThrongPoint* point,
@@ -491,32 +501,33 @@ ThrongStatus throng_batch_nearest_stubs(
     size_t capacity,
     uint64_t* count);
 
-// Lists the events published last: this step's in the last host phase, and the last step's before
-// it.
+// Lists the most recently published events: this step's in the last host phase, and the previous
+// step's in earlier phases.
 ThrongStatus throng_batch_events(
     const ThrongBatch* batch,
     ThrongEvent* room,
     size_t capacity,
     uint64_t* count);
 
-// Makes a facade for one component of a stub or entity, which need not have it yet.
+// Creates a facade for one component of a stub or entity. The target need not have the component
+// yet.
 ThrongStatus throng_world_facade(
     ThrongWorldId world,
     ThrongHandle target,
     ThrongType of,
     ThrongFacadeId* facade);
 
-// Destroys a facade. It may outlive its world.
+// Destroys a facade. A facade may outlive its world.
 ThrongStatus throng_facade_destroy(ThrongFacadeId facade);
 
-// Copies the component, whose type is `of`, as of the last sync point. May return
-// THRONG_STATUS_NOT_FOUND.
+// Copies the component's value as of the last sync point. `of` must be the component's type. May
+// return THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_facade_read(ThrongFacadeId facade, ThrongType of, void* value);
 
 // Sets the component at the next sync point.
 ThrongStatus throng_facade_write(ThrongFacadeId facade, const ThrongValue* value);
 
-// Sends a message about its stub or entity at the next sync point.
+// Sends a message to the facade's stub or entity at the next sync point.
 ThrongStatus throng_facade_call(ThrongFacadeId facade, const ThrongValue* message);
 
 #ifdef __cplusplus

@@ -38,7 +38,7 @@ typedef struct ThrongMemory {
     uint64_t working;
     // The tables and queues of the host's entities and systems. Stubs' components count as stubs.
     uint64_t systems;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[32];
 } ThrongMemory;
 
@@ -124,7 +124,7 @@ typedef struct ThrongObserver {
     // Its picture is drawn on another machine, whose dots are not this world's. Dots then become
     // stubs before they are within its braking distance, as there each is a new arrival.
     bool is_remote;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[22];
 } ThrongObserver;
 ThrongStatus throng_observer_defaults(ThrongObserver* defaults);
@@ -134,7 +134,7 @@ static inline ThrongObserver throng_default_observer(void) {
     return value;
 }
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongObserverList {
     const ThrongObserver* items;
     size_t count;
@@ -142,29 +142,29 @@ typedef struct ThrongObserverList {
 
 // The input of one step.
 typedef struct ThrongInput {
-    // Its size.
+    // The size of this struct, in bytes.
     uint32_t size;
-    // The gates that the host holds shut.
+    // The gates that the host keeps closed.
     ThrongGates gates;
-    // The time to advance. More than the limit of a step is clamped.
+    // The time to advance, in seconds. It is clamped to the config's `max_step_seconds`.
     double dt_seconds;
-    // Who is looking.
+    // The cameras.
     ThrongObserverList observers;
-    // Taken in order. The frame has a reply to each.
+    // Commands to apply, in order. The frame has a reply to each.
     ThrongCommandList commands;
-    // What the host has put in the streets, besides the observers.
+    // The host's own bodies in the streets, besides the observers.
     ThrongBodyList bodies;
     // Multiplies densities for this step only, from 0 to 100.
     ThrongF32PerKind density_scale;
     // Multiplies ranges for this step only, from 0 to 100.
     ThrongF32PerKind range_scale;
-    // Instances are given relative to this point. Keep it near the camera for precision.
+    // Instance positions are relative to this point. Keep it near the camera for precision.
     ThrongPoint origin;
-    // Places, such as a fight, near which stubs deserve actors more.
+    // Places, such as a fight, near which stubs rank higher for actors.
     ThrongPointList points_of_interest;
-    // Fragments that the host found hidden from every observer last frame.
+    // Fragments that the host found to be hidden from every observer in the last frame.
     ThrongFragmentIdList occluded_fragments;
-    // Stubs that the host found hidden from every observer last frame.
+    // Stubs that the host found to be hidden from every observer in the last frame.
     ThrongHandleList occluded_stubs;
 } ThrongInput;
 ThrongStatus throng_input_defaults(ThrongInput* defaults);
@@ -175,8 +175,9 @@ static inline ThrongInput throng_default_input(void) {
     return value;
 }
 
-// Dots or stubs of one kind, ready to draw: columns of equal length, in no fixed order. They are
-// the world's own memory. Positions and headings are in the host's axes and units.
+// Dots or stubs of one kind, ready to draw: columns of equal length, with rows in no fixed order.
+// The columns point into the world's memory. Positions and headings are in the host's axes and
+// units.
 typedef struct ThrongInstances {
     // A number that a member keeps while it lives. Dots and stubs are numbered apart.
     ThrongU32List slot;
@@ -211,7 +212,7 @@ typedef struct ThrongInstances {
     ThrongU8List class_;
     // Which of the host's types it is. It keeps that between dot and stub, unless it is unloaded.
     ThrongU16List archetype;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[32];
 } ThrongInstances;
 
@@ -241,7 +242,7 @@ typedef struct ThrongMotionRecord {
     uint32_t kind;
 } ThrongMotionRecord;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongMotionRecordList {
     const ThrongMotionRecord* items;
     size_t count;
@@ -255,7 +256,7 @@ typedef struct ThrongSlotRange {
     uint32_t end;
 } ThrongSlotRange;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongSlotRangeList {
     const ThrongSlotRange* items;
     size_t count;
@@ -277,7 +278,7 @@ typedef struct ThrongParkedCar {
     uint64_t id;
     // Its middle, on the ground, in world coordinates.
     ThrongPoint position;
-    // The way that it faces: the host's yaw, in radians.
+    // The facing direction: the yaw about the host's up axis, in radians.
     float heading;
     // Radians by which its nose is up.
     float pitch;
@@ -291,7 +292,7 @@ typedef struct ThrongParkedCar {
     uint16_t look;
 } ThrongParkedCar;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongParkedCarList {
     const ThrongParkedCar* items;
     size_t count;
@@ -303,11 +304,11 @@ typedef struct ThrongSpawnPoint {
     ThrongPoint position;
     // What would appear.
     ThrongKind kind;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[7];
 } ThrongSpawnPoint;
 
-// Items that lie one after another.
+// A contiguous array of items.
 typedef struct ThrongSpawnPointList {
     const ThrongSpawnPoint* items;
     size_t count;
@@ -364,7 +365,7 @@ typedef struct ThrongDotsLifted {
     uint32_t over_quota;
     // They came near an observer and were refused a stub.
     uint32_t refused;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[12];
 } ThrongDotsLifted;
 
@@ -378,7 +379,7 @@ typedef struct ThrongExceptions {
     uint32_t forced;
     // For want of room.
     uint32_t capacity;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[8];
 } ThrongExceptions;
 
@@ -430,57 +431,57 @@ typedef struct ThrongStats {
     uint32_t entities;
     // Changes and commands of the host's systems that were refused.
     uint32_t refused;
-    // Stubs retired, by reason.
+    // The number of stubs retired, indexed by reason.
     uint32_t retired[32];
-    // How long each phase took, by phase. They are zero without a stopwatch.
+    // The time that each phase took, indexed by phase. All zero unless a stopwatch is set.
     float phase_seconds[32];
     // Whether the step was part of a cut or an instant fill.
     bool filling;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[67];
 } ThrongStats;
 
-// The output of a step. Its lists last until the next call that changes the world, other than one
-// that submits a command or changes components.
+// The output of a step. Its lists are valid until the next call that changes the world. Submitting
+// a command or changing components does not invalidate them.
 typedef struct ThrongFrame {
-    // How many steps there have been, this one included.
+    // The number of steps so far, including this one.
     uint64_t number;
     // The simulated time since the world was created.
     double time_seconds;
-    // What happened, in order. None is ever dropped.
+    // The step's events, in order. Events are never dropped.
     ThrongEventList events;
-    // The answer to each of the input's commands.
+    // One reply for each command of the input.
     ThrongReplyList replies;
     // The attached actors.
     ThrongActorList actors;
-    // The dots that the config asks for.
+    // The dots that the config's `dot_output` selects.
     ThrongInstancesPerKind dots;
-    // Every stub on a lane. One whose actor is attached has no opacity.
+    // Every stub that is on a lane. A stub whose actor is attached has zero opacity.
     ThrongInstancesPerKind stubs;
-    // The dots' motion records, if the config asks for them.
+    // The dots' motion records, if the config's `dot_output` selects them.
     ThrongDotMotion dot_motion;
-    // The vehicles that are real or dummies, in order of handle.
+    // The vehicles at the real or dummy level, sorted by handle.
     ThrongVehicleDetailList vehicles;
-    // The parked cars round the observers.
+    // The parked cars around the observers.
     ThrongParkedCarList parked_cars;
-    // The animals round the observers.
+    // The animals around the observers.
     ThrongAnimalList animals;
-    // Where background stubs will appear in the next step, if the config vets spawns.
+    // Where background stubs will spawn in the next step, if the config sets `vets_spawns`.
     ThrongSpawnPointList spawn_points;
-    // What the step did, and what held it back. `throng_world_check_refusal` tells of those
-    // refused.
+    // Counts of what the step did, and what limited it. `throng_world_check_refusal` explains
+    // rejected changes.
     ThrongStats stats;
-    // What each stage of behaviour did.
+    // Counts of what each stage of behaviour did.
     ThrongThinking thinking;
     // The time of day, from 0 to 24.
     float hour;
-    // Zeros.
+    // Always zero.
     uint8_t padding[4];
-    // The sections that follow the first of each long vehicle stub, in order of handle.
+    // The sections behind the first section of each long vehicle stub, sorted by handle.
     ThrongSectionList sections;
-    // The vehicles that run lines and are drawn, in order of line.
+    // The line vehicles that are drawn, sorted by line.
     ThrongLineVehicleList line_vehicles;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[92];
 } ThrongFrame;
 
@@ -541,47 +542,47 @@ typedef struct ThrongScheduled {
     ThrongPhase phase;
     // Whose it is.
     ThrongRole role;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[14];
 } ThrongScheduled;
 
-// A host's own buffers for instances, which lie apart. Those that are null are skipped.
+// The host's own buffers for instances. They must not overlap. Null buffers are skipped.
 typedef struct ThrongInstanceBuffers {
-    // How many items each has room for.
+    // The number of items that each buffer can hold.
     uint64_t capacity;
-    // As the column of that name.
+    // Receives the instance column of the same name.
     uint32_t* slot;
-    // As the column of that name.
+    // Receives the instance column of the same name.
     float* x;
-    // As the column of that name.
+    // Receives the instance column of the same name.
     float* y;
-    // As the column of that name.
+    // Receives the instance column of the same name.
     float* z;
-    // As the column of that name.
+    // Receives the instance column of the same name.
     float* previous_x;
-    // As the column of that name.
+    // Receives the instance column of the same name.
     float* previous_y;
-    // As the column of that name.
+    // Receives the instance column of the same name.
     float* previous_z;
-    // As the column of that name.
+    // Receives the instance column of the same name.
     uint16_t* heading;
-    // As the column of that name.
+    // Receives the instance column of the same name.
     uint16_t* previous_heading;
-    // As the column of that name.
+    // Receives the instance column of the same name.
     uint16_t* look;
-    // As the column of that name.
+    // Receives the instance column of the same name.
     uint8_t* alpha;
-    // As the column of that name.
+    // Receives the instance column of the same name.
     uint8_t* phase;
-    // As the column of that name.
+    // Receives the instance column of the same name.
     uint16_t* speed;
-    // As the column of that name.
+    // Receives the instance column of the same name.
     uint8_t* activity;
-    // As the column of that name.
+    // Receives the instance column of the same name.
     uint8_t* class_;
-    // As the column of that name.
+    // Receives the instance column of the same name.
     uint16_t* archetype;
-    // Room to grow, which must be zero.
+    // Reserved for future fields. Must be zero.
     uint8_t spare[16];
 } ThrongInstanceBuffers;
 
@@ -607,76 +608,80 @@ typedef struct ThrongSpan {
     ThrongPhase phase;
     // How large a piece it is.
     ThrongSpanKind kind;
-    // Room to grow.
+    // Reserved for future fields.
     uint8_t spare[14];
 } ThrongSpan;
 
 // ---- Calls
 
-// Makes an empty world, with its city's axes. Its first step with an observer starts an instant
-// fill.
+// Creates an empty world, which uses its city's axes. The first step with an observer starts an
+// instant fill.
 ThrongStatus throng_world_create(
     ThrongCityId city,
     const ThrongConfig* config,
     ThrongWorldId* world);
 
-// Destroys a world, and ends all that it has lent.
+// Destroys a world. All of its borrowed results become invalid.
 ThrongStatus throng_world_destroy(ThrongWorldId world);
 
-// Gives its settings.
+// Returns the world's settings.
 ThrongStatus throng_world_config(ThrongWorldId world, ThrongConfig* config);
 
-// Replaces its settings between steps. Memory grows to fit them, and is not given back.
+// Replaces the world's settings, between steps. Memory grows to fit them, and never shrinks.
 ThrongStatus throng_world_configure(ThrongWorldId world, const ThrongConfig* config);
 
-// Gives a new id for its city as that is now, which is to be destroyed too.
+// Returns a new id for the world's city in its current state. You must destroy that city too.
 ThrongStatus throng_world_city(ThrongWorldId world, ThrongCityId* city);
 
-// Gives the instructions that its batch passes use.
+// Returns the SIMD instruction set that the world's batch passes use.
 ThrongStatus throng_world_simd(ThrongWorldId world, ThrongSimd* simd);
 
-// Gives the memory that it has allocated, in bytes.
+// Returns the memory that the world has allocated, in bytes.
 ThrongStatus throng_world_memory(ThrongWorldId world, ThrongMemory* memory);
 
 // Copies a cell from a baked city into a world whose city is streamed.
 ThrongStatus throng_world_add_cell(ThrongWorldId world, ThrongCityId from, ThrongCellId cell);
 
-// Removes such a cell if nothing is left in it, and tells whether it is gone. Otherwise its members
-// start to leave: call again after some steps.
+// Removes a cell from a streamed city if the cell is empty, and returns whether it is gone.
+// Otherwise its members start to despawn: call again after some steps.
 ThrongStatus throng_world_remove_cell(ThrongWorldId world, ThrongCellId cell, bool* is_gone);
 
-// Advances a world by one frame. A command that is refused fails alone, in its reply.
+// Advances a world by one frame. A rejected command does not fail the step: its reply has the error
+// status.
 ThrongStatus throng_world_step(ThrongWorldId world, const ThrongInput* input, ThrongFrame* frame);
 
-// Gives the last step's frame again.
+// Returns the last step's frame again.
 ThrongStatus throng_world_frame(ThrongWorldId world, ThrongFrame* frame);
 
-// Takes one command between steps, so that its reply can be used at once.
+// Applies one command between steps, so that its reply is available immediately.
 ThrongStatus throng_world_submit(
     ThrongWorldId world,
     const ThrongCommand* command,
     ThrongReply* reply);
 
-// Fails as the last step's command with this index did, and so gives its message.
+// Returns the status of the last step's command with this index. If the command failed, this call
+// sets the error message to the reason.
 ThrongStatus throng_world_check_reply(ThrongWorldId world, uint32_t index);
 
-// Fails as a change or a command of a system did in the last step or sync. The first 256 are known.
+// Fails with the status and message of a system's change or command that was rejected in the last
+// step or sync point. The first 256 rejections are kept.
 ThrongStatus throng_world_check_refusal(ThrongWorldId world, uint32_t index);
 
-// Starts a step and takes its commands, for a host that does its own work between phases.
+// Begins a step and applies its commands. Use it to run your own work between phases.
 ThrongStatus throng_world_begin(ThrongWorldId world, const ThrongInput* input);
 
-// Runs the phases of a begun step up to and including `last`.
+// Runs the phases of the current step, up to and including `last`.
 ThrongStatus throng_world_run_through(ThrongWorldId world, ThrongPhase last);
 
-// Tells what a begun step would run next. May return THRONG_STATUS_NOT_FOUND.
+// Returns the pass, system or sync point that the current step will run next. May return
+// THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_world_next_system(ThrongWorldId world, ThrongScheduled* next);
 
-// Runs one pass, system or sync point of a begun step, and tells which. None is found when only the
-// end is left. May return THRONG_STATUS_NOT_FOUND.
+// Runs the next pass, system or sync point of the current step, and returns which it was. Finds
+// nothing when only the end of the step remains. May return THRONG_STATUS_NOT_FOUND.
 ThrongStatus throng_world_run_system(ThrongWorldId world, ThrongScheduled* ran);
 
-// Runs the rest of a begun step.
+// Runs the rest of the current step, and returns its frame.
 ThrongStatus throng_world_end(ThrongWorldId world, ThrongFrame* frame);
 
 // Lists every pass, system and sync point, in order.
@@ -686,20 +691,22 @@ ThrongStatus throng_world_schedule(
     size_t capacity,
     uint64_t* count);
 
-// Lends the schedule and its dependencies, in Graphviz's language.
+// Returns the schedule and its dependencies as Graphviz source. The result is borrowed.
 ThrongStatus throng_world_schedule_graphviz(ThrongWorldId world, const char** text);
 
-// Tells how many dots `throng_world_write_dots` would write.
+// Returns the number of dots that `throng_world_write_dots` would write.
 ThrongStatus throng_world_dot_count(ThrongWorldId world, ThrongKind kind, uint64_t* count);
 
-// Writes the dots in view into the host's buffers, which it can draw from during the next step.
+// Writes the dots in view into the host's own buffers, so that the host can draw them during the
+// next step.
 ThrongStatus throng_world_write_dots(
     ThrongWorldId world,
     ThrongKind kind,
     const ThrongInstanceBuffers* buffers,
     uint64_t* count);
 
-// The same for stubs.
+// Writes the stubs into the host's own buffers, so that the host can draw them during the next
+// step.
 ThrongStatus throng_world_write_stubs(
     ThrongWorldId world,
     ThrongKind kind,

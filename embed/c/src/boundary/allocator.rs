@@ -1,4 +1,5 @@
-//! Sends every allocation of the library to the host's allocator, if it lent one before the first.
+//! Routes all of the library's allocations to the host's allocator, if the host set one before the
+//! first allocation.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::OnceLock;
@@ -12,10 +13,10 @@ pub(crate) struct Lent {
     pub user: User,
 }
 
-/// Settled for good by the host, or by the first allocation.
+/// Set once: by the host, or else by the first allocation.
 static CHOSEN: OnceLock<Option<Lent>> = OnceLock::new();
 
-/// Gives whether it was in time.
+/// Returns false if the allocator has already been chosen.
 pub(crate) fn lend(lent: Lent) -> bool {
     CHOSEN.set(Some(lent)).is_ok()
 }
@@ -30,11 +31,11 @@ struct Chosen;
 #[global_allocator]
 static ALLOCATOR: Chosen = Chosen;
 
-// SAFETY: every block goes back to the allocator that gave it, as the choice never changes. The host
-// promised that its own keeps the same contract.
+// SAFETY: the choice never changes, so every block is freed by the allocator that made it. The host
+// guarantees that its allocator follows the `GlobalAlloc` contract.
 unsafe impl GlobalAlloc for Chosen {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: it is the caller's promise.
+        // SAFETY: the caller follows the `GlobalAlloc` contract.
         unsafe {
             match chosen() {
                 Some(lent) => (lent.allocate)(lent.user, layout.size(), layout.align()).cast(),
@@ -44,7 +45,7 @@ unsafe impl GlobalAlloc for Chosen {
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        // SAFETY: it is the caller's promise.
+        // SAFETY: the caller follows the `GlobalAlloc` contract.
         unsafe {
             match chosen() {
                 Some(lent) => {
@@ -56,7 +57,8 @@ unsafe impl GlobalAlloc for Chosen {
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: it is the caller's promise, and a block that was given has that size.
+        // SAFETY: the caller follows the `GlobalAlloc` contract, and a non-null block has the requested
+        // size.
         unsafe {
             if chosen().is_none() {
                 return System.alloc_zeroed(layout);
@@ -70,7 +72,7 @@ unsafe impl GlobalAlloc for Chosen {
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        // SAFETY: it is the caller's promise, and the two blocks lie apart.
+        // SAFETY: the caller follows the `GlobalAlloc` contract, and the two blocks do not overlap.
         unsafe {
             if chosen().is_none() {
                 return System.realloc(block, layout, size);

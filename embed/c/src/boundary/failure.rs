@@ -1,4 +1,4 @@
-//! Statuses, and the message that goes with the last.
+//! Status codes, and each thread's last error message.
 
 use std::cell::RefCell;
 use std::ffi::c_char;
@@ -15,60 +15,61 @@ use crate::mirror::{Space, ToC};
 
 const MESSAGE_BYTES: usize = 1024;
 
-/// How a call went. One that failed has changed nothing, and `throng_message` tells why.
+/// The result of a call. A call that failed has changed nothing, and `throng_message` returns the
+/// reason.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
-    /// It was done.
+    /// The call succeeded.
     Ok,
-    /// What was looked up is not there. Its outputs are not written.
+    /// A lookup found nothing. The call's outputs are not written.
     NotFound,
-    /// An argument is null, out of range, or does not apply.
+    /// An argument is null, out of range, or not applicable.
     Invalid,
-    /// An id, a handle or a token is zero, has ended, or is another world's.
+    /// An id, handle or token is zero, no longer exists, or belongs to another world.
     Stale,
-    /// A limit is reached.
+    /// A limit has been reached.
     Full,
-    /// It cannot be called during a step, or cannot be called outside one.
+    /// The call is not allowed during a step, or is allowed only during a step.
     OutOfTurn,
-    /// The object is in use, by another thread or by the call that this one is inside.
+    /// The object is in use, by another thread or by the call that this call is nested in.
     Busy,
-    /// A file, or the bytes of one, cannot be read or used.
+    /// A file, or a file's bytes, cannot be read or used.
     File,
-    /// This build, or this CPU, cannot do it.
+    /// This build or this CPU does not support the request.
     Unsupported,
-    /// A fault in Throng. The object that it happened in can only be destroyed.
+    /// A bug in Throng. The only call that the affected object still allows is its destroy call.
     Panic,
 }
 
-/// A field or an argument that is wrong in a way that Rust's types would have ruled out.
+/// An invalid field or argument that Rust's types would have ruled out, such as a null pointer.
 #[derive(Clone, Copy, Debug)]
-pub struct Wrong {
+pub struct BadArgument {
     field: &'static str,
     problem: &'static str,
 }
 
-impl Wrong {
+impl BadArgument {
     pub(crate) const fn new(problem: &'static str) -> Self {
         Self { field: "", problem }
     }
 
-    /// Names the field, unless one further in is named.
+    /// Sets the field's name, unless a more deeply nested field is already named.
     pub(crate) fn within(self, field: &'static str) -> Self {
         Self { field: if self.field.is_empty() { field } else { self.field }, ..self }
     }
 }
 
-/// Why a call failed. It displays as one line.
+/// The reason why a call failed. It displays as one line.
 #[derive(Clone, Debug)]
 pub struct Failure {
     pub(crate) status: Status,
     cause: Cause,
 }
 
-/// Those that can happen in a frame are kept as they are, so that failing allocates nothing.
+/// Errors that can occur during a frame are stored unformatted, so that failing allocates nothing.
 #[derive(Clone, Debug)]
 enum Cause {
-    Wrong(Wrong),
+    BadArgument(BadArgument),
     Error(Error),
     Refusal(Refusal),
     Net(NetError),
@@ -79,14 +80,14 @@ pub(crate) type Outcome<T = ()> = Result<T, Failure>;
 
 impl Failure {
     pub(crate) const fn new(status: Status, field: &'static str, problem: &'static str) -> Self {
-        Self { status, cause: Cause::Wrong(Wrong { field, problem }) }
+        Self { status, cause: Cause::BadArgument(BadArgument { field, problem }) }
     }
 
     pub(crate) const fn not_found(field: &'static str) -> Self {
-        Self::new(Status::NotFound, field, "names nothing that is there")
+        Self::new(Status::NotFound, field, "refers to nothing that exists")
     }
 
-    pub(crate) fn telling(status: Status, what: impl fmt::Display) -> Self {
+    pub(crate) fn with_message(status: Status, what: impl fmt::Display) -> Self {
         Self { status, cause: Cause::Text(what.to_string()) }
     }
 }
@@ -94,10 +95,12 @@ impl Failure {
 impl fmt::Display for Failure {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.cause {
-            Cause::Wrong(Wrong { field: "", problem }) => {
+            Cause::BadArgument(BadArgument { field: "", problem }) => {
                 write!(formatter, "an argument {problem}")
             }
-            Cause::Wrong(Wrong { field, problem }) => write!(formatter, "{field} {problem}"),
+            Cause::BadArgument(BadArgument { field, problem }) => {
+                write!(formatter, "{field} {problem}")
+            }
             Cause::Error(error) => error.fmt(formatter),
             Cause::Refusal(refusal) => refusal.fmt(formatter),
             Cause::Net(error) => error.fmt(formatter),
@@ -108,9 +111,9 @@ impl fmt::Display for Failure {
 
 impl std::error::Error for Failure {}
 
-impl From<Wrong> for Failure {
-    fn from(wrong: Wrong) -> Self {
-        Self { status: Status::Invalid, cause: Cause::Wrong(wrong) }
+impl From<BadArgument> for Failure {
+    fn from(error: BadArgument) -> Self {
+        Self { status: Status::Invalid, cause: Cause::BadArgument(error) }
     }
 }
 
@@ -157,7 +160,7 @@ impl From<FileError> for Failure {
     fn from(error: FileError) -> Self {
         match error {
             FileError::Refused(error) => error.into(),
-            _ => Self::telling(Status::File, error),
+            _ => Self::with_message(Status::File, error),
         }
     }
 }
@@ -166,31 +169,31 @@ impl From<LoadError> for Failure {
     fn from(error: LoadError) -> Self {
         match error {
             LoadError::Refused(refusal) => refusal.into(),
-            _ => Self::telling(Status::File, error),
+            _ => Self::with_message(Status::File, error),
         }
     }
 }
 
-macro_rules! told {
+macro_rules! from_displayed {
     ($($error:ty: $status:ident),*) => {$(
         impl From<$error> for Failure {
             fn from(error: $error) -> Self {
-                Self::telling(Status::$status, error)
+                Self::with_message(Status::$status, error)
             }
         }
     )*};
 }
-told!(throng::city::BakeError: Invalid, throng::demand::DemandError: Invalid, throng_scene::SceneError: File);
+from_displayed!(throng::city::BakeError: Invalid, throng::demand::DemandError: Invalid, throng_scene::SceneError: File);
 
 impl From<throng_maps::MapError> for Failure {
     fn from(error: throng_maps::MapError) -> Self {
         let is_argument =
             matches!(error.fault, throng_maps::Fault::Spec(_) | throng_maps::Fault::Bake(_));
-        Self::telling(if is_argument { Status::Invalid } else { Status::File }, error)
+        Self::with_message(if is_argument { Status::Invalid } else { Status::File }, error)
     }
 }
 
-/// Text that is cut to fit, and always ends in a zero.
+/// Null-terminated text, truncated to fit.
 struct Message {
     bytes: [u8; MESSAGE_BYTES],
     len: usize,
@@ -207,7 +210,7 @@ impl Write for Message {
 }
 
 thread_local! {
-    // It has no destructor, so a thread that outlives the library leaves nothing to call.
+    // No destructor, so a thread that outlives the library does not call into unloaded code.
     static MESSAGE: RefCell<Message> = const { RefCell::new(Message { bytes: [0; _], len: 0 }) };
 }
 
@@ -215,35 +218,36 @@ pub(crate) fn last_message() -> *const c_char {
     MESSAGE.with(|message| message.borrow().bytes.as_ptr().cast())
 }
 
-/// Runs the body of a call.
+/// Runs the body of a call, and turns its error or panic into a status.
 #[inline]
 pub(crate) fn guard(body: impl FnOnce() -> Outcome) -> c::Status {
-    // WebAssembly cannot unwind. A panic is a trap there, which leaves its message first.
+    // WebAssembly cannot unwind, so a panic traps. The hook stores the message before the trap.
     #[cfg(target_arch = "wasm32")]
     {
         static HOOK: std::sync::Once = std::sync::Once::new();
         let hook = |panic: &std::panic::PanicHookInfo| {
-            tell(Status::Panic, format_args!("a fault in Throng: {panic}"));
+            set_message(Status::Panic, format_args!("a bug in Throng: {panic}"));
         };
         HOOK.call_once(|| std::panic::set_hook(Box::new(hook)));
     }
-    // An object that a panic passes through is poisoned, and never used again.
+    // A panic poisons the lock of the object that it unwinds through, so the object is never used
+    // again.
     match catch_unwind(AssertUnwindSafe(body)) {
         Ok(Ok(())) => ToC::of(&Status::Ok, &Space::native()),
-        Ok(Err(failure)) => tell(failure.status, format_args!("{failure}")),
+        Ok(Err(failure)) => set_message(failure.status, format_args!("{failure}")),
         Err(panic) => {
             let text = panic.downcast_ref::<String>().map(String::as_str);
             let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
-            tell(Status::Panic, format_args!("a fault in Throng: {text}"))
+            set_message(Status::Panic, format_args!("a bug in Throng: {text}"))
         }
     }
 }
 
 #[cold]
-fn tell(status: Status, what: fmt::Arguments) -> c::Status {
+fn set_message(status: Status, what: fmt::Arguments) -> c::Status {
     MESSAGE.with_borrow_mut(|message| {
         message.len = 0;
-        // It fails only by being cut.
+        // The only possible error is truncation.
         _ = message.write_fmt(what);
     });
     ToC::of(&status, &Space::native())
@@ -257,8 +261,8 @@ mod tests {
     fn a_panic_becomes_a_status_and_a_long_message_is_cut_between_characters() {
         let status = guard(|| panic!("{}", "é".repeat(2000)));
         assert_eq!(status.0, Status::Panic as u8);
-        // SAFETY: the message ends in a zero, and no call is made while it is borrowed.
+        // SAFETY: the message is null-terminated, and no call is made while it is borrowed.
         let message = unsafe { std::ffi::CStr::from_ptr(last_message()) }.to_str().unwrap();
-        assert!(message.starts_with("a fault in Throng: éé") && message.len() == 1023, "{message}");
+        assert!(message.starts_with("a bug in Throng: éé") && message.len() == 1023, "{message}");
     }
 }

@@ -1,5 +1,5 @@
-//! What stands between a host and the library: checked pointers, ids in place of objects, and a
-//! guard that turns every failure and panic into a status.
+//! The safety layer between a host and the library: checked pointers, ids in place of objects, and a
+//! guard that turns every error and panic into a status.
 
 #[cfg(feature = "allocator")]
 pub(crate) mod allocator;

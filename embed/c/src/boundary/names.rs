@@ -1,12 +1,12 @@
-//! Names that last as long as the process, each kept once, with a zero after it.
+//! Interned, null-terminated strings that live as long as the process.
 
 use std::collections::BTreeSet;
 use std::sync::{PoisonError, RwLock};
 
 static NAMES: RwLock<BTreeSet<&'static str>> = RwLock::new(BTreeSet::new());
 
-/// The lasting copy of a name. It allocates only the first time.
-pub(crate) fn lasting(name: &str) -> &'static str {
+/// Returns the interned copy of a name. Allocates only the first time.
+pub(crate) fn intern(name: &str) -> &'static str {
     if let Some(known) = NAMES.read().unwrap_or_else(PoisonError::into_inner).get(name) {
         return known;
     }

@@ -1,5 +1,5 @@
-//! The objects that a host holds ids of. No id is ever given twice, so one that has ended, or that is
-//! another kind of object's, finds nothing.
+//! The registry of objects that a host refers to by id. Ids are never reused, so the id of a destroyed
+//! object, or of another kind of object, finds nothing.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -7,7 +7,7 @@ use std::sync::{Arc, PoisonError, RwLock, TryLockError};
 
 use super::failure::{Failure, Outcome, Status};
 
-/// Far from zero, so that a count or an index that is given by mistake is no id.
+/// Starts far from zero, so that a count or an index passed by mistake is not a valid id.
 static NEXT_ID: AtomicU64 = AtomicU64::new(0x7468 << 32);
 
 pub(crate) struct Objects<T> {
@@ -26,7 +26,8 @@ impl<T> Objects<T> {
         id
     }
 
-    /// Any number may read at once. Nobody ever waits, as a call may come from inside a step.
+    /// Allows any number of concurrent readers. Never blocks, because the call may come from inside a
+    /// step.
     pub fn read<R>(&self, id: u64, body: impl FnOnce(&T) -> Outcome<R>) -> Outcome<R> {
         body(&*self.find(id)?.try_read().map_err(|error| self.refusal(&error))?)
     }
@@ -35,7 +36,7 @@ impl<T> Objects<T> {
         body(&mut *self.find(id)?.try_write().map_err(|error| self.refusal(&error))?)
     }
 
-    /// Zero is let pass, as `free` lets null pass.
+    /// Ignores zero, as `free` ignores null.
     pub fn destroy(&self, id: u64) -> Outcome {
         if id == 0 {
             return Ok(());
@@ -61,7 +62,9 @@ impl<T> Objects<T> {
     fn refusal<G>(&self, error: &TryLockError<G>) -> Failure {
         let (status, problem) = match error {
             TryLockError::WouldBlock => (Status::Busy, "is in use by another call"),
-            TryLockError::Poisoned(_) => (Status::Panic, "had a fault, and can only be destroyed"),
+            TryLockError::Poisoned(_) => {
+                (Status::Panic, "hit a bug in Throng earlier, and can only be destroyed")
+            }
         };
         Failure::new(status, self.name, problem)
     }

@@ -1,74 +1,75 @@
-//! The pointers that a call takes. Each type says what the host promised of it, which the generator
-//! reads too. Only a foreign caller can make one, so using one is safe once it is checked for null.
+//! The pointer parameters of calls. Each type states what the host guarantees about the pointer, and
+//! the generator reads these types too. Only a foreign caller can construct one, so it is safe to use
+//! after the null and alignment checks.
 
 use std::ffi::c_void;
 use std::slice;
 
-use super::failure::{Failure, Outcome, Status, Wrong};
+use super::failure::{BadArgument, Failure, Outcome, Status};
 use crate::mirror::{Space, ToC, ToRust, Versioned};
 
-/// No list is longer. It keeps a count that is garbage from being believed.
+/// The maximum size of a list. It catches counts that are uninitialised.
 const MAX_LIST_BYTES: u64 = 1 << 32;
 
-fn check<T>(pointer: *const T) -> Result<(), Wrong> {
+fn check<T>(pointer: *const T) -> Result<(), BadArgument> {
     match pointer {
-        _ if pointer.is_null() => Err(Wrong::new("is null")),
-        _ if !pointer.is_aligned() => Err(Wrong::new("is not aligned for its type")),
+        _ if pointer.is_null() => Err(BadArgument::new("is null")),
+        _ if !pointer.is_aligned() => Err(BadArgument::new("is not aligned for its type")),
         _ => Ok(()),
     }
 }
 
-/// Gives a list's length, if it could be one. An empty list may be null.
-pub(crate) fn check_list<T>(start: *const T, count: u64) -> Result<usize, Wrong> {
+/// Checks a list's pointer and size, and returns its length. An empty list may be null.
+pub(crate) fn check_list<T>(start: *const T, count: u64) -> Result<usize, BadArgument> {
     match count.saturating_mul(size_of::<T>() as u64) {
         0 => Ok(0),
         bytes if bytes > MAX_LIST_BYTES.min(isize::MAX as u64) => {
-            Err(Wrong::new("is longer than 4 GiB"))
+            Err(BadArgument::new("is longer than 4 GiB"))
         }
         _ => check(start).map(|()| count as usize),
     }
 }
 
 /// # Safety
-/// Unless it is null, `start` points to `count` values that nobody writes while they are borrowed.
-pub(crate) unsafe fn list<'a, T>(start: *const T, count: u64) -> Result<&'a [T], Wrong> {
+/// Unless it is null, `start` points to `count` values that are not written while they are borrowed.
+pub(crate) unsafe fn list<'a, T>(start: *const T, count: u64) -> Result<&'a [T], BadArgument> {
     let len = check_list(start, count)?;
-    // SAFETY: it was checked, and the rest is the caller's promise.
+    // SAFETY: the pointer and length were checked, and the caller guarantees the rest.
     Ok(if len == 0 { &[] } else { unsafe { slice::from_raw_parts(start, len) } })
 }
 
-/// A value to read.
+/// A pointer to an input value.
 #[repr(transparent)]
 pub struct In<T>(*const T);
 
 impl<T> In<T> {
-    pub(crate) fn get(&self, name: &'static str) -> Result<&T, Wrong> {
-        check(self.0).map_err(|wrong| wrong.within(name))?;
-        // SAFETY: the host promised a value.
+    pub(crate) fn get(&self, name: &'static str) -> Result<&T, BadArgument> {
+        check(self.0).map_err(|error| error.within(name))?;
+        // SAFETY: the host guarantees that it points to a value.
         Ok(unsafe { &*self.0 })
     }
 
-    pub(crate) fn native<N>(&self, name: &'static str, space: &Space) -> Result<N, Wrong>
+    pub(crate) fn native<N>(&self, name: &'static str, space: &Space) -> Result<N, BadArgument>
     where
         T: ToRust<N>,
     {
-        self.get(name)?.native(space).map_err(|wrong| wrong.within(name))
+        self.get(name)?.native(space).map_err(|error| error.within(name))
     }
 }
 
-/// A place for a result.
+/// A pointer to an output value.
 #[repr(transparent)]
 pub struct Out<T>(*mut T);
 
-/// The same, checked before anything is changed.
+/// An output pointer that has been checked. Calls check it before they change anything.
 pub(crate) struct Place<T>(*mut T);
 
 impl<T> Out<T> {
-    pub(crate) fn open(self, name: &'static str) -> Result<Place<T>, Wrong> {
-        check(self.0).map(|()| Place(self.0)).map_err(|wrong| wrong.within(name))
+    pub(crate) fn open(self, name: &'static str) -> Result<Place<T>, BadArgument> {
+        check(self.0).map(|()| Place(self.0)).map_err(|error| error.within(name))
     }
 
-    /// For a call that changes nothing.
+    /// Checks and writes in one go, for a call that changes nothing.
     pub(crate) fn give<N>(self, name: &'static str, native: &N, space: &Space) -> Outcome
     where
         T: ToC<N>,
@@ -79,38 +80,38 @@ impl<T> Out<T> {
 
 impl<T> Place<T> {
     pub fn put(self, value: T) -> Outcome {
-        // SAFETY: it was checked, and the host promised room.
+        // SAFETY: the pointer was checked, and the host guarantees that it is writable.
         unsafe { self.0.write(value) };
         Ok(())
     }
 }
 
-/// A struct to read, that begins with its size.
+/// A pointer to an input struct whose first field is its size.
 #[repr(transparent)]
 pub struct SizedIn<T>(*const T);
 
-/// The size that a struct begins with, if it is that of this version or could be an earlier one's.
+/// Reads a struct's size field, and accepts the size of this version or of a possible earlier one.
 fn size_of_given<T: Versioned>(start: *const T, name: &'static str) -> Outcome<usize> {
-    check(start).map_err(|wrong| wrong.within(name))?;
-    // SAFETY: the host promised at least the size.
+    check(start).map_err(|error| error.within(name))?;
+    // SAFETY: the host guarantees that the size field is readable.
     match unsafe { start.cast::<u32>().read() } as usize {
         size if size == size_of::<T>() || T::STARTS.contains(&size) => Ok(size),
         size if size > size_of::<T>() => Err(Failure::new(
             Status::Unsupported,
             name,
-            "has a size that this library does not know: it is not set, or its header is newer",
+            "has an unknown size: either the size is not set, or the header is newer than the library",
         )),
-        _ => Err(Wrong::new("has a size that is not set; start from its defaults")
+        _ => Err(BadArgument::new("has a size that is not set; initialise it with its defaults")
             .within(name)
             .into()),
     }
 }
 
 impl<T: Versioned> SizedIn<T> {
-    /// The fields that a shorter struct lacks have their defaults.
+    /// Copies the struct. Fields that an older, shorter struct lacks take their defaults.
     pub(crate) fn get(&self, name: &'static str) -> Outcome<T> {
         let (size, mut whole) = (size_of_given(self.0, name)?, T::defaults());
-        // SAFETY: the host promised so many bytes, which end between two fields.
+        // SAFETY: the host guarantees `size` readable bytes, and `size` is on a field boundary.
         unsafe { (&raw mut whole).cast::<u8>().copy_from(self.0.cast(), size) };
         Ok(whole)
     }
@@ -119,18 +120,18 @@ impl<T: Versioned> SizedIn<T> {
     where
         T: ToRust<N>,
     {
-        Ok(self.get(name)?.native(space).map_err(|wrong| wrong.within(name))?)
+        Ok(self.get(name)?.native(space).map_err(|error| error.within(name))?)
     }
 }
 
-/// A struct to fill, as far as the size that it begins with.
+/// A pointer to an output struct, which is written only up to the size in its first field.
 #[repr(transparent)]
 pub struct SizedOut<T>(*mut T);
 
 impl<T: Versioned> SizedOut<T> {
     pub(crate) fn put(self, name: &'static str, value: T) -> Outcome {
         let (size, skipped) = (size_of_given(self.0, name)?, size_of::<u32>());
-        // SAFETY: the host promised so many bytes, and the value has as many.
+        // SAFETY: the host guarantees `size` writable bytes, and the value is at least that large.
         unsafe {
             let from = (&raw const value).cast::<u8>().add(skipped);
             self.0.cast::<u8>().add(skipped).copy_from(from, size - skipped);
@@ -139,14 +140,14 @@ impl<T: Versioned> SizedOut<T> {
     }
 }
 
-/// Values to read, whose count is the next argument.
+/// A pointer to an input array, whose count is the next argument.
 #[repr(transparent)]
 pub struct Items<T>(*const T);
 
 impl<T> Items<T> {
-    pub(crate) fn get(&self, name: &'static str, count: usize) -> Result<&[T], Wrong> {
-        // SAFETY: the host promised so many.
-        unsafe { list(self.0, count as u64) }.map_err(|wrong| wrong.within(name))
+    pub(crate) fn get(&self, name: &'static str, count: usize) -> Result<&[T], BadArgument> {
+        // SAFETY: the host guarantees `count` readable items.
+        unsafe { list(self.0, count as u64) }.map_err(|error| error.within(name))
     }
 
     pub(crate) fn native<N>(
@@ -154,23 +155,23 @@ impl<T> Items<T> {
         name: &'static str,
         count: usize,
         space: &Space,
-    ) -> Result<Vec<N>, Wrong>
+    ) -> Result<Vec<N>, BadArgument>
     where
         T: ToRust<N>,
     {
         self.get(name, count)?
             .iter()
-            .map(|it| it.native(space).map_err(|wrong| wrong.within(name)))
+            .map(|it| it.native(space).map_err(|error| error.within(name)))
             .collect()
     }
 }
 
-/// Room for results. The next two arguments are its capacity, and a place for how many there are.
+/// A pointer to an output array. The next two arguments are its capacity and a pointer to the count.
 #[repr(transparent)]
 pub struct Room<T>(*mut T);
 
 impl<T> Room<T> {
-    /// Writes as many as fit, and counts them all.
+    /// Writes as many items as fit, and sets the count to the total number.
     pub(crate) fn fill<N>(
         self,
         (capacity, count): (usize, Out<u64>),
@@ -180,11 +181,11 @@ impl<T> Room<T> {
     where
         T: ToC<N>,
     {
-        let capacity = check_list(self.0, capacity as u64).map_err(|wrong| wrong.within("room"))?;
+        let capacity = check_list(self.0, capacity as u64).map_err(|error| error.within("room"))?;
         let (count, mut found) = (count.open("count")?, 0);
         for item in items {
             if found < capacity {
-                // SAFETY: the host promised room for so many.
+                // SAFETY: the host guarantees `capacity` writable items.
                 unsafe { self.0.add(found).write(T::of(&item, space)) };
             }
             found += 1;
@@ -193,12 +194,12 @@ impl<T> Room<T> {
     }
 }
 
-/// The host's own pointer, which its callbacks are given back.
+/// The host's user pointer, which is passed back to its callbacks.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct User(pub(crate) *mut c_void);
 
-// SAFETY: it is only passed on, and the host knows on which threads its callbacks are called.
+// SAFETY: the library never dereferences it, and the host knows which threads call its callbacks.
 unsafe impl Send for User {}
-// SAFETY: likewise.
+// SAFETY: as for `Send`.
 unsafe impl Sync for User {}

@@ -1,18 +1,18 @@
-//! The host's systems, and what one can do while it is called.
+//! The host's systems, and the calls that a system can make while it runs.
 
 use throng::foreign::{self, Foreign, MAX_TERMS};
 
 use super::queries::{in_box, nearest};
 use super::types::with_terms;
 use super::world::WORLDS;
-use crate::boundary::failure::{self, Failure, Outcome, Wrong, guard};
-use crate::boundary::names::lasting;
+use crate::boundary::failure::{self, BadArgument, Failure, Outcome, guard};
+use crate::boundary::names::intern;
 use crate::boundary::params::{In, Items, Out, Room, SizedIn, User};
 use crate::mirror::all::*;
 use crate::mirror::{Space, ToC, ToRust};
 
-/// A system. It may be called on several threads at once, for different rows, and must touch only what
-/// its terms declare. The world itself is busy meanwhile: use the calls on its batch.
+/// A system. It may be called on several threads at once, for different rows, and must access only what
+/// its terms declare. The world is busy while a system runs, so use the calls on the batch.
 pub type System = Option<unsafe extern "C" fn(user: User, batch: *const Batch)>;
 
 /// What a batch's `context` points to.
@@ -36,21 +36,21 @@ fn call(system: System, user: User, axes: throng::Axes, batch: &mut foreign::Bat
         context: Pointer((&raw mut context).cast()),
     };
     if let Some(system) = system {
-        // SAFETY: the host promised such a function.
+        // SAFETY: the host guarantees a function with this signature.
         unsafe { system(user, &twin) };
     }
 }
 
 fn inside(batch: &In<Batch>, body: impl FnOnce(&mut foreign::Batch, &Space) -> Outcome) -> Outcome {
-    // SAFETY: the host promised the batch of a call that is under way on this thread.
+    // SAFETY: the host guarantees that this is the batch of a system call running on this thread.
     let context = unsafe { batch.get("batch")?.context.0.cast::<Context>().as_mut() };
     let Context { batch, space } =
-        context.ok_or(Wrong::new("is not a system's").within("batch"))?;
+        context.ok_or(BadArgument::new("was not passed to a system").within("batch"))?;
     body(batch, space)
 }
 
-/// Adds a system to the end of a host phase. It has up to 32 terms, whose components must be registered
-/// and whose resources must be set.
+/// Adds a system at the end of a host phase. A system has up to 32 terms. Register their components and
+/// set their resources first.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_add_system(
     world: WorldId,
@@ -65,7 +65,7 @@ pub extern "C" fn throng_world_add_system(
             let (given, axes) = (options.get("options")?, held.axes);
             system.ok_or(Failure::new(failure::Status::Invalid, "system", "is null"))?;
             let mut options = throng::systems::SystemOptions::default();
-            options.name = Some(lasting(given.name.get().map_err(|wrong| wrong.within("name"))?))
+            options.name = Some(intern(given.name.get().map_err(|error| error.within("name"))?))
                 .filter(|it| !it.is_empty());
             options.queue_bytes = Some(given.queue_bytes).filter(|&bytes| bytes > 0);
             options.is_serial = given.is_serial.0 != 0;
@@ -80,7 +80,7 @@ pub extern "C" fn throng_world_add_system(
     })
 }
 
-/// Gives the handle of a row.
+/// Returns the handle of a row.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_batch_handle(batch: In<Batch>, row: u64, handle: Out<Handle>) -> Status {
     guard(|| {
@@ -88,15 +88,15 @@ pub extern "C" fn throng_batch_handle(batch: In<Batch>, row: u64, handle: Out<Ha
             let found = usize::try_from(row).ok().and_then(|row| batch.handle(row));
             handle.give(
                 "handle",
-                &found.ok_or(Wrong::new("is past the last").within("row"))?,
+                &found.ok_or(BadArgument::new("is past the last row").within("row"))?,
                 space,
             )
         })
     })
 }
 
-/// Gives random bits that follow from the seed, the system, the frame, the row's handle, the message and
-/// `draw`, and so not from the order of work.
+/// Returns random bits that depend only on the seed, the system, the frame, the row's handle, the
+/// message and `draw`. They do not depend on the order of execution.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_batch_random(
     batch: In<Batch>,
@@ -107,7 +107,8 @@ pub extern "C" fn throng_batch_random(
     guard(|| inside(&batch, |batch, _| bits.open("bits")?.put(batch.random(row as usize, draw)?)))
 }
 
-/// Points to the component of another, for a term that looks it up.
+/// Returns a pointer to a component of another stub or entity. The system needs a look-up term for the
+/// type.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_batch_look_up(
     batch: In<Batch>,
@@ -124,7 +125,7 @@ pub extern "C" fn throng_batch_look_up(
     })
 }
 
-/// Sends a message. Systems later in the order get it in this step, and the others in the next.
+/// Sends a message. Later systems receive it in this step, and the other systems in the next step.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_batch_send(
     batch: In<Batch>,
@@ -136,19 +137,20 @@ pub extern "C" fn throng_batch_send(
     })
 }
 
-/// Gives a stub or entity a component, or a new value of it, at the next sync point.
+/// Adds a component to a stub or entity, or replaces its value, at the next sync point.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_batch_add(batch: In<Batch>, target: Handle, value: In<Value>) -> Status {
     guard(|| inside(&batch, |batch, _| Ok(batch.add(target.into(), value.get("value")?.raw(0)?)?)))
 }
 
-/// Takes one away at the next sync point.
+/// Removes a component from a stub or entity at the next sync point.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_batch_remove(batch: In<Batch>, target: Handle, of: Type) -> Status {
     guard(|| inside(&batch, |batch, _| Ok(batch.remove(target.into(), of.find()?)?)))
 }
 
-/// Makes an entity at the next sync point, of a value for each term that creates, in their order.
+/// Creates an entity at the next sync point. Pass one value for each of the system's create terms, in
+/// the order of the terms.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_batch_create(
     batch: In<Batch>,
@@ -159,9 +161,10 @@ pub extern "C" fn throng_batch_create(
     guard(|| {
         inside(&batch, |batch, space| {
             let values = values.get("values", value_count)?;
-            let wrong = Wrong::new("must be one for each term that creates").within("values");
-            let mut all = [values.first().ok_or(wrong)?.raw(0)?; MAX_TERMS];
-            let raws = all.get_mut(..values.len()).ok_or(wrong)?;
+            let error =
+                BadArgument::new("must have one value for each create term").within("values");
+            let mut all = [values.first().ok_or(error)?.raw(0)?; MAX_TERMS];
+            let raws = all.get_mut(..values.len()).ok_or(error)?;
             for (raw, value) in raws.iter_mut().zip(values) {
                 *raw = value.raw(0)?;
             }
@@ -170,13 +173,13 @@ pub extern "C" fn throng_batch_create(
     })
 }
 
-/// Destroys an entity, or asks a stub to leave, at the next sync point.
+/// Destroys an entity, or requests that a stub be despawned, at the next sync point.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_batch_destroy_entity(batch: In<Batch>, target: Handle) -> Status {
     guard(|| inside(&batch, |batch, _| Ok(batch.destroy(target.into())?)))
 }
 
-/// Makes a copy of an entity at the next sync point.
+/// Clones an entity at the next sync point.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_batch_clone_entity(batch: In<Batch>, original: Handle) -> Status {
     guard(|| inside(&batch, |batch, _| Ok(batch.clone_entity(original.into())?)))
@@ -194,13 +197,13 @@ pub extern "C" fn throng_batch_set_phases(
     })
 }
 
-/// Queues a command, which the next step takes after those of its input.
+/// Queues a command. The next step applies it after the commands of its input.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_batch_submit(batch: In<Batch>, command: In<Command>) -> Status {
     guard(|| inside(&batch, |batch, space| Ok(batch.submit(command.native("command", space)?)?)))
 }
 
-/// As `throng_world_stub`.
+/// The same as `throng_world_stub`, for use in a system.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_batch_stub(batch: In<Batch>, handle: Handle, stub: Out<Stub>) -> Found {
     guard(|| {
@@ -214,7 +217,7 @@ pub extern "C" fn throng_batch_stub(batch: In<Batch>, handle: Handle, stub: Out<
     })
 }
 
-/// As `throng_world_stub_by_id`.
+/// The same as `throng_world_stub_by_id`, for use in a system.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_batch_stub_by_id(batch: In<Batch>, id: StubId, stub: Out<Stub>) -> Found {
     guard(|| {
@@ -228,7 +231,7 @@ pub extern "C" fn throng_batch_stub_by_id(batch: In<Batch>, id: StubId, stub: Ou
     })
 }
 
-/// As `throng_world_stubs_within`.
+/// The same as `throng_world_stubs_within`, for use in a system.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_batch_stubs_within(
     batch: In<Batch>,
@@ -249,7 +252,7 @@ pub extern "C" fn throng_batch_stubs_within(
     })
 }
 
-/// As `throng_world_stubs_in_box`.
+/// The same as `throng_world_stubs_in_box`, for use in a system.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_batch_stubs_in_box(
     batch: In<Batch>,
@@ -267,7 +270,7 @@ pub extern "C" fn throng_batch_stubs_in_box(
     })
 }
 
-/// As `throng_world_nearest_stubs`.
+/// The same as `throng_world_nearest_stubs`, for use in a system.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_batch_nearest_stubs(
     batch: In<Batch>,
@@ -283,7 +286,8 @@ pub extern "C" fn throng_batch_nearest_stubs(
     })
 }
 
-/// Lists the events published last: this step's in the last host phase, and the last step's before it.
+/// Lists the most recently published events: this step's in the last host phase, and the previous
+/// step's in earlier phases.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_batch_events(
     batch: In<Batch>,

@@ -2,12 +2,12 @@
 
 use throng::persist::Recorder;
 
-use super::world::{WORLDS, ask};
+use super::world::{WORLDS, query};
 use crate::boundary::failure::{Failure, guard};
 use crate::boundary::params::{Out, Room, SizedIn, SizedOut};
 use crate::mirror::all::*;
 
-/// Lends behaviour's budgets and tables.
+/// Returns the behaviour settings: budgets and tables. The result is borrowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_behaviour(world: WorldId, behaviour: SizedOut<Behaviour>) -> Status {
     guard(|| {
@@ -17,7 +17,7 @@ pub extern "C" fn throng_world_behaviour(world: WorldId, behaviour: SizedOut<Beh
     })
 }
 
-/// Replaces them between steps. Tasks that are under way go on.
+/// Replaces the behaviour settings, between steps. Running tasks continue.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_set_behaviour(
     world: WorldId,
@@ -33,7 +33,7 @@ pub extern "C" fn throng_world_set_behaviour(
     })
 }
 
-/// Lists a stub's tasks on all its trees, with those that ended in the last second or so.
+/// Lists a stub's tasks on all its trees, including tasks that ended in about the last second.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_tasks(
     world: WorldId,
@@ -43,11 +43,11 @@ pub extern "C" fn throng_world_tasks(
     count: Out<u64>,
 ) -> Status {
     guard(|| {
-        ask(world, |world, space| room.fill((capacity, count), world.tasks(stub.into()), space))
+        query(world, |world, space| room.fill((capacity, count), world.tasks(stub.into()), space))
     })
 }
 
-/// Lists the lanes that are left of a stub's route. Only the next 120 are known.
+/// Lists the remaining lanes of a stub's route. Only the next 120 are known.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_route(
     world: WorldId,
@@ -57,13 +57,13 @@ pub extern "C" fn throng_world_route(
     count: Out<u64>,
 ) -> Status {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             room.fill((capacity, count), world.route(stub.into()).iter().copied(), space)
         })
     })
 }
 
-/// Tells what a stub is like.
+/// Returns a stub's personality.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_personality(
     world: WorldId,
@@ -71,7 +71,7 @@ pub extern "C" fn throng_world_personality(
     personality: Out<Personality>,
 ) -> Found {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             personality.give(
                 "personality",
                 &world.personality(stub.into()).ok_or(Failure::not_found("stub"))?,
@@ -81,7 +81,8 @@ pub extern "C" fn throng_world_personality(
     })
 }
 
-/// Lists the nearest few people within 6 m of a stub that is reported or runs a routine.
+/// Lists the nearest few people within 6 m of a stub. The list is kept only for a stub that is
+/// reported, runs a routine or spreads panic.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_nearby(
     world: WorldId,
@@ -91,7 +92,7 @@ pub extern "C" fn throng_world_nearby(
     count: Out<u64>,
 ) -> Status {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             room.fill((capacity, count), world.nearby(stub.into()).iter().copied(), space)
         })
     })

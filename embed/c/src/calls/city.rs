@@ -27,7 +27,7 @@ pub(super) fn add_city(
     city.open("city")?.put(CityId(CITIES.add(Held { city: make()?, axes, lent: Lent::default() })))
 }
 
-pub(super) fn ask(city: CityId, body: impl FnOnce(&City, &Space) -> Outcome) -> Outcome {
+pub(super) fn query(city: CityId, body: impl FnOnce(&City, &Space) -> Outcome) -> Outcome {
     CITIES.read(city.0, |held| body(&held.city, &Space::new(held.axes)))
 }
 
@@ -35,13 +35,13 @@ fn find(city: &City, lane: LaneId) -> Outcome<throng::city::Lane<'_>> {
     city.lane(lane.into()).ok_or(Failure::not_found("lane"))
 }
 
-/// Destroys a city. Its worlds live on.
+/// Destroys a city. Worlds that were created from it keep working.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_city_destroy(city: CityId) -> Status {
     guard(|| CITIES.destroy(city.0))
 }
 
-/// Lends what it is like.
+/// Returns a city's bounds, zones and sizes. The result is borrowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_city_info(city: CityId, info: Out<CityInfo>) -> Status {
     guard(|| {
@@ -57,10 +57,10 @@ pub extern "C" fn throng_city_lanes(
     capacity: usize,
     count: Out<u64>,
 ) -> Status {
-    guard(|| ask(city, |city, space| room.fill((capacity, count), city.lanes(), space)))
+    guard(|| query(city, |city, space| room.fill((capacity, count), city.lanes(), space)))
 }
 
-/// Lists the lanes of the cells that reach within a distance of a point.
+/// Lists the lanes of every cell that is at least partly within a distance of a point.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_city_lanes_around(
     city: CityId,
@@ -71,7 +71,7 @@ pub extern "C" fn throng_city_lanes_around(
     count: Out<u64>,
 ) -> Status {
     guard(|| {
-        ask(city, |city, space| {
+        query(city, |city, space| {
             let [x, y, _] = point.native("point", space)?;
             room.fill((capacity, count), city.lanes_around([x, y], radius_m), space)
         })
@@ -81,10 +81,10 @@ pub extern "C" fn throng_city_lanes_around(
 /// Looks up a lane.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_city_lane(city: CityId, id: LaneId, lane: Out<Lane>) -> Found {
-    guard(|| ask(city, |city, space| lane.give("lane", &find(city, id)?, space)))
+    guard(|| query(city, |city, space| lane.give("lane", &find(city, id)?, space)))
 }
 
-/// Lists the lanes that a lane leads on to.
+/// Lists the lanes that follow a lane.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_city_lanes_after(
     city: CityId,
@@ -93,7 +93,9 @@ pub extern "C" fn throng_city_lanes_after(
     capacity: usize,
     count: Out<u64>,
 ) -> Status {
-    guard(|| ask(city, |city, space| room.fill((capacity, count), find(city, lane)?.next(), space)))
+    guard(|| {
+        query(city, |city, space| room.fill((capacity, count), find(city, lane)?.next(), space))
+    })
 }
 
 /// Lists the connectors and crossings that cross a lane, or merge with it.
@@ -106,13 +108,13 @@ pub extern "C" fn throng_city_lane_conflicts(
     count: Out<u64>,
 ) -> Status {
     guard(|| {
-        ask(city, |city, space| {
+        query(city, |city, space| {
             room.fill((capacity, count), find(city, lane)?.conflicts().iter().copied(), space)
         })
     })
 }
 
-/// Lists the straight pieces of a lane, in the order of travel.
+/// Lists the fragments (straight pieces) of a lane, in the order of travel.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_city_lane_fragments(
     city: CityId,
@@ -122,11 +124,14 @@ pub extern "C" fn throng_city_lane_fragments(
     count: Out<u64>,
 ) -> Status {
     guard(|| {
-        ask(city, |city, space| room.fill((capacity, count), find(city, lane)?.fragments(), space))
+        query(city, |city, space| {
+            room.fill((capacity, count), find(city, lane)?.fragments(), space)
+        })
     })
 }
 
-/// Finds the nearest point within a distance on a lane where a member of a kind can be placed.
+/// Finds the nearest point on a lane, within a distance, where a member of the given kind can be
+/// placed.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_city_nearest_lane(
     city: CityId,
@@ -136,7 +141,7 @@ pub extern "C" fn throng_city_nearest_lane(
     nearest: Out<LanePoint>,
 ) -> Found {
     guard(|| {
-        ask(city, |city, space| {
+        query(city, |city, space| {
             let found =
                 city.nearest_lane(point.native("point", space)?, kind.native(space)?, radius_m);
             nearest.give("nearest", &found.ok_or(Failure::not_found("point"))?, space)
@@ -144,7 +149,7 @@ pub extern "C" fn throng_city_nearest_lane(
     })
 }
 
-/// Lists the cells that hold anything.
+/// Lists the cells that are not empty.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_city_cells(
     city: CityId,
@@ -152,21 +157,21 @@ pub extern "C" fn throng_city_cells(
     capacity: usize,
     count: Out<u64>,
 ) -> Status {
-    guard(|| ask(city, |city, space| room.fill((capacity, count), city.cells(), space)))
+    guard(|| query(city, |city, space| room.fill((capacity, count), city.cells(), space)))
 }
 
-/// Gives the square that holds a point.
+/// Returns the cell that contains a point.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_city_cell_at(city: CityId, point: In<Point>, cell: Out<CellId>) -> Status {
     guard(|| {
-        ask(city, |_, space| {
+        query(city, |_, space| {
             let [x, y, _] = point.native("point", space)?;
             cell.give("cell", &throng::city::CellId::at(x, y), space)
         })
     })
 }
 
-/// Gives the middle of a square, which is 256 m across.
+/// Returns the centre of a cell. A cell is a 256 m square.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_city_cell_centre(
     city: CityId,
@@ -174,7 +179,7 @@ pub extern "C" fn throng_city_cell_centre(
     centre: Out<Point>,
 ) -> Status {
     guard(|| {
-        ask(city, |_, space| {
+        query(city, |_, space| {
             let [x, y] = cell.native(space)?.centre();
             centre.give("centre", &[x, y, 0.0], space)
         })
@@ -190,7 +195,7 @@ pub extern "C" fn throng_city_work_points(
     count: Out<u64>,
 ) -> Status {
     guard(|| {
-        ask(city, |city, space| {
+        query(city, |city, space| {
             room.fill((capacity, count), city.work_points().map(|(id, _)| id), space)
         })
     })
@@ -204,7 +209,7 @@ pub extern "C" fn throng_city_work_point(
     work_point: Out<WorkPoint>,
 ) -> Found {
     guard(|| {
-        ask(city, |city, space| {
+        query(city, |city, space| {
             let found = city.work_point(id.native(space)?).ok_or(Failure::not_found("id"))?;
             work_point.give("work_point", found, space)
         })

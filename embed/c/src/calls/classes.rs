@@ -3,35 +3,35 @@
 use std::sync::LazyLock;
 
 use super::city::CITIES;
-use super::world::ask;
+use super::world::query;
 use crate::boundary::failure::{Failure, guard};
 use crate::boundary::params::Out;
 use crate::mirror::all::*;
-use crate::mirror::{Kept, Space, ToC, ToRust};
+use crate::mirror::{Space, Storage, ToC, ToRust};
 
 /// The built-in classes, with the memory that they point to.
-static TOWN: LazyLock<(Vec<VehicleClass>, Kept)> = LazyLock::new(|| {
+static TOWN: LazyLock<(Vec<VehicleClass>, Storage)> = LazyLock::new(|| {
     let space = Space::native();
     let twins = throng::VehicleClass::town().iter().map(|class| ToC::of(class, &space)).collect();
-    (twins, space.into_kept())
+    (twins, space.into_storage())
 });
 
-/// Lends every built-in class, for as long as the library is loaded: `car`, `bus`, `van`, `lorry`,
-/// `lorry_with_trailer`, `motorbike`, `bicycle` and `tram`.
+/// Returns every built-in vehicle class: `car`, `bus`, `van`, `lorry`, `lorry_with_trailer`,
+/// `motorbike`, `bicycle` and `tram`. The list is valid while the library is loaded.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_town_classes(classes: Out<List<VehicleClass>>) -> Status {
     guard(|| classes.open("classes")?.put(List::lend(&TOWN.0)))
 }
 
-/// Gives the number of the class that a vehicle with a look has.
+/// Returns the class number of a vehicle with the given look.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_class_of(world: WorldId, look: u16, number: Out<u8>) -> Status {
     guard(|| {
-        ask(world, |world, space| number.give("number", &world.classes().number_of(look), space))
+        query(world, |world, space| number.give("number", &world.classes().number_of(look), space))
     })
 }
 
-/// Gives a look of a class, for a spawn. `seed` varies it.
+/// Returns a look of the given class, for use in a spawn. Different seeds vary the look.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_look_for(
     world: WorldId,
@@ -40,7 +40,7 @@ pub extern "C" fn throng_world_look_for(
     look: Out<u16>,
 ) -> Found {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             look.give(
                 "look",
                 &world.classes().look_for(number, seed).ok_or(Failure::not_found("number"))?,
@@ -50,7 +50,8 @@ pub extern "C" fn throng_world_look_for(
     })
 }
 
-/// Tells whether a tram holds ground that a lane crosses, so that a level crossing's barrier should be down.
+/// Returns whether a tram has reserved ground that a lane crosses, so that a level crossing's barrier
+/// should be down.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_is_closed_for_tram(
     world: WorldId,
@@ -58,7 +59,7 @@ pub extern "C" fn throng_world_is_closed_for_tram(
     is_closed: Out<Bool>,
 ) -> Status {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             is_closed.give(
                 "is_closed",
                 &world.frame().is_closed_for_tram(lane.native(space)?),
@@ -68,7 +69,7 @@ pub extern "C" fn throng_world_is_closed_for_tram(
     })
 }
 
-/// Lends the lines, with their timetables.
+/// Returns the lines and their timetables. The result is borrowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_city_lines(city: CityId, lines: Out<List<Service>>) -> Status {
     guard(|| {
@@ -78,7 +79,7 @@ pub extern "C" fn throng_city_lines(city: CityId, lines: Out<List<Service>>) -> 
     })
 }
 
-/// Gives where a line's timetable puts a trip's vehicle at a time, if it is under way.
+/// Returns the timetabled position of a trip's vehicle at a time, if the trip is running then.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_city_line_position(
     city: CityId,
@@ -88,7 +89,7 @@ pub extern "C" fn throng_city_line_position(
     position: Out<Point>,
 ) -> Found {
     guard(|| {
-        super::city::ask(city, |city, space| {
+        super::city::query(city, |city, space| {
             let service = city.lines().get(line as usize).ok_or(Failure::not_found("line"))?;
             position.give(
                 "position",
@@ -99,7 +100,7 @@ pub extern "C" fn throng_city_line_position(
     })
 }
 
-/// Tells whether a lane admits the vehicles of a mode.
+/// Returns whether a lane admits vehicles of the given mode.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_city_lane_is_for(
     city: CityId,
@@ -108,7 +109,7 @@ pub extern "C" fn throng_city_lane_is_for(
     is_for: Out<Bool>,
 ) -> Found {
     guard(|| {
-        super::city::ask(city, |city, space| {
+        super::city::query(city, |city, space| {
             let lane = city.lane(lane.native(space)?).ok_or(Failure::not_found("lane"))?;
             is_for.give("is_for", &lane.is_for(mode.native(space)?), space)
         })

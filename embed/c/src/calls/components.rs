@@ -1,16 +1,16 @@
-//! The host's own calls on components and entities. A change of structure is checked at once, and takes
-//! effect at the next sync point.
+//! Calls on components and entities, made outside systems. A structural change is checked immediately,
+//! and takes effect at the next sync point.
 
 use throng::foreign::Foreign;
 
 use super::types::with_terms;
-use super::world::{WORLDS, ask};
+use super::world::{WORLDS, query};
 use crate::boundary::failure::{Failure, Outcome, guard};
 use crate::boundary::params::{In, Items, Out};
 use crate::mirror::all::*;
 use crate::mirror::{Space, ToC, ToRust};
 
-/// The answer to the last query.
+/// The result of the last query.
 #[derive(Default)]
 pub(crate) struct Matches {
     rows: Vec<Rows>,
@@ -30,7 +30,7 @@ impl Matches {
             columns.extend(batch.pointers().map(|column| Pointer(column.cast())));
             rows.push(Rows { handles: List::lend(&handles[start..]), columns: List::lend(&[]) });
         })?;
-        // The lists may have moved as they grew.
+        // The vectors may have been reallocated as they grew, so set the pointers now.
         let mut start = 0;
         for (index, rows) in rows.iter_mut().enumerate() {
             let end = start + rows.handles.count as usize;
@@ -45,8 +45,8 @@ fn edit(world: WorldId, body: impl FnOnce(Foreign, &Space) -> Outcome) -> Outcom
     WORLDS.write(world.0, |held| body(Foreign(&mut held.world), &Space::native()))
 }
 
-/// Lets entities have a component, and stubs of these kinds. A world has room for 112 components, of up
-/// to 4,096 bytes each.
+/// Registers a component for entities, and for stubs of the given kinds. A world can have 112
+/// components, of up to 4,096 bytes each.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_register(world: WorldId, of: Type, kinds: KindSet) -> Status {
     guard(|| {
@@ -56,7 +56,7 @@ pub extern "C" fn throng_world_register(world: WorldId, of: Type, kinds: KindSet
     })
 }
 
-/// Has every stub of these kinds that is made from now on start with a component, which it registers.
+/// Registers a component, and gives this value of it to every new stub of the given kinds.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_give_new_stubs(
     world: WorldId,
@@ -70,13 +70,13 @@ pub extern "C" fn throng_world_give_new_stubs(
     })
 }
 
-/// Sets a resource: a value that the world has one of.
+/// Sets a resource: a value of which the world has a single instance.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_set_resource(world: WorldId, value: In<Value>) -> Status {
     guard(|| edit(world, |mut world, _| Ok(world.set_resource(value.get("value")?.raw(0)?)?)))
 }
 
-/// Points to a resource, which may be changed in place until the next step.
+/// Returns a pointer to a resource, which you may modify in place until the next step.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_resource(world: WorldId, of: Type, value: Out<Untyped>) -> Found {
     guard(|| {
@@ -88,8 +88,8 @@ pub extern "C" fn throng_world_resource(world: WorldId, of: Type, value: Out<Unt
     })
 }
 
-/// Makes `count` entities, or none if they do not all fit, and lends their handles. Each value is an
-/// array of `count`. They are pending until the next sync point.
+/// Creates `count` entities, or none if they do not all fit, and returns their handles as a borrowed
+/// list. Each value is an array of `count` items. The entities are pending until the next sync point.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_spawn(
     world: WorldId,
@@ -121,8 +121,8 @@ pub extern "C" fn throng_world_spawn(
     })
 }
 
-/// Makes `count` entities with the components and phases that an entity or a stub has now, and lends
-/// their handles.
+/// Creates `count` entities with the current components and phases of an entity or stub, and returns
+/// their handles as a borrowed list.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_clone_entity(
     world: WorldId,
@@ -139,26 +139,26 @@ pub extern "C" fn throng_world_clone_entity(
     })
 }
 
-/// Destroys an entity, or asks a stub to leave.
+/// Destroys an entity, or requests that a stub be despawned.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_destroy_entity(world: WorldId, target: Handle) -> Status {
     guard(|| edit(world, |world, _| Ok(world.0.destroy(target.into())?)))
 }
 
-/// Gives a stub or entity a component, or a new value of it.
+/// Adds a component to a stub or entity, or replaces its value.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_add(world: WorldId, target: Handle, value: In<Value>) -> Status {
     guard(|| edit(world, |mut world, _| Ok(world.add(target.into(), value.get("value")?.raw(0)?)?)))
 }
 
-/// Takes a component away, if it has it.
+/// Removes a component from a stub or entity, if it has that component.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_remove(world: WorldId, target: Handle, of: Type) -> Status {
     guard(|| edit(world, |mut world, _| Ok(world.remove(target.into(), of.find()?)?)))
 }
 
-/// Points to a component of a stub or entity, which may be changed in place until the next call that
-/// changes the world.
+/// Returns a pointer to a component of a stub or entity. You may modify the component in place until
+/// the next call that changes the world.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_get(
     world: WorldId,
@@ -187,7 +187,7 @@ pub extern "C" fn throng_world_set_phases(
     })
 }
 
-/// Sends a message, which enters the queue of each system that its target matches.
+/// Sends a message. It is queued for each system that matches its target.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_send(world: WorldId, target: Handle, message: In<Value>) -> Status {
     guard(|| {
@@ -195,19 +195,20 @@ pub extern "C" fn throng_world_send(world: WorldId, target: Handle, message: In<
     })
 }
 
-/// Puts a sync point after the systems that a host phase has so far. Every such phase ends with one.
+/// Adds a sync point after the systems added to a host phase so far. Every host phase also ends with
+/// one.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_add_sync_point(world: WorldId, phase: Phase) -> Status {
     guard(|| edit(world, |world, space| Ok(world.0.add_sync_point(phase.native(space)?)?)))
 }
 
-/// Makes a sync point now, and tells how many of the changes that waited were refused.
+/// Runs a sync point now, and returns the number of queued changes that were rejected.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_sync(world: WorldId, refused: Out<u64>) -> Status {
     guard(|| edit(world, |world, _| refused.open("refused")?.put(world.0.sync()?.len() as u64)))
 }
 
-/// Gives the host phases that a stub or entity takes part in.
+/// Returns the host phases that a stub or entity takes part in.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_phases(
     world: WorldId,
@@ -215,7 +216,7 @@ pub extern "C" fn throng_world_phases(
     phases: Out<Phases>,
 ) -> Found {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             phases.give(
                 "phases",
                 &world.phases(target.into()).ok_or(Failure::not_found("target"))?,
@@ -225,7 +226,8 @@ pub extern "C" fn throng_world_phases(
     })
 }
 
-/// Tells whether a handle names a stub or an entity, pending and leaving ones included.
+/// Returns whether a handle refers to a stub or entity, including one that is pending or being
+/// despawned.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_contains(
     world: WorldId,
@@ -233,11 +235,13 @@ pub extern "C" fn throng_world_contains(
     is_there: Out<Bool>,
 ) -> Status {
     guard(|| {
-        ask(world, |world, space| is_there.give("is_there", &world.contains(handle.into()), space))
+        query(world, |world, space| {
+            is_there.give("is_there", &world.contains(handle.into()), space)
+        })
     })
 }
 
-/// Tells whether it names one that has yet to join, and so matches no query.
+/// Returns whether a stub or entity is pending: it has not joined the world yet, and matches no query.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_is_pending(
     world: WorldId,
@@ -245,14 +249,14 @@ pub extern "C" fn throng_world_is_pending(
     is_pending: Out<Bool>,
 ) -> Status {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             is_pending.give("is_pending", &world.is_pending(handle.into()), space)
         })
     })
 }
 
-/// Lends the stubs and entities that match some terms, until the next query or the next call that
-/// changes the world.
+/// Returns the stubs and entities that match the terms. The result is borrowed, and valid until the
+/// next query or the next call that changes the world.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_query(
     world: WorldId,

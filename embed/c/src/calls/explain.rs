@@ -1,13 +1,14 @@
-//! Why the city is as it is. Asking changes nothing, and no step does any work for it.
+//! Debugging queries that explain the state of the city. They change nothing, and add no work to a
+//! step.
 
 use super::queries::in_box;
-use super::world::{WORLDS, ask};
+use super::world::{WORLDS, query};
 use crate::boundary::failure::{Failure, guard};
 use crate::boundary::params::{In, Out, Room};
 use crate::mirror::ToRust;
 use crate::mirror::all::*;
 
-/// Tells a lane's ledger, and why nobody is being added to it.
+/// Returns a lane's ledger, and the reason why no member is being spawned on the lane.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_explain_lane(
     world: WorldId,
@@ -15,14 +16,14 @@ pub extern "C" fn throng_world_explain_lane(
     account: Out<LaneAccount>,
 ) -> Found {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             let found = world.explain_lane(lane.native(space)?);
             account.give("account", &found.ok_or(Failure::not_found("lane"))?, space)
         })
     })
 }
 
-/// Tells a cell's ledger for a kind.
+/// Returns a cell's ledger for one kind.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_explain_cell(
     world: WorldId,
@@ -31,14 +32,14 @@ pub extern "C" fn throng_world_explain_cell(
     account: Out<CellAccount>,
 ) -> Found {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             let found = world.explain_cell(cell.native(space)?, kind.native(space)?);
             account.give("account", &found.ok_or(Failure::not_found("cell"))?, space)
         })
     })
 }
 
-/// Tells what the host has set a lane to.
+/// Returns the state that the host has set for a lane.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_lane_state(
     world: WorldId,
@@ -46,7 +47,7 @@ pub extern "C" fn throng_world_lane_state(
     state: Out<LaneState>,
 ) -> Found {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             let found = world.lane_state(lane.native(space)?);
             state.give("state", &found.ok_or(Failure::not_found("lane"))?, space)
         })
@@ -62,11 +63,11 @@ pub extern "C" fn throng_world_observers(
     count: Out<u64>,
 ) -> Status {
     guard(|| {
-        ask(world, |world, space| room.fill((capacity, count), world.observers().copied(), space))
+        query(world, |world, space| room.fill((capacity, count), world.observers().copied(), space))
     })
 }
 
-/// Tells the keyhole of one of the last step's observers, by index.
+/// Returns the keyhole of one of the last step's observers, given by its index.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_keyhole(
     world: WorldId,
@@ -75,25 +76,25 @@ pub extern "C" fn throng_world_keyhole(
     keyhole: Out<Keyhole>,
 ) -> Found {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             let found = world.keyhole(observer as usize, kind.native(space)?);
             keyhole.give("keyhole", &found.ok_or(Failure::not_found("observer"))?, space)
         })
     })
 }
 
-/// Tells how much a stub deserves an actor, and why.
+/// Returns a stub's score for getting an actor, and the parts of that score.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_score(world: WorldId, stub: Handle, score: Out<Score>) -> Found {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             let found = world.score(stub.into());
             score.give("score", &found.ok_or(Failure::not_found("stub"))?, space)
         })
     })
 }
 
-/// Tells the token of a stub's actor, if one has been asked for.
+/// Returns the token of a stub's actor, if an actor has been requested.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_actor_token(
     world: WorldId,
@@ -101,14 +102,14 @@ pub extern "C" fn throng_world_actor_token(
     token: Out<Token>,
 ) -> Found {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             let found = world.actor_token(stub.into());
             token.give("token", &found.ok_or(Failure::not_found("stub"))?, space)
         })
     })
 }
 
-/// Tells when, where and why a stub last left, if that is still kept.
+/// Returns when, where and why a stub was last despawned, if that is still in the history.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_departure(
     world: WorldId,
@@ -116,20 +117,21 @@ pub extern "C" fn throng_world_departure(
     departure: Out<Happening>,
 ) -> Found {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             let found = world.departure(throng::StubId(id.0)).copied();
             departure.give("departure", &found.ok_or(Failure::not_found("id"))?, space)
         })
     })
 }
 
-/// Starts afresh to keep the last so many departures, and as many other events. Zero keeps none.
+/// Clears the history, and from now on keeps the last `count` despawns and as many other events. Zero
+/// disables the history.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_keep_history(world: WorldId, count: u32) -> Status {
     guard(|| WORLDS.write(world.0, |held| Ok(held.world.keep_history(count)?)))
 }
 
-/// Lists what is kept of a stub's events, oldest first.
+/// Lists a stub's events that are still in the history, oldest first.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_history(
     world: WorldId,
@@ -139,13 +141,13 @@ pub extern "C" fn throng_world_history(
     count: Out<u64>,
 ) -> Status {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             room.fill((capacity, count), world.history(throng::StubId(id.0)).copied(), space)
         })
     })
 }
 
-/// Lists the departures that are kept, latest first.
+/// Lists the despawns that are still in the history, latest first.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_departures(
     world: WorldId,
@@ -154,12 +156,14 @@ pub extern "C" fn throng_world_departures(
     count: Out<u64>,
 ) -> Status {
     guard(|| {
-        ask(world, |world, space| room.fill((capacity, count), world.departures().copied(), space))
+        query(world, |world, space| {
+            room.fill((capacity, count), world.departures().copied(), space)
+        })
     })
 }
 
-/// Lists one in so many of the dots and stubs between two opposite corners, at any height, and all
-/// who have actors. It allocates.
+/// Lists a sample of the dots and stubs between two opposite corners, at any height: one in every
+/// `one_in`, and every stub that has an actor. This call allocates.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_glimpse(
     world: WorldId,
@@ -171,7 +175,7 @@ pub extern "C" fn throng_world_glimpse(
     count: Out<u64>,
 ) -> Status {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             let (corners, mut seen) =
                 (in_box(&low, &high, space)?.map(|[x, y, _]| [x, y]), Vec::new());
             world.glimpse(corners, one_in, |it| seen.push(it));

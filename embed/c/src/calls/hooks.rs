@@ -1,4 +1,4 @@
-//! What a host lends to a world: its job system, its profiler, its clock and its routines.
+//! The host's callbacks: its job system, profiler, clock and routines.
 
 use std::any::Any;
 use std::ffi::c_void;
@@ -15,18 +15,19 @@ use crate::boundary::params::{Out, User};
 use crate::mirror::all::*;
 use crate::mirror::{Space, ToC, ToRust, zeroed};
 
-/// Does one task. `worker` is the index of the worker that runs it, which only a profiler sees.
+/// Runs one task. `worker` is the index of the worker that runs it, and is used only for profiling.
 pub type Job = Option<unsafe extern "C" fn(context: *mut c_void, task: u32, worker: u32)>;
-/// Calls `job` once for each task below `tasks`, in any order and on any thread, and returns when all
-/// are done. Jobs never wait or nest, so they may run on fibers.
+/// Calls `job` once for each task from 0 to `tasks` - 1, in any order and on any threads, and returns
+/// when all are done. Jobs never block or nest, so they may run on fibers.
 pub type RunJobs =
     Option<unsafe extern "C" fn(user: User, tasks: u32, job: Job, context: *mut c_void)>;
-/// Hears that a piece of a step begins or ends, on the thread that does it. Its name lasts for ever.
+/// Called when a part of a step begins or ends, on the thread that runs that part. The span's name is
+/// valid for the life of the process.
 pub type OnSpan = Option<unsafe extern "C" fn(user: User, span: *const Span)>;
-/// Gives the nanoseconds since some fixed moment.
+/// Returns the time in nanoseconds since any fixed moment.
 pub type ReadClock = Option<unsafe extern "C" fn(user: User) -> u64>;
-/// Writes what a stub does until its next turn; an act that is not valid aborts the task. `memory` is
-/// 32 bytes of the stub's own, which start as zeros. It is called on the stepping thread.
+/// Writes to `act` what a stub does until its next turn. An invalid act aborts the task. `memory` is 32
+/// bytes of storage for this stub, initially zero. It is called on the thread that steps the world.
 pub type Routine =
     Option<unsafe extern "C" fn(user: User, turn: *const Turn, memory: *mut c_void, act: *mut Act)>;
 
@@ -38,14 +39,14 @@ struct HostJobs {
     user: User,
 }
 
-/// A panic must not unwind through the host's job system, so it waits here until that returns.
+/// A panic must not unwind through the host's job system, so it is stored here and resumed afterwards.
 struct Dispatch<'a> {
     job: &'a (dyn Fn(usize, usize) + Sync),
     panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
 unsafe extern "C" fn do_job(context: *mut c_void, task: u32, worker: u32) {
-    // SAFETY: the host passes on what it was given, before its function returns.
+    // SAFETY: the host passes the context that it was given, and does so before its function returns.
     let Some(dispatch) = (unsafe { context.cast::<Dispatch>().as_ref() }) else { return };
     if let Err(panic) =
         catch_unwind(AssertUnwindSafe(|| (dispatch.job)(task as usize, worker as usize)))
@@ -62,7 +63,7 @@ impl Executor for HostJobs {
     fn run(&self, tasks: usize, job: &(dyn Fn(usize, usize) + Sync)) {
         let Some(run) = self.run else { return (0..tasks).for_each(|task| job(task, 0)) };
         let dispatch = Dispatch { job, panic: Mutex::new(None) };
-        // SAFETY: the host promised a function that returns when all are done.
+        // SAFETY: the host guarantees that the function returns only when all tasks are done.
         unsafe {
             run(self.user, tasks as u32, Some(do_job), (&raw const dispatch).cast_mut().cast())
         };
@@ -89,7 +90,9 @@ fn own_threads(count: u32) -> Outcome<Arc<dyn Executor>> {
     }
 
     let pool = rayon::ThreadPoolBuilder::new().num_threads(count as usize).build();
-    Ok(Arc::new(Pool(pool.map_err(|error| Failure::telling(failure::Status::Unsupported, error))?)))
+    Ok(Arc::new(Pool(
+        pool.map_err(|error| Failure::with_message(failure::Status::Unsupported, error))?,
+    )))
 }
 
 #[cfg(target_family = "wasm")]
@@ -100,21 +103,21 @@ fn own_threads(_: u32) -> Outcome<Arc<dyn Executor>> {
 struct HostProfiler([OnSpan; 2], User);
 
 impl HostProfiler {
-    fn tell(&self, which: usize, span: throng::Span) {
-        if let Some(hear) = self.0[which] {
-            // SAFETY: the host promised such a function.
-            unsafe { hear(self.1, &Span::of(&span, &Space::native())) }
+    fn notify(&self, which: usize, span: throng::Span) {
+        if let Some(callback) = self.0[which] {
+            // SAFETY: the host guarantees a function with this signature.
+            unsafe { callback(self.1, &Span::of(&span, &Space::native())) }
         }
     }
 }
 
 impl Profiler for HostProfiler {
     fn begin(&self, span: throng::Span) {
-        self.tell(0, span);
+        self.notify(0, span);
     }
 
     fn end(&self, span: throng::Span) {
-        self.tell(1, span);
+        self.notify(1, span);
     }
 }
 
@@ -130,7 +133,7 @@ impl<const TREE: usize> native::Routine for HostRoutine<TREE> {
     fn act(&self, turn: &native::Turn, memory: &mut [u64; 4]) -> native::Act {
         let (space, mut act) = (Space::new(self.2), zeroed::<Act>());
         if let Some(routine) = self.0 {
-            // SAFETY: the host promised such a function.
+            // SAFETY: the host guarantees a function with this signature.
             unsafe {
                 routine(self.1, &Turn::of(turn, &space), memory.as_mut_ptr().cast(), &mut act)
             };
@@ -139,8 +142,8 @@ impl<const TREE: usize> native::Routine for HostRoutine<TREE> {
     }
 }
 
-/// Runs the parallel passes on the host's job system, which runs `workers` jobs at once. With a null
-/// function, a step keeps to the calling thread, as it does at first.
+/// Runs the parallel passes on the host's job system, which runs `workers` jobs at once. If `run` is
+/// null, a step runs on the calling thread only, which is the default.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_set_executor(
     world: WorldId,
@@ -156,7 +159,8 @@ pub extern "C" fn throng_world_set_executor(
     })
 }
 
-/// Runs them on so many threads of the world's own, from 1 to 256. One is the calling thread.
+/// Runs the parallel passes on `count` threads that the world starts, from 1 to 256. With a count of 1,
+/// they run on the calling thread.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_set_threads(world: WorldId, count: u32) -> Status {
     guard(|| {
@@ -177,7 +181,8 @@ pub extern "C" fn throng_world_set_threads(world: WorldId, count: u32) -> Status
     })
 }
 
-/// Tells a profiler of every phase, system and chunk from now on. Null functions stop that.
+/// Sets callbacks for the start and end of every phase, system and chunk. Null callbacks turn profiling
+/// off.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_set_profiler(
     world: WorldId,
@@ -195,7 +200,7 @@ pub extern "C" fn throng_world_set_profiler(
     })
 }
 
-/// Has every step time its phases by the host's clock. A null function stops that.
+/// Sets the clock that each step uses to time its phases. A null function turns timing off.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_set_stopwatch(
     world: WorldId,
@@ -205,7 +210,7 @@ pub extern "C" fn throng_world_set_stopwatch(
     guard(|| {
         WORLDS.write(world.0, |held| {
             held.world.set_stopwatch(read.map(|read| {
-                // SAFETY: the host promised such a function.
+                // SAFETY: the host guarantees a function with this signature.
                 Arc::new(move || Duration::from_nanos(unsafe { read(user) })) as _
             }));
             Ok(())
@@ -213,7 +218,8 @@ pub extern "C" fn throng_world_set_stopwatch(
     })
 }
 
-/// Adds a task of the host's, which runs on a tree. It is given as a task kind with this id.
+/// Adds a routine: a task written by the host, which runs on the given tree. To assign it to a stub,
+/// use the returned id in a task kind.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_add_routine(
     world: WorldId,

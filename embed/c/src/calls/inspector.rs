@@ -8,7 +8,7 @@ use crate::mirror::all::*;
 #[cfg(all(feature = "inspector", not(target_family = "wasm")))]
 pub(crate) use throng_inspect::Inspector;
 
-/// A build without the inspector can never have one.
+/// A build without the inspector has an uninhabited type in its place.
 #[cfg(not(all(feature = "inspector", not(target_family = "wasm"))))]
 pub(crate) use absent::Inspector;
 
@@ -32,8 +32,9 @@ mod absent {
     }
 }
 
-/// Shows a world to browsers on this machine, from the end of each step on, and tells the port that it
-/// listens on. Zero picks a free one. What a page changes is in the world's recording.
+/// Starts the inspector, which shows a world to browsers on this machine, and returns the port that it
+/// listens on. Port zero picks a free port. The inspector is updated at the end of each step. Changes
+/// made from its page are included in the world's recording.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_open_inspector(
     world: WorldId,
@@ -45,14 +46,14 @@ pub extern "C" fn throng_world_open_inspector(
             let place = opened.open("opened")?;
             let inspector = Inspector::on_port(port).map_err(|error| {
                 let why = format!("cannot open the inspector on port {port}: {error}");
-                Failure::telling(failure::Status::Unsupported, why)
+                Failure::with_message(failure::Status::Unsupported, why)
             })?;
             place.put(held.inspector.insert(inspector).address().port())
         })
     })
 }
 
-/// Stops showing it, and frees its history.
+/// Stops the inspector, and frees the world's history.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_close_inspector(world: WorldId) -> Status {
     guard(|| {

@@ -1,20 +1,21 @@
-//! What an object's calls have lent to the host, which lasts until the next such call.
+//! Storage for an object's borrowed results. Each stays valid until the next result of its kind
+//! replaces it.
 
 use throng::Axes;
 
 use crate::boundary::failure::Outcome;
 use crate::mirror::all::List;
-use crate::mirror::{Kept, Space, ToC};
+use crate::mirror::{Space, Storage, ToC};
 
 #[derive(Default)]
 pub(crate) struct Lent {
-    kept: Kept,
-    /// Apart, as they are mostly handed straight back.
+    kept: Storage,
+    /// Stored separately, because hosts usually pass these bytes straight back to another call.
     pub bytes: Vec<u8>,
 }
 
 impl Lent {
-    /// A twin, whose lists and texts take the place of those that were lent before.
+    /// Converts a value to its twin. Its lists and strings replace those of the previous result.
     pub fn twin<N, T: ToC<N>>(&mut self, native: &N, axes: Axes) -> T {
         self.with(axes, |space| T::of(native, space))
     }
@@ -22,7 +23,7 @@ impl Lent {
     pub fn with<T>(&mut self, axes: Axes, make: impl FnOnce(&Space) -> T) -> T {
         let space = Space::new(axes);
         let twin = make(&space);
-        self.kept = space.into_kept();
+        self.kept = space.into_storage();
         twin
     }
 

@@ -1,4 +1,4 @@
-//! The library as a whole.
+//! Calls that need no object.
 
 use std::ffi::{c_char, c_void};
 
@@ -7,33 +7,36 @@ use crate::boundary::params::{In, Out, User};
 use crate::mirror::all::*;
 use crate::mirror::{Space, ToRust};
 
-/// Counts the releases that added to the API. A library serves every header up to its own.
+/// The number of releases that added to the API. A library works with every header whose level is at
+/// most its own.
 pub const API_LEVEL: u32 = 1;
 
-/// Gives memory of a size and an alignment, on any thread. Giving null ends the process.
+/// Allocates memory of the given size and alignment. It may be called on any thread. Returning null
+/// aborts the process.
 pub type Allocate =
     Option<unsafe extern "C" fn(user: User, size: usize, align: usize) -> *mut c_void>;
-/// Takes such memory back, on any thread.
+/// Frees memory from the allocate callback. It may be called on any thread.
 pub type Release =
     Option<unsafe extern "C" fn(user: User, block: *mut c_void, size: usize, align: usize)>;
 
-/// Which library this is.
+/// The library's version.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Version {
-    /// Its version, such as `1.2.0`.
+    /// The release, such as `1.2.0`.
     pub name: Text,
-    /// Its `THRONG_API_LEVEL`, which must be at least the header's.
+    /// The library's `THRONG_API_LEVEL`, which must be at least the header's.
     pub api_level: u32,
 }
 
-/// Why the last call on this thread that failed did so. It lasts until the next fails, and is never null.
+/// Returns the error message of the last call that failed on this thread. The pointer is never null,
+/// and the text is valid until the next failure on this thread.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_message() -> *const c_char {
     last_message()
 }
 
-/// Gives the version.
+/// Returns the library's version.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_version(version: Out<Version>) -> Status {
     guard(|| {
@@ -42,7 +45,8 @@ pub extern "C" fn throng_version(version: Out<Version>) -> Status {
     })
 }
 
-/// Has all the library's memory come from the host, for the life of the process. It must be the first call.
+/// Sets the allocator for all of the library's memory, for the life of the process. It must be the
+/// first call.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_set_allocator(allocate: Allocate, release: Release, user: User) -> Status {
     guard(|| {
@@ -73,7 +77,7 @@ pub extern "C" fn throng_set_allocator(allocate: Allocate, release: Release, use
     })
 }
 
-/// Gives the axes and units of an engine.
+/// Returns the axes and units of an engine.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_axes_of(engine: Engine, axes: Out<Axes>) -> Status {
     guard(|| {
@@ -82,7 +86,7 @@ pub extern "C" fn throng_axes_of(engine: Engine, axes: Out<Axes>) -> Status {
     })
 }
 
-/// Gives the budgets of a preset.
+/// Returns the budgets of a preset.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_budgets_of(preset: Preset, budgets: Out<Budgets>) -> Status {
     guard(|| {
@@ -91,7 +95,7 @@ pub extern "C" fn throng_budgets_of(preset: Preset, budgets: Out<Budgets>) -> St
     })
 }
 
-/// Gives budgets with these totals, of which a quarter are vehicles.
+/// Returns budgets with the given totals, of which a quarter are for vehicles.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_budgets_for(
     dots: u32,
@@ -104,8 +108,8 @@ pub extern "C" fn throng_budgets_for(
     })
 }
 
-/// Takes budgets for one observer, and gives those for so many who may be far apart. Each further
-/// observer adds half of the stubs, occupants and parked cars, and a quarter of the rest.
+/// Scales budgets for one observer to a number of observers that may be far apart. Each extra observer
+/// adds half of the stubs, occupants and parked cars, and a quarter of the other budgets.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_budgets_for_observers(
     one: In<Budgets>,
@@ -119,7 +123,7 @@ pub extern "C" fn throng_budgets_for_observers(
     })
 }
 
-/// WebAssembly's host cannot pass a pointer until it has memory of the module's.
+/// A WebAssembly host needs to allocate in the module's memory before it can pass a pointer.
 #[cfg(target_family = "wasm")]
 mod wasm {
     #[unsafe(no_mangle)]
@@ -136,7 +140,7 @@ mod wasm {
     /// The block came from `throng_wasm_allocate` with that size.
     #[unsafe(no_mangle)]
     unsafe extern "C" fn throng_wasm_release(block: *mut u64, words: usize) {
-        // SAFETY: it is the caller's promise.
+        // SAFETY: the caller guarantees that the block came from `throng_wasm_allocate` with that size.
         drop(unsafe { Box::from_raw(std::ptr::slice_from_raw_parts_mut(block, words)) });
     }
 }

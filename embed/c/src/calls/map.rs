@@ -27,8 +27,8 @@ pub(super) fn add_map(
     place.put(MapId(MAPS.add(Held { map: make(&Space::new(axes))?, axes, lent: Lent::default() })))
 }
 
-/// Reads a city file, or imports OpenStreetMap data, a SUMO network or GeoJSON. Its cities and their
-/// worlds have these axes.
+/// Reads a city file, or imports OpenStreetMap data, a SUMO network or GeoJSON. Cities baked from the
+/// map, and their worlds, use the given axes.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_map_open(
     path: Name,
@@ -44,7 +44,7 @@ pub extern "C" fn throng_map_open(
     })
 }
 
-/// Reads the bytes of a city file.
+/// Reads a city file from memory.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_map_from_bytes(
     bytes: Items<u8>,
@@ -55,7 +55,7 @@ pub extern "C" fn throng_map_from_bytes(
     guard(|| add_map(&axes, map, |_| Ok(Map::from_bytes(bytes.get("bytes", byte_count)?)?)))
 }
 
-/// Generates a city round the origin. The same spec gives the same map on every machine.
+/// Generates a map centred on the origin. The same spec gives the same map on every machine.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_map_generate(
     spec: SizedIn<CitySpec>,
@@ -69,7 +69,7 @@ pub extern "C" fn throng_map_generate(
     })
 }
 
-/// Copies the host's own lanes. They are checked when they are baked.
+/// Creates a map from a copy of the host's own lanes. They are validated when the map is baked.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_map_from_plan(
     plan: SizedIn<CityPlan>,
@@ -83,7 +83,7 @@ pub extern "C" fn throng_map_from_plan(
     })
 }
 
-/// Lays out lanes, junctions, sidewalks and crossings along the host's splines.
+/// Creates a map by laying out lanes, junctions, sidewalks and crossings along the host's splines.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_map_from_splines(
     splines: SizedIn<Splines>,
@@ -103,7 +103,7 @@ pub extern "C" fn throng_map_destroy(map: MapId) -> Status {
     guard(|| MAPS.destroy(map.0))
 }
 
-/// Adds the lanes of a square, a park or an interior.
+/// Adds a walk area, such as a square, a park or an interior.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_map_add_walk_area(map: MapId, area: SizedIn<WalkArea>) -> Status {
     guard(|| {
@@ -113,8 +113,8 @@ pub extern "C" fn throng_map_add_walk_area(map: MapId, area: SizedIn<WalkArea>) 
     })
 }
 
-/// Adds a walk area from a navigation mesh's triangles, each three indices into `vertices`. It is joined to the
-/// footways that touch it.
+/// Adds a walk area from a navigation mesh. Each triangle is three indices into `vertices`. The area is
+/// connected to the footways that touch it.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_map_add_mesh(
     map: MapId,
@@ -136,7 +136,8 @@ pub extern "C" fn throng_map_add_mesh(
     })
 }
 
-/// The same from an OBJ, glTF or GLB file in metres, whatever the map's axes are.
+/// Adds a walk area from a navigation mesh in an OBJ, glTF or GLB file. The file is in metres, whatever
+/// the map's axes are.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_map_add_mesh_file(map: MapId, id: u64, path: Name) -> Status {
     guard(|| {
@@ -145,7 +146,7 @@ pub extern "C" fn throng_map_add_mesh_file(map: MapId, id: u64, path: Name) -> S
     })
 }
 
-/// Adds buildings, doors and spots. They are checked when they are baked.
+/// Adds buildings, doors and spots. They are validated when the map is baked.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_map_add_places(
     map: MapId,
@@ -169,8 +170,8 @@ pub extern "C" fn throng_map_add_places(
     })
 }
 
-/// Adds a line for each route, with the rails and the stops that it needs. If one cannot be driven from
-/// end to end, nothing changes.
+/// Adds a line for each route, with the rails and stops that it needs. If any route cannot be driven
+/// from end to end, the call fails and changes nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_map_add_routes(
     map: MapId,
@@ -187,7 +188,8 @@ pub extern "C" fn throng_map_add_routes(
     })
 }
 
-/// Adds the parts of cycleways that have room and meet the roads. Gives how many have no such part.
+/// Adds the parts of cycleways that have enough space and connect to the roads. Returns the number of
+/// cycleways that have no such part.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_map_add_cycleways(
     map: MapId,
@@ -206,7 +208,7 @@ pub extern "C" fn throng_map_add_cycleways(
     })
 }
 
-/// Sets whether its bakes take the lines, and the lanes that are for buses, bicycles or trams alone.
+/// Sets whether baking includes the lines, and the lanes that are only for buses, bicycles or trams.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_map_set_all_modes(map: MapId, all_modes: Bool) -> Status {
     guard(|| {
@@ -221,13 +223,14 @@ fn natives<Native>(twins: &[impl ToRust<Native>], space: &Space) -> Outcome<Vec<
     Ok(twins.iter().map(|it| it.native(space)).collect::<Result<_, _>>()?)
 }
 
-/// Lends its plan.
+/// Returns the map's plan. The result is borrowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_map_plan(map: MapId, plan: SizedOut<CityPlan>) -> Status {
     guard(|| MAPS.write(map.0, |held| plan.put("plan", held.lent.twin(&held.map.plan, held.axes))))
 }
 
-/// Lends what was repaired or left out in reading it, one line for each cause.
+/// Returns what was repaired or omitted when the map was read, as one line per cause. The result is
+/// borrowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_map_warnings(map: MapId, warnings: Out<List<Text>>) -> Status {
     guard(|| {
@@ -237,7 +240,7 @@ pub extern "C" fn throng_map_warnings(map: MapId, warnings: Out<List<Text>>) -> 
     })
 }
 
-/// Lends the bytes of a city file that holds it exactly.
+/// Returns the map as the bytes of a city file, without loss. The result is borrowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_map_to_bytes(map: MapId, bytes: Out<List<u8>>) -> Status {
     guard(|| {
@@ -245,13 +248,14 @@ pub extern "C" fn throng_map_to_bytes(map: MapId, bytes: Out<List<u8>>) -> Statu
     })
 }
 
-/// Checks its plan and bakes it.
+/// Validates the map's plan, and bakes it into a city.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_map_bake(map: MapId, city: Out<CityId>) -> Status {
     guard(|| MAPS.read(map.0, |held| add_city(city, held.axes, || Ok(held.map.bake()?.into()))))
 }
 
-/// Bakes as much as it takes to have the cells between two corners. They fit those of any other part.
+/// Bakes only as much of the map as the cells between two corners need. Those cells are compatible with
+/// the cells of any other part.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_map_bake_part(
     map: MapId,
@@ -272,8 +276,8 @@ pub extern "C" fn throng_map_bake_part(
     })
 }
 
-/// Makes a city with its zones, none of its lanes, and room for so many cells at a time, for
-/// `throng_world_add_cell` to fill.
+/// Creates a city for streaming, with the map's zones, no lanes, and capacity for `most_cells` cells at
+/// a time. Fill it with `throng_world_add_cell`.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_map_bake_streamed(
     map: MapId,
@@ -289,8 +293,8 @@ pub extern "C" fn throng_map_bake_streamed(
     })
 }
 
-/// Gives a lane with the usual values for its kind: two-way and 3 m wide for people; one-way, 3.2 m
-/// wide and limited to 50 km/h for vehicles.
+/// Returns a lane with the default values for its kind. For people it is two-way and 3 m wide. For
+/// vehicles it is one-way, 3.2 m wide and limited to 50 km/h.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_lane_plan_for(kind: LaneKind, lane: Out<LanePlan>) -> Status {
     guard(|| {

@@ -1,4 +1,4 @@
-//! A client's end of replication.
+//! The client side of replication.
 
 use throng_net::{Mirror, NetError};
 
@@ -16,9 +16,10 @@ struct Client {
 
 static MIRRORS: Objects<Client> = Objects::new("mirror");
 
-/// Makes a world that has never been stepped show a server's. It must have the server's city, vehicle
-/// classes and setting of `buildings`. In every frame: receive the packets that have arrived, step the
-/// mirror in place of the world, and send its packet.
+/// Creates a mirror, which makes a world show the server's world. The world must never have been
+/// stepped, and must have the server's city, vehicle classes and `buildings` setting. In every frame:
+/// receive the packets that have arrived, step the mirror instead of the world, and send the mirror's
+/// packet.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_mirror_create(
     world: WorldId,
@@ -36,13 +37,13 @@ pub extern "C" fn throng_mirror_create(
     })
 }
 
-/// Destroys a mirror. Its world is then of no more use.
+/// Destroys a mirror. Its world cannot be used afterwards.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_mirror_destroy(mirror: MirrorId) -> Status {
     guard(|| MIRRORS.destroy(mirror.0))
 }
 
-/// Takes a component of stubs from the server, by its name. Call it before the first step.
+/// Declares a stub component, by name, to be received from the server. Call it before the first step.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_mirror_declare(mirror: MirrorId, component: Name) -> Status {
     guard(|| {
@@ -54,7 +55,7 @@ pub extern "C" fn throng_mirror_declare(mirror: MirrorId, component: Name) -> St
     })
 }
 
-/// Takes a packet from the server. One that is late or doubled is no error.
+/// Processes a packet from the server. A late or duplicate packet is not an error.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_mirror_receive(
     mirror: MirrorId,
@@ -67,8 +68,8 @@ pub extern "C" fn throng_mirror_receive(
     })
 }
 
-/// Steps its world to the server's time, a little late. The input has exactly one observer, and the
-/// real time since the last step.
+/// Steps the mirror's world to slightly behind the server's time. The input must have exactly one
+/// observer, and the real time since the last step.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_mirror_step(
     mirror: MirrorId,
@@ -88,7 +89,8 @@ pub extern "C" fn throng_mirror_step(
     })
 }
 
-/// Lends what the last step has for the server, until the next. Not every step has something.
+/// Returns the last step's packet for the server. Not every step has one. The result is borrowed, and
+/// valid until the next step.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_mirror_packet(mirror: MirrorId, bytes: Out<List<u8>>) -> Found {
     guard(|| {
@@ -100,7 +102,7 @@ pub extern "C" fn throng_mirror_packet(mirror: MirrorId, bytes: Out<List<u8>>) -
     })
 }
 
-/// Tells how it stands with its server.
+/// Returns the state of the connection to the server.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_mirror_connection(
     mirror: MirrorId,
@@ -113,7 +115,7 @@ pub extern "C" fn throng_mirror_connection(
     })
 }
 
-/// Fails if the server has refused it, and so gives the cause as its message.
+/// Fails if the server has rejected this mirror. The error message gives the reason.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_mirror_check(mirror: MirrorId) -> Status {
     guard(|| {
@@ -126,7 +128,8 @@ pub extern "C" fn throng_mirror_check(mirror: MirrorId) -> Status {
     })
 }
 
-/// Lists what it owns or has asked for. A claim that is refused or lost is listed for one frame.
+/// Lists the stubs that the client owns or has requested. A rejected or lost claim is listed for one
+/// frame.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_mirror_claims(
     mirror: MirrorId,
@@ -141,7 +144,7 @@ pub extern "C" fn throng_mirror_claims(
     })
 }
 
-/// Gives its figures.
+/// Returns the mirror's statistics.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_mirror_stats(mirror: MirrorId, stats: Out<MirrorStats>) -> Status {
     guard(|| {
@@ -150,7 +153,8 @@ pub extern "C" fn throng_mirror_stats(mirror: MirrorId, stats: Out<MirrorStats>)
     })
 }
 
-/// Empties its world in the next step, and joins afresh: after the transport has reconnected, say.
+/// Empties the mirror's world in the next step, and joins the server again. Call it after the transport
+/// has reconnected, for example.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_mirror_rejoin(mirror: MirrorId) -> Status {
     guard(|| {

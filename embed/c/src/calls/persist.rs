@@ -24,7 +24,8 @@ impl Held {
     }
 }
 
-/// Lends a save: the hour, what scripts have set, and the savable stubs with their components.
+/// Returns a save: the hour, the state that scripts have set, and the savable stubs with their
+/// components. The result is borrowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_save(world: WorldId, bytes: Out<List<u8>>) -> Status {
     guard(|| {
@@ -32,7 +33,7 @@ pub extern "C" fn throng_world_save(world: WorldId, bytes: Out<List<u8>>) -> Sta
     })
 }
 
-/// Resets the world, and puts what a save holds in it. Register components and set the demand first.
+/// Resets the world, and loads a save into it. Register components and set the demand first.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_load(
     world: WorldId,
@@ -46,7 +47,8 @@ pub extern "C" fn throng_world_load(
     })
 }
 
-/// Takes the stubs out of the box between two opposite corners, and lends them as bytes.
+/// Removes the stubs in the box between two opposite corners, and returns them as the bytes of a
+/// region. The result is borrowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_export_region(
     world: WorldId,
@@ -64,7 +66,8 @@ pub extern "C" fn throng_world_export_region(
     })
 }
 
-/// Takes in such stubs: all of them, or none if any id is here already.
+/// Adds the stubs of an exported region: all of them, or none if any of their ids is already in the
+/// world.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_import_region(
     world: WorldId,
@@ -79,7 +82,7 @@ pub extern "C" fn throng_world_import_region(
     })
 }
 
-/// Lends a snapshot: the whole state, the settings and the demand.
+/// Returns a snapshot: the whole state, the settings and the demand. The result is borrowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_snapshot(world: WorldId, bytes: Out<List<u8>>) -> Status {
     guard(|| {
@@ -91,8 +94,8 @@ pub extern "C" fn throng_world_snapshot(world: WorldId, bytes: Out<List<u8>>) ->
     })
 }
 
-/// Goes back, or forward, to a snapshot. The world must have its city, and the same types, systems and
-/// routines. A refusal leaves the world as it was.
+/// Restores a snapshot, which may be earlier or later than the current state. The world must have the
+/// snapshot's city, and the same types, systems and routines. A failure leaves the world unchanged.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_restore(
     world: WorldId,
@@ -107,8 +110,8 @@ pub extern "C" fn throng_world_restore(
     })
 }
 
-/// Lends the components and phases of these stubs and entities, and the resources if asked, in a form
-/// that opens after their declarations have changed.
+/// Saves the components and phases of the given stubs and entities, and optionally the resources. The
+/// bytes can be loaded even after the types' declarations have changed. The result is borrowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_save_components(
     world: WorldId,
@@ -127,8 +130,8 @@ pub extern "C" fn throng_world_save_components(
     })
 }
 
-/// Loads those: all, or none. The first rows go `onto` these stubs or entities, and the rest become new
-/// entities, at the next sync point.
+/// Loads saved components: all of them, or none. The first rows are applied to the stubs or entities in
+/// `onto`, and the remaining rows become new entities, at the next sync point.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_load_components(
     world: WorldId,

@@ -1,12 +1,12 @@
 //! The buildings, doors, spots and walk areas of a baked city.
 
-use super::city::{CITIES, ask};
+use super::city::{CITIES, query};
 use crate::boundary::failure::{Failure, guard};
 use crate::boundary::params::{In, Out, Room};
 use crate::mirror::all::*;
 use crate::mirror::{Space, ToRust};
 
-/// Lends every building.
+/// Returns every building. The result is borrowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_city_buildings(city: CityId, buildings: Out<List<Building>>) -> Status {
     guard(|| {
@@ -26,7 +26,9 @@ pub extern "C" fn throng_city_doors(
     count: Out<u64>,
 ) -> Status {
     guard(|| {
-        ask(city, |city, space| room.fill((capacity, count), city.doors().map(|(id, _)| id), space))
+        query(city, |city, space| {
+            room.fill((capacity, count), city.doors().map(|(id, _)| id), space)
+        })
     })
 }
 
@@ -34,13 +36,13 @@ pub extern "C" fn throng_city_doors(
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_city_door(city: CityId, id: DoorId, door: Out<Door>) -> Found {
     guard(|| {
-        ask(city, |city, space| {
+        query(city, |city, space| {
             door.give("door", city.door(id.native(space)?).ok_or(Failure::not_found("id"))?, space)
         })
     })
 }
 
-/// Lends the seats and the queue of a work point that has any.
+/// Returns the seats and the queue of a work point, if it has any. The result is borrowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_city_spot(city: CityId, id: WorkPointId, spot: Out<WorkSpot>) -> Found {
     guard(|| {
@@ -52,7 +54,7 @@ pub extern "C" fn throng_city_spot(city: CityId, id: WorkPointId, spot: Out<Work
     })
 }
 
-/// Lists where people stand in the queue of a work point, from its head.
+/// Lists the standing positions in a work point's queue, starting at the front.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_city_queue_places(
     city: CityId,
@@ -62,13 +64,13 @@ pub extern "C" fn throng_city_queue_places(
     count: Out<u64>,
 ) -> Status {
     guard(|| {
-        ask(city, |city, space| {
+        query(city, |city, space| {
             room.fill((capacity, count), city.queue_places(id.native(space)?), space)
         })
     })
 }
 
-/// Tells whether a point is on the ground of a walk area.
+/// Returns whether a point is on the ground of a walk area.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_city_is_on_walk_area(
     city: CityId,
@@ -76,13 +78,13 @@ pub extern "C" fn throng_city_is_on_walk_area(
     is_on: Out<Bool>,
 ) -> Status {
     guard(|| {
-        ask(city, |city, space| {
+        query(city, |city, space| {
             is_on.give("is_on", &city.is_on_walk_area(point.native("point", space)?), space)
         })
     })
 }
 
-/// Tells whether a building stands between two points.
+/// Returns whether a building is between two points.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_city_is_wall_between(
     city: CityId,
@@ -91,7 +93,7 @@ pub extern "C" fn throng_city_is_wall_between(
     is_between: Out<Bool>,
 ) -> Status {
     guard(|| {
-        ask(city, |city, space| {
+        query(city, |city, space| {
             let (from, to) = (from.native("from", space)?, to.native("to", space)?);
             is_between.give("is_between", &city.is_wall_between(from, to), space)
         })

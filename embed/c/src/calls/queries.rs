@@ -1,17 +1,17 @@
-//! Questions about stubs, tokens and ledgers. Any number of threads may ask at once, between steps.
+//! Queries about stubs, tokens and ledgers. Any number of threads may run them at once, between steps.
 
-use super::world::ask;
+use super::world::query;
 use crate::boundary::failure::{Failure, Outcome, guard};
 use crate::boundary::params::{In, Out, Room, check_list};
 use crate::mirror::all::*;
 use crate::mirror::{Space, ToRust};
 
-/// The nearest that are found without allocating.
-const FEW: usize = 64;
+/// The maximum number of nearest stubs that can be found without allocating.
+const MAX_NEAREST_ON_STACK: usize = 64;
 
 pub(super) fn in_box(low: &In<Point>, high: &In<Point>, space: &Space) -> Outcome<[[f64; 3]; 2]> {
     let (a, b): ([f64; 3], [f64; 3]) = (low.native("low", space)?, high.native("high", space)?);
-    // A mirrored axis swaps the ends of its range. A NaN is kept, for the world to refuse.
+    // A mirrored axis swaps the ends of its range. NaN is passed on, for the world to reject.
     let ends =
         |axis: usize| if a[axis] > b[axis] { [b[axis], a[axis]] } else { [a[axis], b[axis]] };
     Ok([0, 1].map(|end| [0, 1, 2].map(|axis| ends(axis)[end])))
@@ -24,7 +24,7 @@ pub(super) fn nearest(
     space: &Space,
 ) -> Outcome {
     check_list(std::ptr::dangling::<Neighbour>(), capacity as u64)?;
-    let (mut few, mut many) = ([throng::Neighbour::default(); FEW], Vec::new());
+    let (mut few, mut many) = ([throng::Neighbour::default(); MAX_NEAREST_ON_STACK], Vec::new());
     let slots = few.get_mut(..capacity).unwrap_or_else(|| {
         many.resize(capacity.min(world.stubs().count()), Default::default());
         &mut many
@@ -36,11 +36,11 @@ pub(super) fn nearest(
     )
 }
 
-/// Looks up a stub, whether pending, living or retired, until it is removed.
+/// Looks up a stub by handle. Pending, live and retired stubs are all found, until they are removed.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_stub(world: WorldId, handle: Handle, stub: Out<Stub>) -> Found {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             stub.give(
                 "stub",
                 &world.stub(handle.into()).ok_or(Failure::not_found("handle"))?,
@@ -50,11 +50,11 @@ pub extern "C" fn throng_world_stub(world: WorldId, handle: Handle, stub: Out<St
     })
 }
 
-/// The same, by id.
+/// Looks up a stub by id. Pending, live and retired stubs are all found, until they are removed.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_stub_by_id(world: WorldId, id: StubId, stub: Out<Stub>) -> Found {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             stub.give(
                 "stub",
                 &world.stub_by_id(throng::StubId(id.0)).ok_or(Failure::not_found("id"))?,
@@ -64,7 +64,7 @@ pub extern "C" fn throng_world_stub_by_id(world: WorldId, id: StubId, stub: Out<
     })
 }
 
-/// Lists every stub on a lane, retired ones included until they are freed.
+/// Lists every stub that is on a lane, including retired stubs that have not been freed yet.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_stubs(
     world: WorldId,
@@ -72,7 +72,7 @@ pub extern "C" fn throng_world_stubs(
     capacity: usize,
     count: Out<u64>,
 ) -> Status {
-    guard(|| ask(world, |world, space| room.fill((capacity, count), world.stubs(), space)))
+    guard(|| query(world, |world, space| room.fill((capacity, count), world.stubs(), space)))
 }
 
 /// Lists the stubs within a distance of a point.
@@ -86,7 +86,7 @@ pub extern "C" fn throng_world_stubs_within(
     count: Out<u64>,
 ) -> Status {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             room.fill(
                 (capacity, count),
                 world.stubs_within(centre.native("centre", space)?, radius_m),
@@ -107,14 +107,14 @@ pub extern "C" fn throng_world_stubs_in_box(
     count: Out<u64>,
 ) -> Status {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             let [low, high] = in_box(&low, &high, space)?;
             room.fill((capacity, count), world.stubs_in_box(low, high), space)
         })
     })
 }
 
-/// Lists as many of the stubs nearest to a point as there is room for, nearest first.
+/// Lists the stubs nearest to a point, nearest first, up to the capacity.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_nearest_stubs(
     world: WorldId,
@@ -123,7 +123,7 @@ pub extern "C" fn throng_world_nearest_stubs(
     capacity: usize,
     count: Out<u64>,
 ) -> Status {
-    guard(|| ask(world, |world, space| nearest(world, &point, (room, capacity, count), space)))
+    guard(|| query(world, |world, space| nearest(world, &point, (room, capacity, count), space)))
 }
 
 /// Lists the stubs that are retired and not yet freed, in order of id.
@@ -134,20 +134,21 @@ pub extern "C" fn throng_world_orphans(
     capacity: usize,
     count: Out<u64>,
 ) -> Status {
-    guard(|| ask(world, |world, space| room.fill((capacity, count), world.orphans(), space)))
+    guard(|| query(world, |world, space| room.fill((capacity, count), world.orphans(), space)))
 }
 
-/// Tells what a stub waits for: a vehicle that stands, or somebody at the kerb of a crossing.
+/// Returns what a stub is waiting for, if it is a stopped vehicle or a pedestrian at the kerb of a
+/// crossing.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_wait(world: WorldId, stub: Handle, wait: Out<Wait>) -> Found {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             wait.give("wait", &world.wait(stub.into()).ok_or(Failure::not_found("stub"))?, space)
         })
     })
 }
 
-/// Looks up the detail of any living vehicle, whatever its level.
+/// Returns the details of a live vehicle, at any vehicle level.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_vehicle(
     world: WorldId,
@@ -155,7 +156,7 @@ pub extern "C" fn throng_world_vehicle(
     vehicle: Out<VehicleDetail>,
 ) -> Found {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             vehicle.give(
                 "vehicle",
                 &world.vehicle(stub.into()).ok_or(Failure::not_found("stub"))?,
@@ -165,7 +166,7 @@ pub extern "C" fn throng_world_vehicle(
     })
 }
 
-/// Gives the size of a vehicle with a look, be it a dot or a stub.
+/// Returns the size of a vehicle with the given look. It applies to both dots and stubs.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_vehicle_size(
     world: WorldId,
@@ -173,7 +174,7 @@ pub extern "C" fn throng_world_vehicle_size(
     size: Out<VehicleSize>,
 ) -> Status {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             let classes = world.classes();
             size.give(
                 "size",
@@ -184,7 +185,7 @@ pub extern "C" fn throng_world_vehicle_size(
     })
 }
 
-/// Lists those of a vehicle's occupants who are stubs.
+/// Lists the occupants of a vehicle that are stubs.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_occupants(
     world: WorldId,
@@ -194,13 +195,13 @@ pub extern "C" fn throng_world_occupants(
     count: Out<u64>,
 ) -> Status {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             room.fill((capacity, count), world.occupants(vehicle.into()), space)
         })
     })
 }
 
-/// Tells how far a token has come. An ended one is known for a while.
+/// Returns a token's status. A token that has ended can still be looked up for a while.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_token_status(
     world: WorldId,
@@ -208,7 +209,7 @@ pub extern "C" fn throng_world_token_status(
     status: Out<TokenStatus>,
 ) -> Found {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             status.give(
                 "status",
                 &world.token_status(token.native(space)?).ok_or(Failure::not_found("token"))?,
@@ -218,7 +219,7 @@ pub extern "C" fn throng_world_token_status(
     })
 }
 
-/// Gives the parts that actors of a tier are built with.
+/// Returns the parts that actors of a tier are built with.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_tier_components(
     world: WorldId,
@@ -226,7 +227,7 @@ pub extern "C" fn throng_world_tier_components(
     components: Out<Components>,
 ) -> Status {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             components.give("components", &world.tier_components(tier.native(space)?), space)
         })
     })
@@ -240,7 +241,7 @@ pub extern "C" fn throng_world_ledger(
     ledger: Out<Ledger>,
 ) -> Found {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             ledger.give(
                 "ledger",
                 &world.ledger(fragment.native(space)?).ok_or(Failure::not_found("fragment"))?,
@@ -250,11 +251,11 @@ pub extern "C" fn throng_world_ledger(
     })
 }
 
-/// Tells what the signal of a connector or crossing shows, if it has one.
+/// Returns the signal light of a connector or crossing, if it has a signal.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_signal(world: WorldId, lane: LaneId, light: Out<Light>) -> Found {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             light.give(
                 "light",
                 &world.frame().signal(lane.into()).ok_or(Failure::not_found("lane"))?,

@@ -1,15 +1,17 @@
-//! Reading and setting components by name, for a tool that does not know their types.
+//! Reading and setting components by name, for tools that do not know the types.
 
 use super::world::WORLDS;
-use crate::boundary::failure::{Wrong, guard};
+use crate::boundary::failure::{BadArgument, guard};
 use crate::boundary::params::{In, Out};
 use crate::mirror::all::*;
 
-fn path_and_value(value: &In<FieldValue>) -> Result<(&str, throng::systems::Value<'_>), Wrong> {
-    value.get("value")?.path_and_value().map_err(|wrong| wrong.within("value"))
+fn path_and_value(
+    value: &In<FieldValue>,
+) -> Result<(&str, throng::systems::Value<'_>), BadArgument> {
+    value.get("value")?.path_and_value().map_err(|error| error.within("value"))
 }
 
-/// Lends the components that a world has registered, in any language.
+/// Returns the components registered in a world, from any language. The result is borrowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_components(
     world: WorldId,
@@ -23,7 +25,7 @@ pub extern "C" fn throng_world_components(
     })
 }
 
-/// Lends copies of the components of a stub or entity.
+/// Returns copies of the components of a stub or entity. The result is borrowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_inspect(
     world: WorldId,
@@ -38,7 +40,7 @@ pub extern "C" fn throng_world_inspect(
     })
 }
 
-/// Lends copies of the resources.
+/// Returns copies of the resources. The result is borrowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_inspect_resources(
     world: WorldId,
@@ -52,8 +54,8 @@ pub extern "C" fn throng_world_inspect_resources(
     })
 }
 
-/// Sets one value of a component at the next sync point. A number of another type will do if the field
-/// holds it exactly.
+/// Sets one field of a component at the next sync point. A number of another type is accepted if the
+/// field can hold it exactly.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_set_field(
     world: WorldId,
@@ -69,7 +71,8 @@ pub extern "C" fn throng_world_set_field(
     })
 }
 
-/// The same for a resource, which changes at once.
+/// Sets one field of a resource immediately. A number of another type is accepted if the field can hold
+/// it exactly.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_set_resource_field(
     world: WorldId,

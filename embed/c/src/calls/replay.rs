@@ -1,9 +1,9 @@
-//! Making recordings, and playing them back.
+//! Recording, replaying, and the state hashes that replays are checked with.
 
 use throng::persist::{Recorder, Recording};
 
 use super::city::CITIES;
-use super::world::{Held, WORLDS, ask};
+use super::world::{Held, WORLDS, query};
 use crate::boundary::failure::{self, Failure, Outcome, guard};
 use crate::boundary::params::{Items, Out, Room, SizedOut};
 use crate::mirror::all::*;
@@ -11,7 +11,7 @@ use crate::mirror::{Space, ToC};
 
 impl Held {
     pub(super) fn check_is_idle(&self) -> Outcome {
-        if self.recorder.is_some() || self.published.is_under_way {
+        if self.recorder.is_some() || self.published.is_stepping {
             return Err(Failure::new(
                 failure::Status::OutOfTurn,
                 "world",
@@ -34,8 +34,9 @@ fn no_replay() -> Failure {
     Failure::new(failure::Status::OutOfTurn, "world", "has started no replay")
 }
 
-/// Records every later call that changes the world, but for those on components. Hashes are
-/// taken every so many steps, or with zero only at the end. The note is kept for the host.
+/// Starts recording every call that changes the world, except calls on components. Hashes are recorded
+/// every `hash_every` steps; with zero, only at the end. The note is stored in the recording for the
+/// host's use.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_start_recording(
     world: WorldId,
@@ -53,12 +54,12 @@ pub extern "C" fn throng_world_start_recording(
     })
 }
 
-/// Ends that, and lends the recording.
+/// Stops recording, and returns the recording's bytes. The result is borrowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_finish_recording(world: WorldId, bytes: Out<List<u8>>) -> Status {
     guard(|| {
         WORLDS.write(world.0, |held| {
-            let (place, is_between_steps) = (bytes.open("bytes")?, !held.published.is_under_way);
+            let (place, is_between_steps) = (bytes.open("bytes")?, !held.published.is_stepping);
             let late = Failure::new(
                 failure::Status::OutOfTurn,
                 "world",
@@ -70,7 +71,7 @@ pub extern "C" fn throng_world_finish_recording(world: WorldId, bytes: Out<List<
     })
 }
 
-/// Gives the config that a recording's world is to be created with.
+/// Returns the config to create a world with, in order to replay a recording.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_recording_config(
     bytes: Items<u8>,
@@ -103,7 +104,7 @@ pub extern "C" fn throng_recording_note(
     })
 }
 
-/// Names the baked city that later replays copy from, where their recordings add a cell.
+/// Sets the baked city from which later replays copy the cells that their recordings add.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_set_replay_cells(world: WorldId, from: CityId) -> Status {
     guard(|| {
@@ -114,7 +115,8 @@ pub extern "C" fn throng_world_set_replay_cells(world: WorldId, from: CityId) ->
     })
 }
 
-/// Plays a recording into a new world that has its config and city, and the same systems and routines.
+/// Replays a whole recording. The world must be new, and have the recording's config and city, and the
+/// same systems and routines.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_replay(
     world: WorldId,
@@ -134,7 +136,7 @@ pub extern "C" fn throng_world_replay(
     })
 }
 
-/// Prepares to play it a step at a time instead. The bytes are copied.
+/// Prepares to replay a recording one step at a time. The bytes are copied.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_start_replay(
     world: WorldId,
@@ -151,8 +153,8 @@ pub extern "C" fn throng_world_start_replay(
     })
 }
 
-/// Begins the recording's next step, which `throng_world_end` ends. None is found after the last, or
-/// where the hashes differ.
+/// Begins the replay's next step. End it with `throng_world_end`. Finds nothing after the last step, or
+/// once the hashes differ.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_begin_replayed(world: WorldId) -> Found {
     guard(|| {
@@ -165,7 +167,7 @@ pub extern "C" fn throng_world_begin_replayed(world: WorldId) -> Found {
     })
 }
 
-/// Tells how that replay has gone so far.
+/// Returns the result so far of a step-by-step replay.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_replayed(world: WorldId, replayed: Out<Replayed>) -> Status {
     guard(|| {
@@ -176,20 +178,21 @@ pub extern "C" fn throng_world_replayed(world: WorldId, replayed: Out<Replayed>)
     })
 }
 
-/// Gives a hash of the whole state: equal wherever one seed has had the same inputs.
+/// Returns a hash of the whole state. The same seed and inputs give the same hash on every machine.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_state_hash(world: WorldId, hash: Out<u64>) -> Status {
-    guard(|| ask(world, |world, space| hash.give("hash", &world.state_hash(), space)))
+    guard(|| query(world, |world, space| hash.give("hash", &world.state_hash(), space)))
 }
 
-/// Checks the world's internal indices and invariants, between steps. If one is broken the status is
-/// `THRONG_STATUS_INVALID`, and the message names it. It changes nothing and allocates nothing.
+/// Checks the world's internal indices and invariants, between steps. If one is broken, the status is
+/// `THRONG_STATUS_INVALID` and the message names it. The call changes nothing and allocates nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_validate(world: WorldId) -> Status {
-    guard(|| ask(world, |world, _| Ok(world.validate()?)))
+    guard(|| query(world, |world, _| Ok(world.validate()?)))
 }
 
-/// Lists the hash of every column of the state, in a fixed order: to find where two runs part.
+/// Lists the hash of every column of the state, in a fixed order. Use it to find where two runs
+/// diverge.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_column_hashes(
     world: WorldId,
@@ -198,7 +201,7 @@ pub extern "C" fn throng_world_column_hashes(
     count: Out<u64>,
 ) -> Status {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             let mut hashes = Vec::new();
             world.column_hashes(|table, column, hash| hashes.push((table, column, hash)));
             room.fill((capacity, count), hashes, space)

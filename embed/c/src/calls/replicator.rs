@@ -1,4 +1,4 @@
-//! A server's end of replication.
+//! The server side of replication.
 
 use throng_net::Replicator;
 
@@ -23,8 +23,9 @@ impl From<ClientId> for throng_net::ClientId {
     }
 }
 
-/// Makes a replicator of a world that has its demand. In every frame: receive the packets that have
-/// arrived, apply, step the world with the replicator's observers, replicate, and send each client's packets.
+/// Creates a replicator for a world. Set the world's demand first. In every frame: receive the packets
+/// that have arrived, call apply, step the world with the replicator's observers, call replicate, and
+/// send each client's packets.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_replicator_create(
     world: WorldId,
@@ -45,14 +46,14 @@ pub extern "C" fn throng_replicator_create(
     })
 }
 
-/// Destroys a replicator. What its clients own stays under the host's control.
+/// Destroys a replicator. Stubs that its clients own stay under the host's control.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_replicator_destroy(replicator: ReplicatorId) -> Status {
     guard(|| REPLICATORS.destroy(replicator.0))
 }
 
-/// Replicates a component of stubs, by its name. Every mirror must declare the same ones in the same
-/// order. Call it before any client connects.
+/// Declares a stub component, by name, to be replicated. Every mirror must declare the same components
+/// in the same order. Call it before any client connects.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_replicator_declare(replicator: ReplicatorId, component: Name) -> Status {
     guard(|| {
@@ -64,7 +65,8 @@ pub extern "C" fn throng_replicator_declare(replicator: ReplicatorId, component:
     })
 }
 
-/// Sets memory aside for a client that the transport has accepted. It joins with its first packet.
+/// Allocates memory for a client that the transport has accepted. The client joins with its first
+/// packet.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_replicator_connect(
     replicator: ReplicatorId,
@@ -79,7 +81,7 @@ pub extern "C" fn throng_replicator_connect(
     })
 }
 
-/// Forgets a client. What it owns goes back to the world when it is next applied.
+/// Removes a client. The stubs that it owns return to the world at the next apply call.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_replicator_disconnect(
     replicator: ReplicatorId,
@@ -90,7 +92,7 @@ pub extern "C" fn throng_replicator_disconnect(
     })
 }
 
-/// Changes a client's rules, but for its room for stubs.
+/// Changes a client's rules, except for its stub capacity.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_replicator_set_rules(
     replicator: ReplicatorId,
@@ -106,7 +108,8 @@ pub extern "C" fn throng_replicator_set_rules(
     })
 }
 
-/// Says where a client is now, as when the game spawns it. Its camera is then believed only near there.
+/// Sets a client's position, for example when the game spawns the player. The client's camera is then
+/// trusted only near that position.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_replicator_place(
     replicator: ReplicatorId,
@@ -122,7 +125,7 @@ pub extern "C" fn throng_replicator_place(
     })
 }
 
-/// Takes a packet from a client. One that is refused is counted in the client's figures.
+/// Processes a packet from a client. A rejected packet is counted in the client's statistics.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_replicator_receive(
     replicator: ReplicatorId,
@@ -137,8 +140,8 @@ pub extern "C" fn throng_replicator_receive(
     })
 }
 
-/// Before each step, does what the clients ask for and may, and works out their observers. It takes
-/// the real time since the last call.
+/// Applies the clients' permitted requests, and computes their observers. Call it before each step,
+/// with the real time since the last call.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_replicator_apply(replicator: ReplicatorId, dt_seconds: f64) -> Status {
     guard(|| {
@@ -154,7 +157,7 @@ pub extern "C" fn throng_replicator_apply(replicator: ReplicatorId, dt_seconds: 
     })
 }
 
-/// Lists an observer for each client that has joined, to be among those of the next step.
+/// Lists one observer for each client that has joined. Include them in the next step's observers.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_replicator_observers(
     replicator: ReplicatorId,
@@ -173,7 +176,7 @@ pub extern "C" fn throng_replicator_observers(
     })
 }
 
-/// Lists the commands that the world took for the clients when it was last applied.
+/// Lists the clients' commands that the world accepted in the last apply call.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_replicator_commands(
     replicator: ReplicatorId,
@@ -192,7 +195,7 @@ pub extern "C" fn throng_replicator_commands(
     })
 }
 
-/// After each step, writes the packets of the clients whose turn it is.
+/// Writes the packets of the clients that are due an update. Call it after each step.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_replicator_replicate(replicator: ReplicatorId) -> Status {
     guard(|| {
@@ -202,8 +205,9 @@ pub extern "C" fn throng_replicator_replicate(replicator: ReplicatorId) -> Statu
     })
 }
 
-/// Lends one of the packets that were last written for a client, until it next replicates or a client
-/// disconnects. Count the index up from zero until none is found.
+/// Returns one of the packets last written for a client. Increase `index` from zero until nothing is
+/// found. The result is borrowed, and valid until the next replicate call or until any client
+/// disconnects.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_replicator_packet(
     replicator: ReplicatorId,
@@ -222,7 +226,7 @@ pub extern "C" fn throng_replicator_packet(
     })
 }
 
-/// Gives a client's figures.
+/// Returns a client's statistics.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_replicator_stats(
     replicator: ReplicatorId,
@@ -269,7 +273,8 @@ pub extern "C" fn throng_replicator_owned(
     })
 }
 
-/// Takes a stub from its owner, if it has one. It stays where it is, under the host's control.
+/// Takes a stub from the client that owns it, if any. The stub stays where it is, under the host's
+/// control.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_replicator_revoke(replicator: ReplicatorId, stub: Handle) -> Status {
     guard(|| {

@@ -16,13 +16,15 @@ static SCENES: Objects<Scene> = Objects::new("scene");
 const NO_SCENE: Failure =
     Failure::new(failure::Status::Invalid, "world", "was not started from a scene");
 
-/// Reads a scene file, whose name ends in `.toml`. Any other file gives the default scene on that map.
+/// Reads a scene file, whose name must end in `.toml`. Any other file is read as a map, and gives the
+/// default scene on that map.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_scene_open(path: Name, scene: Out<SceneId>) -> Status {
     guard(|| scene.open("scene")?.put(SceneId(SCENES.add(Scene::open(path.get("path")?)?))))
 }
 
-/// Reads the bytes of a scene file. Errors name `path`, and a map is sought beside it.
+/// Reads a scene file from memory. `path` is used in error messages, and the scene's map is found
+/// relative to it.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_scene_parse(
     bytes: Items<u8>,
@@ -42,19 +44,19 @@ pub extern "C" fn throng_scene_destroy(scene: SceneId) -> Status {
     guard(|| SCENES.destroy(scene.0))
 }
 
-/// Tells how it is meant to be run.
+/// Returns a scene's run settings: its frames, observers and frame rate.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_scene_info(scene: SceneId, info: Out<SceneInfo>) -> Status {
     guard(|| SCENES.read(scene.0, |scene| info.give("info", scene, &Space::native())))
 }
 
-/// Opens its map, or generates it.
+/// Opens or generates a scene's map.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_scene_map(scene: SceneId, axes: In<Axes>, map: Out<MapId>) -> Status {
     guard(|| SCENES.read(scene.0, |scene| add_map(&axes, map, |_| Ok(scene.map(&mut |_| {})?))))
 }
 
-/// The same, and bakes it.
+/// Opens or generates a scene's map, and bakes it.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_scene_bake(scene: SceneId, axes: In<Axes>, city: Out<CityId>) -> Status {
     guard(|| {
@@ -64,7 +66,7 @@ pub extern "C" fn throng_scene_bake(scene: SceneId, axes: In<Axes>, city: Out<Ci
     })
 }
 
-/// Makes its world in a city, with its settings and its demand, and with a config's `tag`.
+/// Creates a world in a city, with the scene's settings and demand. `tag` becomes the config's `tag`.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_scene_start(
     scene: SceneId,
@@ -81,7 +83,8 @@ pub extern "C" fn throng_scene_start(
     })
 }
 
-/// Submits what is due of its scene's script. Call it before every step, with that step's observers.
+/// Submits the commands of the scene's script that are due. Call it before every step, with that step's
+/// observers.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_play_scene(
     world: WorldId,
@@ -100,7 +103,8 @@ pub extern "C" fn throng_world_play_scene(
     })
 }
 
-/// Moves its scene's cameras on by up to a minute, and lends them until the next such call.
+/// Advances the scene's cameras by up to a minute, and returns them. The result is borrowed, and valid
+/// until the next call of this function.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_move_cameras(
     world: WorldId,
@@ -112,7 +116,7 @@ pub extern "C" fn throng_world_move_cameras(
             let (place, space, (cameras, twins)) =
                 (observers.open("observers")?, held.space(), &mut held.cameras);
             let moved = held.director.as_mut().ok_or(NO_SCENE)?.move_cameras(dt_seconds, cameras);
-            moved.map_err(|error| Failure::telling(failure::Status::Invalid, error))?;
+            moved.map_err(|error| Failure::with_message(failure::Status::Invalid, error))?;
             twins.clear();
             twins.extend(cameras.iter().map(|camera| Observer::of(camera, &space)));
             place.put(List::lend(twins))

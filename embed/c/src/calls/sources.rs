@@ -1,14 +1,14 @@
-//! Behaviour and demand.
+//! Demand: the sources of members other than the background crowd.
 
 use throng::persist::Recorder;
 
-use super::world::{WORLDS, ask};
+use super::world::{WORLDS, query};
 use crate::boundary::failure::guard;
 use crate::boundary::params::{Out, Room, SizedIn, SizedOut};
 use crate::mirror::all::*;
 use crate::mirror::{Space, ToRust};
 
-/// Lends the demand, as it was set.
+/// Returns the demand as it was set. The result is borrowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_demand(world: WorldId, demand: SizedOut<Demand>) -> Status {
     guard(|| {
@@ -18,7 +18,8 @@ pub extern "C" fn throng_world_demand(world: WorldId, demand: SizedOut<Demand>) 
     })
 }
 
-/// Replaces the demand between steps. Those who are gone from it, or changed, leave without a pop.
+/// Replaces the demand, between steps. Members that were removed from the demand or changed are
+/// despawned without a pop.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_set_demand(world: WorldId, demand: SizedIn<Demand>) -> Status {
     guard(|| {
@@ -31,7 +32,7 @@ pub extern "C" fn throng_world_set_demand(world: WorldId, demand: SizedIn<Demand
     })
 }
 
-/// Lists the members of communities who are about.
+/// Lists the community members that are currently spawned.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_members(
     world: WorldId,
@@ -39,10 +40,10 @@ pub extern "C" fn throng_world_members(
     capacity: usize,
     count: Out<u64>,
 ) -> Status {
-    guard(|| ask(world, |world, space| room.fill((capacity, count), world.members(), space)))
+    guard(|| query(world, |world, space| room.fill((capacity, count), world.members(), space)))
 }
 
-/// Lists the scenario points that have a user.
+/// Lists the scenario points that are in use.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_scenario_users(
     world: WorldId,
@@ -50,10 +51,12 @@ pub extern "C" fn throng_world_scenario_users(
     capacity: usize,
     count: Out<u64>,
 ) -> Status {
-    guard(|| ask(world, |world, space| room.fill((capacity, count), world.scenario_users(), space)))
+    guard(|| {
+        query(world, |world, space| room.fill((capacity, count), world.scenario_users(), space))
+    })
 }
 
-/// Lists the units of a level that have been called and not dismissed.
+/// Lists the response units of a level that have been called and not dismissed.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_responders(
     world: WorldId,
@@ -63,17 +66,17 @@ pub extern "C" fn throng_world_responders(
     count: Out<u64>,
 ) -> Status {
     guard(|| {
-        ask(world, |world, space| room.fill((capacity, count), world.responders(level), space))
+        query(world, |world, space| room.fill((capacity, count), world.responders(level), space))
     })
 }
 
-/// Tells what is known of a prop, as of the last step.
+/// Returns the state of a prop, as of the last step.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_prop(world: WorldId, id: u64, facts: Out<PropFacts>) -> Status {
-    guard(|| ask(world, |world, space| facts.give("facts", &world.prop(id), space)))
+    guard(|| query(world, |world, space| facts.give("facts", &world.prop(id), space)))
 }
 
-/// Tells whether a prop may be given a form.
+/// Returns whether a prop may be converted to a form.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_prop_verdict(
     world: WorldId,
@@ -82,13 +85,13 @@ pub extern "C" fn throng_world_prop_verdict(
     verdict: Out<Verdict>,
 ) -> Status {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             verdict.give("verdict", &world.prop(id).verdict(to.native(space)?), space)
         })
     })
 }
 
-/// Lists the archetypes that were wanted while they were not loaded, the most wanted first.
+/// Lists the archetypes that were needed while they were not loaded, the most needed first.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_archetypes_to_load(
     world: WorldId,
@@ -97,11 +100,12 @@ pub extern "C" fn throng_world_archetypes_to_load(
     count: Out<u64>,
 ) -> Status {
     guard(|| {
-        ask(world, |world, space| room.fill((capacity, count), world.archetypes_to_load(), space))
+        query(world, |world, space| room.fill((capacity, count), world.archetypes_to_load(), space))
     })
 }
 
-/// Gives the id of a member of a community's entry, counted from zero. It is the same in every world.
+/// Returns the stub id of a member of a community's entry. Members are numbered from zero. The id is
+/// the same in every world.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_member_id(
     community: Name,

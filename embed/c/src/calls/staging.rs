@@ -1,9 +1,10 @@
-//! A step's input as Rust's, and its output as C's, in lists that are reserved beforehand.
+//! Converts a step's input from C, and its output to C. The buffers are reserved beforehand, so that a
+//! step allocates nothing.
 
 use throng::foreign::Capacities;
 use throng::{Kind, Limits, World};
 
-use crate::boundary::failure::{Failure, Outcome, Status, Wrong};
+use crate::boundary::failure::{BadArgument, Failure, Outcome, Status};
 use crate::mirror::all::{self as c, List};
 use crate::mirror::{Space, ToC, ToRust};
 
@@ -13,30 +14,34 @@ fn reserve<T>(list: &mut Vec<T>, total: usize) {
 
 #[derive(Default)]
 pub(crate) struct Staged {
-    /// All but the lists.
+    /// The input, without its lists.
     rest: Option<throng::Input<'static>>,
     observers: Vec<throng::Observer>,
     commands: Vec<throng::Command>,
-    /// The commands that the world never saw, each after its place in the input.
-    malformed: Vec<(usize, Wrong)>,
+    /// The commands that could not be converted, each with its index in the input.
+    malformed: Vec<(usize, BadArgument)>,
     bodies: Vec<throng::Body>,
     points_of_interest: Vec<[f64; 3]>,
     occluded_fragments: Vec<throng::city::FragmentId>,
     occluded_stubs: Vec<throng::Handle>,
 }
 
-/// A list of the input, unless it is over its limit.
+/// Returns a list of the input, or an error if it exceeds its limit.
 fn bounded<'a, T>(list: &'a List<T>, name: &'static str, limit: u32) -> Outcome<&'a [T]> {
     if list.count > limit.into() {
-        return Err(Failure::telling(
+        return Err(Failure::with_message(
             Status::Full,
             format_args!("{name} has more than the limit of {limit}"),
         ));
     }
-    Ok(list.get().map_err(|wrong| wrong.within(name))?)
+    Ok(list.get().map_err(|error| error.within(name))?)
 }
 
-fn convert<N>(into: &mut Vec<N>, from: &[impl ToRust<N>], space: &Space) -> Result<(), Wrong> {
+fn convert<N>(
+    into: &mut Vec<N>,
+    from: &[impl ToRust<N>],
+    space: &Space,
+) -> Result<(), BadArgument> {
     into.clear();
     from.iter().try_for_each(|item| item.native(space).map(|native| into.push(native)))
 }
@@ -66,7 +71,7 @@ impl Staged {
         {
             match command.native(space) {
                 Ok(command) => self.commands.push(command),
-                Err(wrong) => self.malformed.push((index, wrong)),
+                Err(error) => self.malformed.push((index, error)),
             }
         }
         let mut rest = throng::Input::new(input.dt_seconds, &[]);
@@ -78,7 +83,7 @@ impl Staged {
         Ok(())
     }
 
-    /// What was last taken.
+    /// The input that was last converted.
     pub fn input(&self) -> throng::Input<'_> {
         let mut input = self.rest.unwrap_or(throng::Input::new(0.0, &[]));
         input.observers = &self.observers;
@@ -93,10 +98,10 @@ impl Staged {
 
 #[derive(Default)]
 pub(crate) struct Published {
-    /// Those of the last input that the world accepted.
-    malformed: Vec<(usize, Wrong)>,
-    /// Whether a step has begun, whose input must be kept until it ends.
-    pub is_under_way: bool,
+    /// The malformed commands of the last input that the world accepted.
+    malformed: Vec<(usize, BadArgument)>,
+    /// Whether a step has begun. Its input must be kept until it ends.
+    pub is_stepping: bool,
     events: Vec<c::Event>,
     replies: Vec<c::Reply>,
     actors: Vec<c::Actor>,
@@ -117,32 +122,32 @@ fn publish<N, T: ToC<N>>(into: &mut Vec<T>, from: &[N], space: &Space) -> List<T
 
 impl Published {
     pub fn reserve(&mut self, world: &World, axes: throng::Axes) {
-        let most = Capacities::of(world);
-        reserve(&mut self.events, most.events);
+        let capacities = Capacities::of(world);
+        reserve(&mut self.events, capacities.events);
         reserve(&mut self.replies, world.config().limits.commands as usize);
-        reserve(&mut self.actors, most.actors);
-        reserve(&mut self.vehicles, most.vehicles);
-        reserve(&mut self.animals, most.animals);
-        reserve(&mut self.sections, most.sections);
-        reserve(&mut self.line_vehicles, most.line_vehicles);
-        reserve(&mut self.spawn_points, most.spawn_points);
+        reserve(&mut self.actors, capacities.actors);
+        reserve(&mut self.vehicles, capacities.vehicles);
+        reserve(&mut self.animals, capacities.animals);
+        reserve(&mut self.sections, capacities.sections);
+        reserve(&mut self.line_vehicles, capacities.line_vehicles);
+        reserve(&mut self.spawn_points, capacities.spawn_points);
         if axes != throng::Axes::THRONG {
-            reserve(&mut self.parked_cars, most.parked_cars);
+            reserve(&mut self.parked_cars, capacities.parked_cars);
         }
     }
 
     pub fn accept(&mut self, staged: &mut Staged) {
         std::mem::swap(&mut self.malformed, &mut staged.malformed);
-        self.is_under_way = true;
+        self.is_stepping = true;
     }
 
-    /// A recording holds only what the world took.
+    /// A recording contains no malformed commands.
     pub fn accept_replayed(&mut self) {
         self.malformed.clear();
-        self.is_under_way = true;
+        self.is_stepping = true;
     }
 
-    /// The outcome of a command, by its place in the input.
+    /// The outcome of a command, by its index in the input.
     pub fn reply(&self, world: &World, index: usize) -> Option<Outcome<throng::Reply>> {
         match self.malformed.binary_search_by_key(&index, |&(place, _)| place) {
             Ok(found) => Some(Err(self.malformed[found].1.into())),

@@ -2,19 +2,19 @@
 
 use throng::InstancesMut;
 
-use super::world::{Held, WORLDS, ask};
-use crate::boundary::failure::{self, Failure, Outcome, Wrong, guard};
+use super::world::{Held, WORLDS, query};
+use crate::boundary::failure::{self, BadArgument, Failure, Outcome, guard};
 use crate::boundary::params::{In, Out, Place, Room, SizedIn, check_list};
 use crate::mirror::all::*;
 use crate::mirror::{Space, ToC, ToRust};
 
 impl Held {
     pub(super) fn stage(&mut self, input: &SizedIn<Input>) -> Outcome {
-        if self.published.is_under_way {
+        if self.published.is_stepping {
             return Err(Failure::new(
                 failure::Status::OutOfTurn,
                 "begin",
-                "was called out of turn",
+                "was called while a step is already running",
             ));
         }
         self.staged.take(&input.get("input")?, &self.world.config().limits, &Space::new(self.axes))
@@ -32,9 +32,9 @@ impl Held {
         self.publish(frame)
     }
 
-    /// Follows a step that has ended.
+    /// Records a finished step, updates the inspector, and writes the frame.
     pub(super) fn publish(&mut self, frame: Place<Frame>) -> Outcome {
-        self.published.is_under_way = false;
+        self.published.is_stepping = false;
         if let Some(recorder) = &mut self.recorder {
             recorder.stepped(&self.world, &self.staged.input());
         }
@@ -43,7 +43,7 @@ impl Held {
                 Some(recorder) => inspector.serve_recorded(&mut self.world, recorder),
                 None => inspector.serve(&mut self.world),
             }
-            // A page may have raised a budget.
+            // The inspector's page may have raised a budget.
             self.reserve();
         }
         frame.put(self.published.frame(&self.world, &Space::new(self.axes)))
@@ -58,8 +58,9 @@ fn columns(buffers: &InstanceBuffers, needed: usize) -> Outcome<InstancesMut<'_>
     macro_rules! borrow {
         ($($name:ident)*) => {$(
             let start = buffers.$name.0;
-            if !start.is_null() && check_list(start, needed as u64).map_err(|it: Wrong| it.within("buffers"))? > 0 {
-                // SAFETY: the host promised room for so many, apart from the other buffers.
+            if !start.is_null() && check_list(start, needed as u64).map_err(|it: BadArgument| it.within("buffers"))? > 0 {
+                // SAFETY: the host guarantees `capacity` writable items that do not overlap the other
+                // buffers.
                 columns.$name = unsafe { std::slice::from_raw_parts_mut(start, needed) };
             }
         )*};
@@ -68,7 +69,8 @@ fn columns(buffers: &InstanceBuffers, needed: usize) -> Outcome<InstancesMut<'_>
     Ok(columns)
 }
 
-/// Advances a world by one frame. A command that is refused fails alone, in its reply.
+/// Advances a world by one frame. A rejected command does not fail the step: its reply has the error
+/// status.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_step(
     world: WorldId,
@@ -84,7 +86,7 @@ pub extern "C" fn throng_world_step(
     })
 }
 
-/// Gives the last step's frame again.
+/// Returns the last step's frame again.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_frame(world: WorldId, frame: Out<Frame>) -> Status {
     guard(|| {
@@ -94,7 +96,7 @@ pub extern "C" fn throng_world_frame(world: WorldId, frame: Out<Frame>) -> Statu
     })
 }
 
-/// Takes one command between steps, so that its reply can be used at once.
+/// Applies one command between steps, so that its reply is available immediately.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_submit(
     world: WorldId,
@@ -112,7 +114,8 @@ pub extern "C" fn throng_world_submit(
     })
 }
 
-/// Fails as the last step's command with this index did, and so gives its message.
+/// Returns the status of the last step's command with this index. If the command failed, this call sets
+/// the error message to the reason.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_check_reply(world: WorldId, index: u32) -> Status {
     guard(|| {
@@ -125,11 +128,12 @@ pub extern "C" fn throng_world_check_reply(world: WorldId, index: u32) -> Status
     })
 }
 
-/// Fails as a change or a command of a system did in the last step or sync. The first 256 are known.
+/// Fails with the status and message of a system's change or command that was rejected in the last step
+/// or sync point. The first 256 rejections are kept.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_check_refusal(world: WorldId, index: u32) -> Status {
     guard(|| {
-        ask(world, |world, _| {
+        query(world, |world, _| {
             Err(world
                 .frame()
                 .refusals()
@@ -139,13 +143,13 @@ pub extern "C" fn throng_world_check_refusal(world: WorldId, index: u32) -> Stat
     })
 }
 
-/// Starts a step and takes its commands, for a host that does its own work between phases.
+/// Begins a step and applies its commands. Use it to run your own work between phases.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_begin(world: WorldId, input: SizedIn<Input>) -> Status {
     guard(|| WORLDS.write(world.0, |held| held.begin(&input)))
 }
 
-/// Runs the phases of a begun step up to and including `last`.
+/// Runs the phases of the current step, up to and including `last`.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_run_through(world: WorldId, last: Phase) -> Status {
     guard(|| {
@@ -153,18 +157,18 @@ pub extern "C" fn throng_world_run_through(world: WorldId, last: Phase) -> Statu
     })
 }
 
-/// Tells what a begun step would run next.
+/// Returns the pass, system or sync point that the current step will run next.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_next_system(world: WorldId, next: Out<Scheduled>) -> Found {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             next.give("next", &world.next_system().ok_or(Failure::not_found("next"))?, space)
         })
     })
 }
 
-/// Runs one pass, system or sync point of a begun step, and tells which. None is found when only the
-/// end is left.
+/// Runs the next pass, system or sync point of the current step, and returns which it was. Finds
+/// nothing when only the end of the step remains.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_run_system(world: WorldId, ran: Out<Scheduled>) -> Found {
     guard(|| {
@@ -176,7 +180,7 @@ pub extern "C" fn throng_world_run_system(world: WorldId, ran: Out<Scheduled>) -
     })
 }
 
-/// Runs the rest of a begun step.
+/// Runs the rest of the current step, and returns its frame.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_end(world: WorldId, frame: Out<Frame>) -> Status {
     guard(|| WORLDS.write(world.0, |held| held.end(frame.open("frame")?)))
@@ -190,10 +194,10 @@ pub extern "C" fn throng_world_schedule(
     capacity: usize,
     count: Out<u64>,
 ) -> Status {
-    guard(|| ask(world, |world, space| room.fill((capacity, count), world.schedule(), space)))
+    guard(|| query(world, |world, space| room.fill((capacity, count), world.schedule(), space)))
 }
 
-/// Lends the schedule and its dependencies, in Graphviz's language.
+/// Returns the schedule and its dependencies as Graphviz source. The result is borrowed.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_schedule_graphviz(world: WorldId, text: Out<Text>) -> Status {
     guard(|| {
@@ -203,17 +207,18 @@ pub extern "C" fn throng_world_schedule_graphviz(world: WorldId, text: Out<Text>
     })
 }
 
-/// Tells how many dots `throng_world_write_dots` would write.
+/// Returns the number of dots that `throng_world_write_dots` would write.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_dot_count(world: WorldId, kind: Kind, count: Out<u64>) -> Status {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             count.give("count", &world.frame().dot_count(kind.native(space)?), space)
         })
     })
 }
 
-/// Writes the dots in view into the host's buffers, which it can draw from during the next step.
+/// Writes the dots in view into the host's own buffers, so that the host can draw them during the next
+/// step.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_write_dots(
     world: WorldId,
@@ -222,7 +227,7 @@ pub extern "C" fn throng_world_write_dots(
     count: Out<u64>,
 ) -> Status {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             let (place, kind, frame) = (count.open("count")?, kind.native(space)?, world.frame());
             place.put(
                 frame.write_dots(kind, columns(buffers.get("buffers")?, frame.dot_count(kind))?)?
@@ -232,7 +237,7 @@ pub extern "C" fn throng_world_write_dots(
     })
 }
 
-/// The same for stubs.
+/// Writes the stubs into the host's own buffers, so that the host can draw them during the next step.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_write_stubs(
     world: WorldId,
@@ -241,7 +246,7 @@ pub extern "C" fn throng_world_write_stubs(
     count: Out<u64>,
 ) -> Status {
     guard(|| {
-        ask(world, |world, space| {
+        query(world, |world, space| {
             let (place, kind, frame) = (count.open("count")?, kind.native(space)?, world.frame());
             place.put(
                 frame

@@ -1,20 +1,20 @@
-//! Declaring the host's types, and taking its values of them.
+//! Declaring the host's types, and reading values of them.
 
 use std::sync::{LazyLock, PoisonError, RwLock};
 
 use throng::foreign::{self, Raw};
 use throng::systems;
 
-use crate::boundary::failure::{self, Failure, Outcome, Wrong, guard};
-use crate::boundary::names::lasting;
+use crate::boundary::failure::{self, BadArgument, Failure, Outcome, guard};
+use crate::boundary::names::intern;
 use crate::boundary::params::{Items, Out};
 use crate::mirror::all::*;
 use crate::mirror::{Space, ToC, ToRust};
 
-/// By id, from one. The built-in tags come first.
+/// Indexed by id minus one. The built-in tags come first.
 static TYPES: LazyLock<RwLock<Vec<foreign::Type>>> =
     LazyLock::new(|| RwLock::new(foreign::Type::tags().into()));
-/// The variants of each enum, by their names with commas between.
+/// The variant names of each enum, keyed by the comma-separated names.
 static VARIANTS: RwLock<Vec<(&str, &[&str])>> = RwLock::new(Vec::new());
 
 const MAX_NAME_BYTES: usize = 256;
@@ -36,16 +36,16 @@ impl Type {
 }
 
 impl Value {
-    /// The value with an index in its array.
+    /// The value at an index of the array.
     pub(super) fn raw(&self, index: usize) -> Outcome<Raw<'_>> {
         let (of, start) = (self.of.find()?, self.data.0.cast::<u8>());
         if start.is_null() && !of.info().fields.is_empty() {
-            return Err(Wrong::new("is null").within("ThrongValue.data").into());
+            return Err(BadArgument::new("is null").within("ThrongValue.data").into());
         }
-        // SAFETY: the host promised so many values, for the length of its call.
+        // SAFETY: the host guarantees that the array has this item for the duration of its call.
         unsafe { Raw::new(of, start.wrapping_add(index * of.info().size)) }.map_err(|path| {
             let name = of.info().name;
-            Failure::telling(
+            Failure::with_message(
                 failure::Status::Invalid,
                 format_args!("`{name}.{path}` is out of the range of its bool or enum"),
             )
@@ -80,7 +80,7 @@ impl Term {
     }
 }
 
-/// Lends terms as the kernel's, without allocating.
+/// Converts terms to the kernel's type and passes them to `body`, without allocating.
 pub(super) fn with_terms(
     terms: &Items<Term>,
     count: usize,
@@ -100,7 +100,7 @@ pub(super) fn with_terms(
 
 fn variants(names: &str) -> &'static [&'static str] {
     let mut known = VARIANTS.write().unwrap_or_else(PoisonError::into_inner);
-    let names = lasting(names);
+    let names = intern(names);
     known.iter().find(|(joined, _)| *joined == names).map(|&(_, split)| split).unwrap_or_else(
         || {
             let split =
@@ -112,7 +112,7 @@ fn variants(names: &str) -> &'static [&'static str] {
 }
 
 impl Field {
-    fn declared(&self) -> Result<(&str, systems::Scalar, usize, usize), Wrong> {
+    fn declared(&self) -> Result<(&str, systems::Scalar, usize, usize), BadArgument> {
         macro_rules! scalar {
             ($($same:ident)*) => {
                 match self.scalar.native(&Space::native())? {
@@ -126,8 +126,8 @@ impl Field {
     }
 }
 
-/// Declares a component, a resource or a message of `size` bytes, by the name that it is saved by. Bytes
-/// that no field covers are not kept. The same declaration gives the same type again.
+/// Declares a component, resource or message type of `size` bytes. `name` identifies it in saves. Bytes
+/// that no field covers are not preserved. Repeating a declaration returns the same type.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_type_declare(
     name: Name,
@@ -139,22 +139,23 @@ pub extern "C" fn throng_type_declare(
     guard(|| {
         let (place, name) = (declared.open("declared")?, name.get("name")?);
         if name.len() > MAX_NAME_BYTES {
-            return Err(Wrong::new("is longer than 256 bytes").within("name").into());
+            return Err(BadArgument::new("is longer than 256 bytes").within("name").into());
         }
         let fields = fields.get("fields", field_count)?.iter().map(Field::declared);
         let fields =
-            fields.collect::<Result<Vec<_>, _>>().map_err(|wrong| wrong.within("fields"))?;
-        let declared = foreign::Type::declare(lasting(&name), size as usize, fields.into_iter());
+            fields.collect::<Result<Vec<_>, _>>().map_err(|error| error.within("fields"))?;
+        let declared = foreign::Type::declare(intern(&name), size as usize, fields.into_iter());
         place.put(Type::of(declared.map_err(|fault| crate::source::undeclared(&name, fault))?))
     })
 }
 
-/// Gives source that declares the same type in a language. It lasts for ever.
+/// Returns source code that declares the same type in a language. The text is valid for the life of the
+/// process.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_type_source(of: Type, language: Language, source: Out<Text>) -> Status {
     guard(|| {
         let space = &Space::native();
         let text = crate::source::write(of.find()?.info(), language.native(space)?);
-        source.open("source")?.put(Text::of(&lasting(&text), space))
+        source.open("source")?.put(Text::of(&intern(&text), space))
     })
 }

@@ -1,4 +1,4 @@
-//! Worlds: their making, their settings and their cells.
+//! Creating and configuring worlds, and streaming their cells.
 
 use throng::World;
 use throng::persist::{Player, Recorder};
@@ -13,7 +13,7 @@ use crate::boundary::params::{Out, SizedIn, SizedOut};
 use crate::mirror::all::*;
 use crate::mirror::{Space, ToC, ToRust};
 
-/// A world, with all that the boundary keeps for it.
+/// A world, and the state that the C API keeps for it.
 pub(crate) struct Held {
     pub world: World,
     pub axes: throng::Axes,
@@ -21,7 +21,7 @@ pub(crate) struct Held {
     pub cameras: (Vec<throng::Observer>, Vec<Observer>),
     pub recorder: Option<Recorder>,
     pub player: Option<Player>,
-    /// Where a replay gets the cells that its recording adds.
+    /// The city from which a replay copies the cells that its recording adds.
     pub replay_cells: Option<std::sync::Arc<throng::City>>,
     pub inspector: Option<super::inspector::Inspector>,
     pub staged: Staged,
@@ -58,7 +58,7 @@ impl Held {
         Space::new(self.axes)
     }
 
-    /// Follows whatever may have raised a limit, so that a step allocates nothing.
+    /// Call this after anything that may have raised a limit, so that a step allocates nothing.
     pub fn reserve(&mut self) {
         self.staged.reserve(&self.world.config().limits);
         self.published.reserve(&self.world, self.axes);
@@ -71,16 +71,17 @@ impl Held {
     }
 }
 
-pub(super) fn ask(world: WorldId, body: impl FnOnce(&World, &Space) -> Outcome) -> Outcome {
+pub(super) fn query(world: WorldId, body: impl FnOnce(&World, &Space) -> Outcome) -> Outcome {
     WORLDS.read(world.0, |held| body(&held.world, &held.space()))
 }
 
-/// Hands a world to code in another language, and gives its `ThrongWorld`. That code destroys it.
+/// Passes a world to code in another language, and returns its `ThrongWorldId`. That code must destroy
+/// it.
 pub fn share(world: World, axes: throng::Axes) -> u64 {
     WORLDS.add(Held::new(world, axes, None))
 }
 
-/// Borrows a world that such code holds, unless it is in use or destroyed.
+/// Borrows a world that was shared or created through the C API. Fails if it is in use or destroyed.
 pub fn with_world<T>(world: u64, body: impl FnOnce(&mut World) -> T) -> Result<T, Failure> {
     WORLDS.write(world, |held| {
         let result = body(&mut held.world);
@@ -89,7 +90,8 @@ pub fn with_world<T>(world: u64, body: impl FnOnce(&mut World) -> T) -> Result<T
     })
 }
 
-/// Makes an empty world, with its city's axes. Its first step with an observer starts an instant fill.
+/// Creates an empty world, which uses its city's axes. The first step with an observer starts an
+/// instant fill.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_create(
     city: CityId,
@@ -103,19 +105,19 @@ pub extern "C" fn throng_world_create(
     })
 }
 
-/// Destroys a world, and ends all that it has lent.
+/// Destroys a world. All of its borrowed results become invalid.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_destroy(world: WorldId) -> Status {
     guard(|| WORLDS.destroy(world.0))
 }
 
-/// Gives its settings.
+/// Returns the world's settings.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_config(world: WorldId, config: SizedOut<Config>) -> Status {
-    guard(|| ask(world, |world, space| config.put("config", ToC::of(world.config(), space))))
+    guard(|| query(world, |world, space| config.put("config", ToC::of(world.config(), space))))
 }
 
-/// Replaces its settings between steps. Memory grows to fit them, and is not given back.
+/// Replaces the world's settings, between steps. Memory grows to fit them, and never shrinks.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_configure(world: WorldId, config: SizedIn<Config>) -> Status {
     guard(|| {
@@ -128,7 +130,7 @@ pub extern "C" fn throng_world_configure(world: WorldId, config: SizedIn<Config>
     })
 }
 
-/// Gives a new id for its city as that is now, which is to be destroyed too.
+/// Returns a new id for the world's city in its current state. You must destroy that city too.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_city(world: WorldId, city: Out<CityId>) -> Status {
     guard(|| {
@@ -136,16 +138,16 @@ pub extern "C" fn throng_world_city(world: WorldId, city: Out<CityId>) -> Status
     })
 }
 
-/// Gives the instructions that its batch passes use.
+/// Returns the SIMD instruction set that the world's batch passes use.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_simd(world: WorldId, simd: Out<Simd>) -> Status {
-    guard(|| ask(world, |world, space| simd.give("simd", &world.simd(), space)))
+    guard(|| query(world, |world, space| simd.give("simd", &world.simd(), space)))
 }
 
-/// Gives the memory that it has allocated, in bytes.
+/// Returns the memory that the world has allocated, in bytes.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_memory(world: WorldId, memory: Out<Memory>) -> Status {
-    guard(|| ask(world, |world, space| memory.give("memory", &world.memory(), space)))
+    guard(|| query(world, |world, space| memory.give("memory", &world.memory(), space)))
 }
 
 /// Copies a cell from a baked city into a world whose city is streamed.
@@ -164,8 +166,8 @@ pub extern "C" fn throng_world_add_cell(world: WorldId, from: CityId, cell: Cell
     })
 }
 
-/// Removes such a cell if nothing is left in it, and tells whether it is gone. Otherwise its members
-/// start to leave: call again after some steps.
+/// Removes a cell from a streamed city if the cell is empty, and returns whether it is gone. Otherwise
+/// its members start to despawn: call again after some steps.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_world_remove_cell(
     world: WorldId,

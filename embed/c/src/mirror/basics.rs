@@ -1,8 +1,8 @@
-//! The twins that others are made of: numbers, points, texts and lists.
+//! The basic twins: numbers, points, strings and lists.
 
 use std::ffi::{CStr, c_char, c_void};
 
-use super::{Space, ToC, ToRust, Twin, Wrong, zeroed};
+use super::{BadArgument, Space, ToC, ToRust, Twin, zeroed};
 use crate::boundary::{names, params};
 
 enums! {
@@ -15,10 +15,10 @@ flags! {
     #[of(throng::KindSet)] struct KindSet(u8);
 }
 
-/// The status of a call for which `NotFound` is an ordinary answer.
+/// The status of a lookup, for which `NotFound` is a normal result.
 pub type Found = Status;
 
-/// Gives a closure its parameter's type.
+/// Calls a closure. This lets the compiler infer the type of the closure's parameter.
 pub(super) fn apply<'a, N, R>(native: &'a N, get: impl FnOnce(&'a N) -> R) -> R {
     get(native)
 }
@@ -37,7 +37,7 @@ macro_rules! numbers {
 
         impl ToRust<$type> for $type {
             #[inline]
-            fn native(&self, _: &Space) -> Result<$type, Wrong> {
+            fn native(&self, _: &Space) -> Result<$type, BadArgument> {
                 Ok(*self)
             }
         }
@@ -58,36 +58,36 @@ impl ToC<usize> for u64 {
     }
 }
 
-/// C's `bool`. Any byte but zero is true.
+/// C's `bool`. Any non-zero byte is true.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Bool(pub(crate) u8);
 
-/// A place, in the host's axes and units.
+/// A position, in the host's axes and units.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Point {
     /// Along the host's x axis.
     pub x: f64,
-    /// Along its y axis.
+    /// Along the host's y axis.
     pub y: f64,
-    /// Along its z axis.
+    /// Along the host's z axis.
     pub z: f64,
 }
 
-/// A velocity, a direction or a rough place, in the host's axes and units.
+/// A velocity, a direction or a low-precision position, in the host's axes and units.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Vector {
     /// Along the host's x axis.
     pub x: f32,
-    /// Along its y axis.
+    /// Along the host's y axis.
     pub y: f32,
-    /// Along its z axis.
+    /// Along the host's z axis.
     pub z: f32,
 }
 
-/// A vector whose length has no unit.
+/// A vector that is rotated into the host's axes, but not scaled to its units.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Direction(Vector);
@@ -97,7 +97,7 @@ pub struct Direction(Vector);
 #[repr(transparent)]
 pub struct Heading(f32);
 
-/// A place along the host's up axis.
+/// A position along the host's up axis.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Height(f64);
@@ -117,7 +117,7 @@ macro_rules! converted {
 
         impl ToRust<$native> for $twin {
             #[inline]
-            fn native(&self, space: &Space) -> Result<$native, Wrong> {
+            fn native(&self, space: &Space) -> Result<$native, BadArgument> {
                 let $it = self;
                 Ok(space.axes.as_ref().map_or($unwrap, |axes| $from_host(axes, $unwrap)))
             }
@@ -138,7 +138,7 @@ converted! {
         |axes: &throng::Axes, up| axes.point_from_host([up; 3])[2], |it| Self(it), it.0;
 }
 
-/// A pointer that takes a whole word, so that every struct is laid out alike in WebAssembly.
+/// A pointer that always occupies 8 bytes, so that structs have the same layout in WebAssembly.
 #[repr(C, align(8))]
 pub struct Pointer<T>(pub(crate) *mut T);
 
@@ -152,14 +152,14 @@ impl<T> Clone for Pointer<T> {
 }
 
 impl<T> Copy for Pointer<T> {}
-// SAFETY: null is a pointer.
+// SAFETY: all zeros is a null pointer.
 unsafe impl<T> Twin for Pointer<T> {}
-// SAFETY: it is only an address. Whoever follows it answers for that.
+// SAFETY: it is only an address. Code that dereferences it is responsible for thread safety.
 unsafe impl<T> Send for Pointer<T> {}
-// SAFETY: likewise.
+// SAFETY: as for `Send`.
 unsafe impl<T> Sync for Pointer<T> {}
 
-/// Items that lie one after another.
+/// A contiguous array of items.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct List<T> {
@@ -167,17 +167,17 @@ pub struct List<T> {
     pub(crate) count: u64,
 }
 
-// SAFETY: zeros are an empty list.
+// SAFETY: all zeros is an empty list.
 unsafe impl<T: Copy> Twin for List<T> {}
 
 impl<T> List<T> {
-    /// Points to items, which the caller keeps alive for as long as it is used.
+    /// Points to items without copying them. The caller keeps them alive while the list is used.
     pub fn lend(items: &[T]) -> Self {
         Self { items: Pointer(items.as_ptr().cast_mut()), count: items.len() as u64 }
     }
 
-    pub(crate) fn get(&self) -> Result<&[T], Wrong> {
-        // SAFETY: the host promised so many, for the length of its call.
+    pub(crate) fn get(&self) -> Result<&[T], BadArgument> {
+        // SAFETY: the host guarantees `count` readable items for the duration of its call.
         unsafe { params::list(self.items.0, self.count) }
     }
 }
@@ -190,39 +190,39 @@ impl<N, T: ToC<N> + Send + Sync + 'static> ToC<Vec<N>> for List<T> {
 }
 
 impl<N, T: ToRust<N>> ToRust<Vec<N>> for List<T> {
-    fn native(&self, space: &Space) -> Result<Vec<N>, Wrong> {
+    fn native(&self, space: &Space) -> Result<Vec<N>, BadArgument> {
         self.get()?.iter().map(|item| item.native(space)).collect()
     }
 }
 
-/// UTF-8 with a zero after it, as a field. Null is empty.
+/// A null-terminated UTF-8 string in a field. Null means empty.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Text(Pointer<c_char>);
 
-/// The same, as an argument.
+/// A null-terminated UTF-8 string as an argument. It must not be null.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Name(*const c_char);
 
-// SAFETY: null is empty.
+// SAFETY: all zeros is null, which means empty.
 unsafe impl Twin for Text {}
 
 impl Text {
-    pub(crate) fn get(&self) -> Result<&str, Wrong> {
+    pub(crate) fn get(&self) -> Result<&str, BadArgument> {
         if self.0.0.is_null() {
             return Ok("");
         }
-        // SAFETY: the host promised a zero at its end, for the length of its call.
-        unsafe { CStr::from_ptr(self.0.0) }.to_str().map_err(|_| Wrong::new("is not UTF-8"))
+        // SAFETY: the host guarantees a null-terminated string for the duration of its call.
+        unsafe { CStr::from_ptr(self.0.0) }.to_str().map_err(|_| BadArgument::new("is not UTF-8"))
     }
 }
 
 impl Name {
-    pub(crate) fn get(self, name: &'static str) -> Result<String, Wrong> {
+    pub(crate) fn get(self, name: &'static str) -> Result<String, BadArgument> {
         let text = Text(Pointer(self.0.cast_mut()));
-        let text = if self.0.is_null() { Err(Wrong::new("is null")) } else { text.get() };
-        text.map(str::to_owned).map_err(|wrong| wrong.within(name))
+        let text = if self.0.is_null() { Err(BadArgument::new("is null")) } else { text.get() };
+        text.map(str::to_owned).map_err(|error| error.within(name))
     }
 }
 
@@ -234,7 +234,7 @@ impl ToC<String> for Text {
 
 impl ToC<&'static str> for Text {
     fn of(native: &&'static str, _: &Space) -> Self {
-        Self(Pointer(names::lasting(native).as_ptr().cast_mut().cast()))
+        Self(Pointer(names::intern(native).as_ptr().cast_mut().cast()))
     }
 }
 
@@ -248,13 +248,13 @@ where
 }
 
 impl ToRust<String> for Text {
-    fn native(&self, _: &Space) -> Result<String, Wrong> {
+    fn native(&self, _: &Space) -> Result<String, BadArgument> {
         self.get().map(str::to_owned)
     }
 }
 
 impl ToRust<Option<String>> for Text {
-    fn native(&self, _: &Space) -> Result<Option<String>, Wrong> {
+    fn native(&self, _: &Space) -> Result<Option<String>, BadArgument> {
         Ok(Some(self.get()?.to_owned()).filter(|_| !self.0.0.is_null()))
     }
 }
@@ -271,7 +271,7 @@ impl<R, T: ToC<R>, const N: usize> ToC<[R; N]> for [T; N] {
 
 impl<R: Copy + Default, T: ToRust<R>, const N: usize> ToRust<[R; N]> for [T; N] {
     #[inline]
-    fn native(&self, space: &Space) -> Result<[R; N], Wrong> {
+    fn native(&self, space: &Space) -> Result<[R; N], BadArgument> {
         let mut native = [R::default(); N];
         for (native, item) in native.iter_mut().zip(self) {
             *native = item.native(space)?;
@@ -299,7 +299,7 @@ impl<N, T: ToC<N>> ToC<throng::PerKind<N>> for PerKind<T> {
 
 impl<N, T: ToRust<N>> ToRust<throng::PerKind<N>> for PerKind<T> {
     #[inline]
-    fn native(&self, space: &Space) -> Result<throng::PerKind<N>, Wrong> {
+    fn native(&self, space: &Space) -> Result<throng::PerKind<N>, BadArgument> {
         Ok(throng::PerKind::new(self.people.native(space)?, self.vehicles.native(space)?))
     }
 }
@@ -323,7 +323,7 @@ impl<N, T: ToC<N> + Twin> ToC<Option<N>> for Optional<T> {
 
 impl<N, T: ToRust<N>> ToRust<Option<N>> for Optional<T> {
     #[inline]
-    fn native(&self, space: &Space) -> Result<Option<N>, Wrong> {
+    fn native(&self, space: &Space) -> Result<Option<N>, BadArgument> {
         (self.is_set.0 != 0).then(|| self.value.native(space)).transpose()
     }
 }

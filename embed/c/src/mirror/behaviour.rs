@@ -3,7 +3,7 @@
 use throng::behaviour as native;
 
 use super::all::*;
-use super::{Space, ToC, ToRust, Twin, Wrong};
+use super::{BadArgument, Space, ToC, ToRust, Twin};
 
 enums! {
     #[of(throng::behaviour::Relationship)] enum Relationship { Stranger, Friend, Enemy }
@@ -55,9 +55,9 @@ unions! {
     enum Act {
         Wander {}, GoTo { #[is(0)] point: Point }, Shun { #[is(0)] point: Point },
         Stand {
-            /// What it faces.
+            /// The point to face.
             #[is(0)] point: Point,
-            /// What it is shown doing.
+            /// The activity to show.
             #[is(1)] activity: Activity
         },
         Accompany { #[is(0)] leader: Handle }, Complete {}, Abort {},
@@ -133,7 +133,7 @@ records! {
 
 impl ToC<&[throng::Handle]> for List<Handle> {
     fn of(native: &&[throng::Handle], _: &Space) -> Self {
-        // A handle is its bits.
+        // A handle has the same layout as its twin.
         Self { items: Pointer(native.as_ptr().cast_mut().cast()), count: native.len() as u64 }
     }
 }

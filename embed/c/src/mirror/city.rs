@@ -1,9 +1,9 @@
-//! Plans, maps and baked cities.
+//! City plans and baked cities.
 
 use throng::city as native;
 
 use super::all::*;
-use super::{Space, ToC, ToRust, Twin, Wrong};
+use super::{BadArgument, Space, ToC, ToRust, Twin};
 
 enums! {
     #[of(throng::city::LaneKind)] enum LaneKind { Footway, Crossing, Steps, Road, Connector }
@@ -51,14 +51,14 @@ records! {
     /// A flat polygon.
     #[of(Vec<[f64; 3]>)]
     struct Polygon {
-        /// Its corners, in order.
+        /// The corners, in order.
         #[get(|it| it.clone())] corners: List<Point>,
     }
 
     #[of(throng::city::WalkArea)] #[input(native::WalkArea::new(0, Vec::new(), Vec::new()), throng_walk_area_defaults)] #[first(size)]
     struct WalkArea { zone: u16, busyness: f32, id: u64, polygons: List<Polygon>, portals: List<u64> }
 
-    /// A walk area in a list, where it has a fixed size.
+    /// A walk area as an item of a list. It has no `size` field, as list items have a fixed size.
     #[of(throng::city::WalkArea)] #[input(native::WalkArea::new(0, Vec::new(), Vec::new()), throng_listed_area_defaults)] #[spare(18)]
     struct ListedArea { id: u64, polygons: List<Polygon>, portals: List<u64>, busyness: f32, zone: u16 }
 
@@ -89,10 +89,10 @@ records! {
         #[get(|it| it.right_of_way())] right_of_way: RightOfWay,
     }
 
-    /// What a baked city is like.
+    /// A baked city's bounds, zones and sizes.
     #[of(throng::City)] #[spare(32)]
     struct CityInfo {
-        /// The south-west corner, at the bottom, of a box round all lanes.
+        /// The bottom south-west corner of the bounding box of all lanes.
         #[get(|it| it.bounds()[0])] low: Point,
         /// The opposite corner.
         #[get(|it| it.bounds()[1])] high: Point,
@@ -102,13 +102,14 @@ records! {
         #[get(|it| it.lane_count())] lane_count: u64,
         #[get(|it| it.fragment_count())] fragment_count: u64,
         #[get(|it| it.memory_bytes())] memory_bytes: u64,
-        /// Kilometres of lane, weighted by busyness and zone. Times a density, it is what the city holds.
+        /// Kilometres of lane, weighted by busyness and zone. Multiply by a density to get the city's
+        /// population.
         #[get(|it| throng::PerKind::from_fn(|kind| it.weighted_km(kind)))] weighted_km: PerKind<f64>,
     }
 }
 
 impl ToRust<Vec<[f64; 3]>> for Polygon {
-    fn native(&self, space: &Space) -> Result<Vec<[f64; 3]>, Wrong> {
+    fn native(&self, space: &Space) -> Result<Vec<[f64; 3]>, BadArgument> {
         self.corners.native(space)
     }
 }

@@ -1,14 +1,14 @@
 //! Vehicle classes, lines and cycleways.
 
 use super::all::*;
-use super::{Space, ToC, ToRust, Twin, Wrong};
+use super::{BadArgument, Space, ToC, ToRust, Twin};
 
 enums! {
     #[of(throng::Mode)] enum Mode { Motor, Bus, Bicycle, Tram }
 }
 
 records! {
-    /// What multiplies a class's share in a zone.
+    /// A multiplier of a vehicle class's share in one zone.
     #[of((u16, f32))] #[spare(2)]
     struct ZoneShare {
         /// From 0 to 100.
@@ -45,13 +45,14 @@ records! {
         #[get(|it| Vec::from_iter(it.stops()))] stops: List<Point>,
         #[get(|it| it.length_m())] length_m: f32,
         #[get(|it| it.duration_seconds())] duration_seconds: f32,
-        /// When trip zero departs, as a frame's time. Each later one is a headway after the last.
+        /// The departure time of trip zero, in simulated time. Each later trip departs one headway
+        /// after the previous trip.
         #[get(|it| it.departure_seconds(0))] first_departure_seconds: f64,
     }
 }
 
 impl ToRust<(u16, f32)> for ZoneShare {
-    fn native(&self, _: &Space) -> Result<(u16, f32), Wrong> {
+    fn native(&self, _: &Space) -> Result<(u16, f32), BadArgument> {
         Ok((self.zone, self.multiplier))
     }
 }

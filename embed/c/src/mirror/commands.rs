@@ -1,7 +1,7 @@
 //! Commands and events.
 
 use super::all::*;
-use super::{Space, ToC, ToRust, Twin, Wrong};
+use super::{BadArgument, Space, ToC, ToRust, Twin};
 
 enums! {
     #[of(throng::LaneState)] enum LaneState { Open, Held, Closed }
@@ -25,17 +25,17 @@ records! {
     struct Event { stub: Handle, user: u64, kind: EventKind }
 }
 
-/// What a command gave back. What it has no use for is zero.
+/// The result of a command. Fields that do not apply are zero.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Reply {
-    /// The stub that a spawn made or kept.
+    /// The stub that a spawn created or kept.
     pub stub: Handle,
     /// The token of a spawn or a reservation.
     pub token: Token,
-    /// Whether it was accepted. If not, `throng_world_check_reply` tells why.
+    /// Whether the command was accepted. If not, `throng_world_check_reply` gives the reason.
     pub status: Status,
-    /// Room to grow.
+    /// Reserved for future fields.
     pub spare: [u8; 15],
 }
 

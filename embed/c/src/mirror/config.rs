@@ -1,9 +1,9 @@
 //! Settings.
 
 use super::all::*;
-use super::{Space, ToC, ToRust, Twin, Wrong};
+use super::{BadArgument, Space, ToC, ToRust, Twin};
 
-/// An engine whose axes are known.
+/// An engine whose axes are built in.
 #[derive(Clone, Copy, PartialEq)]
 pub enum KnownAxes {
     /// Metres, with x east, y north and z up, right-handed, facing +x.
@@ -12,7 +12,7 @@ pub enum KnownAxes {
     Godot,
     /// The same as Godot's.
     Bevy,
-    /// The same, but facing +z, as glTF models and those of three.js do.
+    /// The same as Godot's, but facing +z, as glTF and three.js models do.
     Gltf,
     /// Metres, y up, left-handed, facing +z.
     Unity,
@@ -29,19 +29,19 @@ enums! {
 }
 
 records! {
-    /// How the host lays out space. Every point, vector, heading and instance crosses in these axes
-    /// and units. A field whose name ends in a unit, such as `_m`, stays in that unit.
+    /// The host's coordinate system. Every point, vector, heading and instance is passed in these axes
+    /// and units. A field whose name ends in a unit, such as `_m`, is always in that unit.
     #[of(throng::Axes)]
     struct Axes {
         /// From 0.001 to 10,000.
         #[get(|it| it.units_per_metre())] units_per_metre: f64,
         /// The host's axis that points east.
         #[get(|it| it.east_north_up()[0])] east: Axis,
-        /// The one that points north.
+        /// The host's axis that points north.
         #[get(|it| it.east_north_up()[1])] north: Axis,
-        /// The one that points up.
+        /// The host's axis that points up.
         #[get(|it| it.east_north_up()[2])] up: Axis,
-        /// The level one that its models face.
+        /// The horizontal axis that the host's models face.
         #[get(|it| it.forward())] forward: Axis,
     }
 
@@ -128,7 +128,7 @@ impl KnownAxes {
 impl crate::boundary::params::In<Axes> {
     pub(crate) fn axes(&self) -> crate::boundary::failure::Outcome<throng::Axes> {
         let Axes { units_per_metre, east, north, up, forward } = *self.get("axes")?;
-        let axis = |axis: Axis| axis.native(&Space::native()).map_err(|wrong| wrong.within("axes"));
+        let axis = |axis: Axis| axis.native(&Space::native()).map_err(|error| error.within("axes"));
         Ok(throng::Axes::new(
             [axis(east)?, axis(north)?, axis(up)?],
             axis(forward)?,

@@ -1,9 +1,9 @@
-//! Everybody but the crowd.
+//! Demand: the members other than the background crowd.
 
 use throng::demand as native;
 
 use super::all::*;
-use super::{Space, ToC, ToRust, Twin, Wrong};
+use super::{BadArgument, Space, ToC, ToRust, Twin};
 
 enums! {
     #[of(throng::demand::ArchetypeKind)] enum ArchetypeKind { Person, Vehicle, Animal, Prop }
@@ -62,7 +62,7 @@ records! {
     struct Share {
         /// The archetype.
         #[get(|it| it.0)] archetype: u16,
-        /// Its weight.
+        /// The archetype's weight.
         #[get(|it| it.1)] weight: f32,
     }
 
@@ -124,7 +124,7 @@ records! {
     struct ScenarioUser {
         /// The point's index in the demand.
         #[get(|it| it.0)] scenario: u64,
-        /// Its user.
+        /// The stub that uses the point.
         #[get(|it| it.1)] stub: Handle,
     }
 
@@ -136,7 +136,7 @@ records! {
 }
 
 impl ToRust<(u16, f32)> for Share {
-    fn native(&self, _: &Space) -> Result<(u16, f32), Wrong> {
+    fn native(&self, _: &Space) -> Result<(u16, f32), BadArgument> {
         Ok((self.archetype, self.weight))
     }
 }

@@ -1,7 +1,7 @@
-//! The answers to why the city is as it is.
+//! The results of debugging queries.
 
 use super::all::*;
-use super::{Space, ToC, ToRust, Twin, Wrong};
+use super::{BadArgument, Space, ToC, ToRust, Twin};
 
 enums! {
     #[of(throng::explain::Hindrance)]

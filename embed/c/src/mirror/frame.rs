@@ -1,9 +1,9 @@
-//! What a step gives back.
+//! The output of a step.
 
 use std::mem::offset_of;
 
 use super::all::*;
-use super::{Space, ToC, ToRust, Twin, Wrong};
+use super::{BadArgument, Space, ToC, ToRust, Twin};
 
 enums! {
     #[of(throng::Phase)]
@@ -19,14 +19,15 @@ flags! {
     #[of(throng::HeldBack)] struct HeldBack(u32);
 }
 
-/// A value for each of a list, and zeros after.
+/// An array with one value per key, padded with zeros.
 fn padded<K: Copy, T: Default, const N: usize>(all: &[K], value: impl Fn(K) -> T) -> [T; N] {
     std::array::from_fn(|index| all.get(index).map_or_else(T::default, |&key| value(key)))
 }
 
 records! {
-    /// Dots or stubs of one kind, ready to draw: columns of equal length, in no fixed order. They are
-    /// the world's own memory. Positions and headings are in the host's axes and units.
+    /// Dots or stubs of one kind, ready to draw: columns of equal length, with rows in no fixed order.
+    /// The columns point into the world's memory. Positions and headings are in the host's axes and
+    /// units.
     #[of(throng::Instances<'_>)] #[spare(32)]
     struct Instances {
         slot: List<u32>, x: List<f32>, y: List<f32>, z: List<f32>, previous_x: List<f32>,
@@ -70,9 +71,9 @@ records! {
         stubs_positioned: u32, stubs_updated: u32, stubs_steered: u32, spawned: u32, promoted: u32,
         demoted: u32, dots_placed: u32, dots_lifted: DotsLifted, exceptions: Exceptions, entities: u32,
         refused: u32,
-        /// Stubs retired, by reason.
+        /// The number of stubs retired, indexed by reason.
         #[get(|it| padded::<_, _, 32>(throng::Reason::ALL, |reason| it.retired_for(reason)))] retired: [u32; 32],
-        /// How long each phase took, by phase. They are zero without a stopwatch.
+        /// The time that each phase took, indexed by phase. All zero unless a stopwatch is set.
         #[get(|it| padded::<_, _, 32>(throng::Phase::ALL, |phase| it.phase_seconds(phase)))] phase_seconds: [f32; 32],
         filling: Bool,
     }
@@ -89,8 +90,8 @@ records! {
     struct Span { name: Text, worker: Optional<u32>, phase: Phase, kind: SpanKind }
 }
 
-/// Lends a list of the kernel's as it is, and checks that its items are laid out as their twins are.
-macro_rules! lent_as_it_is {
+/// Exposes a kernel list without copying it, and asserts that its items have the layout of their twins.
+macro_rules! zero_copy_lists {
     ($($name:ident { $($field:ident),* })*) => {$(
         const _: () = {
             assert!(size_of::<$name>() == size_of::<throng::$name>());
@@ -107,95 +108,96 @@ macro_rules! lent_as_it_is {
     )*};
 }
 
-lent_as_it_is! {
+zero_copy_lists! {
     MotionRecord { position, since, velocity, heading, alpha, alpha_rate, look, kind }
     SlotRange { start, end }
     ParkedCar { id, position, heading, pitch, length_m, width_m, alpha, look }
 }
 
-/// The output of a step. Its lists last until the next call that changes the world, other than one
-/// that submits a command or changes components.
+/// The output of a step. Its lists are valid until the next call that changes the world. Submitting a
+/// command or changing components does not invalidate them.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Frame {
-    /// How many steps there have been, this one included.
+    /// The number of steps so far, including this one.
     pub number: u64,
     /// The simulated time since the world was created.
     pub time_seconds: f64,
-    /// What happened, in order. None is ever dropped.
+    /// The step's events, in order. Events are never dropped.
     pub events: List<Event>,
-    /// The answer to each of the input's commands.
+    /// One reply for each command of the input.
     pub replies: List<Reply>,
     /// The attached actors.
     pub actors: List<Actor>,
-    /// The dots that the config asks for.
+    /// The dots that the config's `dot_output` selects.
     pub dots: PerKind<Instances>,
-    /// Every stub on a lane. One whose actor is attached has no opacity.
+    /// Every stub that is on a lane. A stub whose actor is attached has zero opacity.
     pub stubs: PerKind<Instances>,
-    /// The dots' motion records, if the config asks for them.
+    /// The dots' motion records, if the config's `dot_output` selects them.
     pub dot_motion: DotMotion,
-    /// The vehicles that are real or dummies, in order of handle.
+    /// The vehicles at the real or dummy level, sorted by handle.
     pub vehicles: List<VehicleDetail>,
-    /// The parked cars round the observers.
+    /// The parked cars around the observers.
     pub parked_cars: List<ParkedCar>,
-    /// The animals round the observers.
+    /// The animals around the observers.
     pub animals: List<Animal>,
-    /// Where background stubs will appear in the next step, if the config vets spawns.
+    /// Where background stubs will spawn in the next step, if the config sets `vets_spawns`.
     pub spawn_points: List<SpawnPoint>,
-    /// What the step did, and what held it back. `throng_world_check_refusal` tells of those refused.
+    /// Counts of what the step did, and what limited it. `throng_world_check_refusal` explains rejected
+    /// changes.
     pub stats: Stats,
-    /// What each stage of behaviour did.
+    /// Counts of what each stage of behaviour did.
     pub thinking: Thinking,
     /// The time of day, from 0 to 24.
     pub hour: f32,
-    /// Zeros.
+    /// Always zero.
     pub padding: [u8; 4],
-    /// The sections that follow the first of each long vehicle stub, in order of handle.
+    /// The sections behind the first section of each long vehicle stub, sorted by handle.
     pub sections: List<Section>,
-    /// The vehicles that run lines and are drawn, in order of line.
+    /// The line vehicles that are drawn, sorted by line.
     pub line_vehicles: List<LineVehicle>,
-    /// Room to grow.
+    /// Reserved for future fields.
     pub spare: [u8; 92],
 }
 
-/// A host's own buffers for instances, which lie apart. Those that are null are skipped.
+/// The host's own buffers for instances. They must not overlap. Null buffers are skipped.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct InstanceBuffers {
-    /// How many items each has room for.
+    /// The number of items that each buffer can hold.
     pub capacity: u64,
-    /// As the column of that name.
+    /// Receives the instance column of the same name.
     pub slot: Pointer<u32>,
-    /// As the column of that name.
+    /// Receives the instance column of the same name.
     pub x: Pointer<f32>,
-    /// As the column of that name.
+    /// Receives the instance column of the same name.
     pub y: Pointer<f32>,
-    /// As the column of that name.
+    /// Receives the instance column of the same name.
     pub z: Pointer<f32>,
-    /// As the column of that name.
+    /// Receives the instance column of the same name.
     pub previous_x: Pointer<f32>,
-    /// As the column of that name.
+    /// Receives the instance column of the same name.
     pub previous_y: Pointer<f32>,
-    /// As the column of that name.
+    /// Receives the instance column of the same name.
     pub previous_z: Pointer<f32>,
-    /// As the column of that name.
+    /// Receives the instance column of the same name.
     pub heading: Pointer<u16>,
-    /// As the column of that name.
+    /// Receives the instance column of the same name.
     pub previous_heading: Pointer<u16>,
-    /// As the column of that name.
+    /// Receives the instance column of the same name.
     pub look: Pointer<u16>,
-    /// As the column of that name.
+    /// Receives the instance column of the same name.
     pub alpha: Pointer<u8>,
-    /// As the column of that name.
+    /// Receives the instance column of the same name.
     pub phase: Pointer<u8>,
-    /// As the column of that name.
+    /// Receives the instance column of the same name.
     pub speed: Pointer<u16>,
-    /// As the column of that name.
+    /// Receives the instance column of the same name.
     pub activity: Pointer<u8>,
-    /// As the column of that name.
+    /// Receives the instance column of the same name.
     pub class: Pointer<u8>,
-    /// As the column of that name.
+    /// Receives the instance column of the same name.
     pub archetype: Pointer<u16>,
-    /// Room to grow, which must be zero.
+    /// Reserved for future fields. Must be zero.
     pub spare: [u8; 16],
 }

@@ -1,76 +1,81 @@
-//! The numbers that name things.
+//! Ids and handles.
 
 use throng::foreign::Numbered;
 
-use super::{Space, ToC, ToRust, Twin, Wrong};
+use super::{BadArgument, Space, ToC, ToRust, Twin};
 
 ids! {
     /// A city's plan, with the axes that its points are given in. Destroy it when done.
     #[object] struct MapId(u64);
-    /// A baked city, which any number of worlds may share and outlive. Destroy it when done.
+    /// A baked city. Any number of worlds may share it, and they may outlive it. Destroy it when done.
     #[object] struct CityId(u64);
     /// A scene file that has been read. Destroy it when done.
     #[object] struct SceneId(u64);
-    /// A city's population. Destroy it when done.
+    /// A simulated population in a city. Destroy it when done.
     #[object] struct WorldId(u64);
-    /// One component of one stub or entity, to use from any thread, even during a step. A read sees
-    /// the last sync point, and a write or a call takes effect at the next. Destroy it when done.
+    /// Access to one component of one stub or entity, from any thread, even during a step. A read sees
+    /// the value at the last sync point. A write or a call takes effect at the next sync point. Destroy
+    /// it when done.
     #[object] struct FacadeId(u64);
-    /// A server's end of replication: it turns a world into packets for clients. Destroy it when done.
+    /// The server side of replication, which turns a world into packets for clients. Destroy it when
+    /// done.
     #[object] struct ReplicatorId(u64);
-    /// A client's end: it turns a server's packets into a world. Destroy it when done.
+    /// The client side of replication, which turns a server's packets into a world. Destroy it when
+    /// done.
     #[object] struct MirrorId(u64);
-    /// A client of one replicator, and the id of its observer.
+    /// A client of one replicator. It is also the id of the client's observer.
     struct ClientId(u64);
-    /// A component, resource or message that has been declared. It lasts as long as the process.
+    /// A declared component, resource or message type. It is valid for the life of the process.
     struct Type(u32);
-    /// A stub, or one of the host's entities. It is checked wherever it is used, and zero is none.
+    /// Refers to a stub, or to one of the host's entities. Every call checks it. Zero means none.
     struct Handle(u64);
-    /// A request that takes time, and ends in exactly one event. Zero is none.
+    /// Identifies a request that takes time, and that ends with exactly one event. Zero means none.
     struct Token(u64);
-    /// A stub's identity. The world makes those below 2^63, and a host may give those from there up.
+    /// A stub's stable identity. The world assigns ids below 2^63, and a host may assign ids from 2^63
+    /// up.
     struct StubId(u64);
-    /// A square of the grid that a city is divided in.
+    /// A cell: one square of the grid that divides a city.
     struct CellId(u32);
-    /// A baked lane, for one bake. Zero is none.
+    /// A baked lane. The id is valid for one bake only. Zero means none.
     struct LaneId(u32);
-    /// A straight piece of a lane. Zero is none.
+    /// A fragment: a straight piece of a lane. Zero means none.
     struct FragmentId(u32);
-    /// A baked work point. Zero is none.
+    /// A baked work point. Zero means none.
     struct WorkPointId(u32);
-    /// A baked door. Zero is none.
+    /// A baked door. Zero means none.
     struct DoorId(u32);
-    /// A routine of one world.
+    /// A routine that was added to one world.
     struct RoutineId(u16);
-    /// What can be noticed. The host's own are the 256 from the first host's up.
+    /// A kind of stimulus that stubs can notice. The host may define 256 kinds, starting at
+    /// `FIRST_HOST`.
     struct StimulusKind(u16);
 }
 
-/// The least of the ids that a host may give.
+/// The minimum id that a host may assign.
 pub const STUB_ID_FIRST_FIXED: StubId = StubId(0x8000_0000_0000_0000);
-/// A shot.
+/// A gunshot.
 pub const STIMULUS_KIND_GUNSHOT: StimulusKind = StimulusKind(0);
 /// A crash.
 pub const STIMULUS_KIND_COLLISION: StimulusKind = StimulusKind(1);
 /// A vehicle's horn.
 pub const STIMULUS_KIND_HORN: StimulusKind = StimulusKind(2);
-/// A body.
+/// A dead body.
 pub const STIMULUS_KIND_CORPSE: StimulusKind = StimulusKind(3);
-/// Somebody running away.
+/// A person running away.
 pub const STIMULUS_KIND_PANIC: StimulusKind = StimulusKind(4);
-/// Something that the host moves is about to hit this stub.
+/// A body that the host moves is about to hit this stub.
 pub const STIMULUS_KIND_ONCOMING: StimulusKind = StimulusKind(5);
-/// Something that the host moves has nearly hit somebody.
+/// A body that the host moves has nearly hit a stub.
 pub const STIMULUS_KIND_NEAR_MISS: StimulusKind = StimulusKind(6);
-/// Something that the host moves has hit this stub.
+/// A body that the host moves has hit this stub.
 pub const STIMULUS_KIND_HIT: StimulusKind = StimulusKind(7);
-/// A siren is coming.
+/// A siren is approaching.
 pub const STIMULUS_KIND_SIREN: StimulusKind = StimulusKind(8);
 /// This stub has been dragged out of its vehicle.
 pub const STIMULUS_KIND_DRAGGED_OUT: StimulusKind = StimulusKind(9);
-/// Somebody else has been dragged out of a vehicle.
+/// Another person has been dragged out of a vehicle.
 pub const STIMULUS_KIND_CARJACKING: StimulusKind = StimulusKind(10);
-/// The first of the host's own.
+/// The first of the kinds that the host may define.
 pub const STIMULUS_KIND_FIRST_HOST: StimulusKind = StimulusKind(256);
 /// The tag that every stub has.
 pub const TYPE_STUB: Type = Type(1);
@@ -78,7 +83,7 @@ pub const TYPE_STUB: Type = Type(1);
 pub const TYPE_PERSON: Type = Type(2);
 /// The tag of the stubs that are vehicles.
 pub const TYPE_VEHICLE: Type = Type(3);
-/// Makes a new entity a model to clone, which only terms that ask for this tag match.
+/// Marks a new entity as a prototype for cloning. Only terms that ask for this tag match it.
 pub const TYPE_PROTOTYPE: Type = Type(4);
 
 fn stimulus_kind(number: u16) -> Option<throng::behaviour::StimulusKind> {

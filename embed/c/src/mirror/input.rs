@@ -1,7 +1,7 @@
-//! What a host gives to a step.
+//! The input of a step.
 
 use super::all::*;
-use super::{Space, ToC, ToRust, Twin, Wrong};
+use super::{BadArgument, Space, ToC, ToRust, Twin};
 use super::{Versioned, zeroed};
 
 enums! {
@@ -28,29 +28,29 @@ records! {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Input {
-    /// Its size.
+    /// The size of this struct, in bytes.
     pub size: u32,
-    /// The gates that the host holds shut.
+    /// The gates that the host keeps closed.
     pub gates: Gates,
-    /// The time to advance. More than the limit of a step is clamped.
+    /// The time to advance, in seconds. It is clamped to the config's `max_step_seconds`.
     pub dt_seconds: f64,
-    /// Who is looking.
+    /// The cameras.
     pub observers: List<Observer>,
-    /// Taken in order. The frame has a reply to each.
+    /// Commands to apply, in order. The frame has a reply to each.
     pub commands: List<Command>,
-    /// What the host has put in the streets, besides the observers.
+    /// The host's own bodies in the streets, besides the observers.
     pub bodies: List<Body>,
     /// Multiplies densities for this step only, from 0 to 100.
     pub density_scale: PerKind<f32>,
     /// Multiplies ranges for this step only, from 0 to 100.
     pub range_scale: PerKind<f32>,
-    /// Instances are given relative to this point. Keep it near the camera for precision.
+    /// Instance positions are relative to this point. Keep it near the camera for precision.
     pub origin: Point,
-    /// Places, such as a fight, near which stubs deserve actors more.
+    /// Places, such as a fight, near which stubs rank higher for actors.
     pub points_of_interest: List<Point>,
-    /// Fragments that the host found hidden from every observer last frame.
+    /// Fragments that the host found to be hidden from every observer in the last frame.
     pub occluded_fragments: List<FragmentId>,
-    /// Stubs that the host found hidden from every observer last frame.
+    /// Stubs that the host found to be hidden from every observer in the last frame.
     pub occluded_stubs: List<Handle>,
 }
 

@@ -1,7 +1,7 @@
-//! Declares twins and their conversions. What the macros take is valid Rust, for the generator's sake.
-//! A twin or a member without docs has those of Rust's.
+//! Macros that declare twins and their conversions. Their input is valid Rust syntax, so that the
+//! generator can parse it. A twin or member without a doc comment uses that of the Rust item.
 
-/// `#[of(Rust's)] enum Name { Variant, .. }`: one byte that counts from zero.
+/// `#[of(RustType)] enum Name { Variant, .. }`: one byte, with variants numbered from zero.
 macro_rules! enums {
     ($($(#[doc = $doc:literal])* #[of($native:path)] enum $name:ident { $($variant:ident),* $(,)? })*) => {$(
         #[derive(Clone, Copy, Debug)]
@@ -24,16 +24,16 @@ macro_rules! enums {
 
             impl ToRust<Native> for $name {
                 #[inline]
-                fn native(&self, _: &Space) -> Result<Native, Wrong> {
+                fn native(&self, _: &Space) -> Result<Native, BadArgument> {
                     let problem = concat!("is not a value of Throng", stringify!($name));
-                    ALL.get(usize::from(self.0)).copied().ok_or(Wrong::new(problem))
+                    ALL.get(usize::from(self.0)).copied().ok_or(BadArgument::new(problem))
                 }
             }
         };
     )*};
 }
 
-/// `#[of(Rust's)] struct Name(bits);`. Unknown bits are passed on, for the kernel to judge.
+/// `#[of(RustType)] struct Name(bits);`. Unknown bits are passed on, for the kernel to validate.
 macro_rules! flags {
     ($(#[of($native:ty)] struct $name:ident($bits:ty);)*) => {$(
         ids! { struct $name($bits); }
@@ -41,12 +41,12 @@ macro_rules! flags {
     )*};
 }
 
-/// `struct Name(bits);`: a number that means something.
+/// `struct Name(bits);`: a newtype for an integer.
 macro_rules! ids {
     ($($(#[doc = $doc:literal])* $(#[object])? struct $name:ident($bits:ty);)*) => {$(
         #[derive(Clone, Copy, Debug)]
         #[repr(transparent)]
-        #[allow(missing_docs, reason = "the header has them")]
+        #[allow(missing_docs, reason = "the C headers have the docs")]
         pub struct $name(pub $bits);
 
         // SAFETY: it is a number.
@@ -54,7 +54,7 @@ macro_rules! ids {
     )*};
 }
 
-/// Converts such a number. Zero stands for none.
+/// Implements the conversions of such a newtype. `None` becomes zero.
 macro_rules! numbered {
     ($($name:ident: $native:ty, |$it:ident| $to_bits:expr, |$bits:ident| $from_bits:expr;)*) => {$(
         impl ToC<$native> for $name {
@@ -73,21 +73,21 @@ macro_rules! numbered {
 
         impl ToRust<$native> for $name {
             #[inline]
-            fn native(&self, _: &Space) -> Result<$native, Wrong> {
+            fn native(&self, _: &Space) -> Result<$native, BadArgument> {
                 let $bits = self.0;
-                $from_bits.ok_or(Wrong::new(concat!("is not a Throng", stringify!($name))))
+                $from_bits.ok_or(BadArgument::new(concat!("is not a Throng", stringify!($name))))
             }
         }
     )*};
 }
 
-/// `#[of(Rust's)] struct Name { field: Twin, .. }`, with these attributes in this order:
+/// `#[of(RustType)] struct Name { field: Twin, .. }`, with these optional attributes in this order:
 ///
-/// - `#[input(blank, function)]` if a host gives it: its defaults, and the call that writes them;
-/// - `#[first(size)]` if it begins with its size;
-/// - `#[spare(bytes)]` for room to grow at its end.
+/// - `#[input(blank, function)]` if a host passes it: its default value, and the call that writes that;
+/// - `#[first(size)]` if its first field is its size;
+/// - `#[spare(bytes)]` to reserve bytes at its end for future fields.
 ///
-/// A field that Rust gives by a method has `#[get(closure)]`.
+/// A field that the Rust type exposes through a method has `#[get(closure)]`.
 macro_rules! records {
     ($(
         $(#[doc = $doc:literal])*
@@ -106,7 +106,7 @@ macro_rules! records {
     }) => {
         #[derive(Clone, Copy)]
         #[repr(C)]
-        #[allow(missing_docs, reason = "the header has them")]
+        #[allow(missing_docs, reason = "the C headers have the docs")]
         pub struct $name {
             $(pub $size: u32,)?
             $(pub $field: $type,)*
@@ -135,11 +135,11 @@ macro_rules! records {
     }) => {
         impl ToRust<$native> for $name {
             #[inline]
-            #[allow(clippy::field_reassign_with_default, reason = "Rust's may have more fields")]
-            fn native(&self, space: &Space) -> Result<$native, Wrong> {
+            #[allow(clippy::field_reassign_with_default, reason = "the Rust type may have more fields")]
+            fn native(&self, space: &Space) -> Result<$native, BadArgument> {
                 let mut native: $native = $blank;
-                $(native.$field = self.$field.native(space).map_err(|wrong| {
-                    wrong.within(concat!("Throng", stringify!($name), ".", stringify!($field)))
+                $(native.$field = self.$field.native(space).map_err(|error| {
+                    error.within(concat!("Throng", stringify!($name), ".", stringify!($field)))
                 })?;)*
                 Ok(native)
             }
@@ -158,7 +158,7 @@ macro_rules! records {
     };
 }
 
-/// Implements `Default`, and exports it. What the defaults point to is made once, and kept.
+/// Implements `Default`, and exports it as a call. Data that the defaults point to is allocated once.
 macro_rules! defaults {
     (@export $name:ident, $function:ident) => {
         #[unsafe(no_mangle)]
@@ -175,11 +175,11 @@ macro_rules! defaults {
     ($name:ident, $function:ident $(, $size:ident)?; |$space:ident| $value:expr) => {
         impl Default for $name {
             fn default() -> Self {
-                static MADE: std::sync::OnceLock<($name, $crate::mirror::Kept)> = std::sync::OnceLock::new();
+                static MADE: std::sync::OnceLock<($name, $crate::mirror::Storage)> = std::sync::OnceLock::new();
                 let make = || {
                     let space = Space::native();
                     let $space = &space;
-                    ($value, space.into_kept())
+                    ($value, space.into_storage())
                 };
                 MADE.get_or_init(make).0
             }
@@ -189,9 +189,9 @@ macro_rules! defaults {
     };
 }
 
-/// `#[of(Rust's)] #[words(n)] enum Name { Variant { field: Twin, .. }, .. }`: a tag that counts from
-/// one, and then `n` words for the fields. `#[input(module)]` or `#[output(module)]` names the module
-/// of its variants. A field of a tuple variant has `#[is(index)]`.
+/// `#[of(RustType)] #[words(n)] enum Name { Variant { field: Twin, .. }, .. }`: a tag numbered from
+/// one, followed by `n` 8-byte words for the fields. `#[input(module)]` or `#[output(module)]` names
+/// the module of its variants. A field of a tuple variant has `#[is(index)]`.
 macro_rules! unions {
     ($(
         $(#[doc = $doc:literal])*
@@ -200,13 +200,13 @@ macro_rules! unions {
     )*) => {$(
         #[derive(Clone, Copy)]
         #[repr(C)]
-        #[allow(missing_docs, reason = "the header has them")]
+        #[allow(missing_docs, reason = "the C headers have the docs")]
         pub struct $name {
             pub tag: u32,
             pub(crate) fields: [std::mem::MaybeUninit<u64>; $words],
         }
 
-        // SAFETY: its fields may hold anything.
+        // SAFETY: its fields are `MaybeUninit`, so any bytes are valid.
         unsafe impl Twin for $name {}
 
         unions!(@module $module $name $native, $way $variants $variants);
@@ -243,7 +243,7 @@ macro_rules! unions {
                             const { assert!(size_of::<$variant::Fields>() + 8 <= size_of::<$name>()) };
                             let fields = $variant::Fields { $($field: ToC::of($field, space)),* };
                             twin.tag = Tag::$variant as u32;
-                            // SAFETY: they fit, and no twin is aligned to more than a word.
+                            // SAFETY: the fields fit, and no twin needs more than 8-byte alignment.
                             unsafe { twin.fields.as_mut_ptr().cast::<$variant::Fields>().write(fields) };
                         })*
                         _ => {}
@@ -262,14 +262,14 @@ macro_rules! unions {
         impl ToRust<Native> for $name {
             #[inline]
             #[allow(unused_variables, reason = "some have no fields")]
-            fn native(&self, space: &Space) -> Result<Native, Wrong> {
+            fn native(&self, space: &Space) -> Result<Native, BadArgument> {
                 $(if self.tag == Tag::$variant as u32 {
-                    // SAFETY: they fit, and the host wrote those of its tag.
+                    // SAFETY: the fields fit, and the host wrote the fields that belong to the tag.
                     let fields = unsafe { self.fields.as_ptr().cast::<$variant::Fields>().read() };
-                    $(let $field = fields.$field.native(space).map_err(|wrong| wrong.within(stringify!($field)))?;)*
+                    $(let $field = fields.$field.native(space).map_err(|error| error.within(stringify!($field)))?;)*
                     return Ok(Native::$variant { $($($index:)? $field),* });
                 })*
-                Err(Wrong::new("is not one of its tags").within(concat!("Throng", stringify!($name), ".tag")))
+                Err(BadArgument::new("is not one of its tags").within(concat!("Throng", stringify!($name), ".tag")))
             }
         }
     };

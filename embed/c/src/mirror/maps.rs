@@ -1,7 +1,7 @@
 //! What a map is made from: splines, routes, and the options of the generator and the importers.
 
 use super::all::*;
-use super::{Space, ToC, ToRust, Twin, Wrong};
+use super::{BadArgument, Space, ToC, ToRust, Twin};
 
 unions! {
     #[of(throng_maps::Curve)] #[words(2)] #[input(curve)]
@@ -17,9 +17,9 @@ records! {
     /// A point of a Hermite curve.
     #[of([[f64; 3]; 2])]
     struct Knot {
-        /// Where it is.
+        /// The position.
         #[get(|it| it[0])] point: Point,
-        /// The change over one piece at this point's rate.
+        /// The tangent: the change in position over one piece of the curve, at this point's rate.
         #[get(|it| it[1])] tangent: Point,
     }
 
@@ -30,7 +30,7 @@ records! {
         lanes: [u8; 2], sidewalks: [Bool; 2], right_of_way: RightOfWay,
     }
 
-    /// Splines to join into a city. A junction is made wherever they cross at one height.
+    /// Splines to build a city from. A junction is created wherever they cross at the same height.
     #[of(throng_maps::Builder)] #[input(throng_maps::Builder::default(), throng_splines_defaults)] #[first(size)]
     struct Splines {
         keep_left: Bool, splines: List<Spline>, signals: List<Point>, stop_signs: List<Point>,
@@ -42,7 +42,7 @@ records! {
     #[of(throng_maps::CitySpec)] #[input(throng_maps::CitySpec::default(), throng_city_spec_defaults)] #[first(size)] #[spare(6)]
     struct CitySpec { seed: u64, size_m: f64, block_m: f64, buildings: Bool, all_modes: Bool }
 
-    /// How a map is read. The defaults trust the file.
+    /// Options for reading a map. The defaults use what the file says.
     #[of(throng_maps::Options)] #[input(throng_maps::Options::default(), throng_map_options_defaults)] #[first(size)]
     struct MapOptions { keep_left: Optional<Bool>, bbox: Optional<[f64; 4]>, crs: Text, lines: Text, credit: Text }
 
@@ -56,7 +56,7 @@ records! {
 }
 
 impl ToRust<[[f64; 3]; 2]> for Knot {
-    fn native(&self, space: &Space) -> Result<[[f64; 3]; 2], Wrong> {
+    fn native(&self, space: &Space) -> Result<[[f64; 3]; 2], BadArgument> {
         Ok([self.point.native(space)?, self.tangent.native(space)?])
     }
 }

@@ -1,9 +1,9 @@
-//! The C twin of each of Throng's types. The twins fix the order and size of every field, so Rust's
-//! types can change without changing the ABI. The generator reads these files, and fails on a field
-//! or a variant of Rust's that has no twin.
+//! Twins. A twin is the C-compatible counterpart of a Rust type. It fixes the order and size of every
+//! field, so the Rust type can change without changing the ABI. The generator reads these files, and
+//! fails if a Rust field or variant is missing from its twin.
 //!
-//! A released layout never changes. A new field goes at the end of a struct that has a size, or takes
-//! the place of spare bytes. A new variant goes last.
+//! A released layout never changes. A new field goes at the end of a struct that has a `size` field, or
+//! replaces spare bytes. A new variant goes last.
 
 #[macro_use]
 mod macros;
@@ -58,16 +58,16 @@ use std::cell::RefCell;
 
 use throng::Axes;
 
-use crate::boundary::failure::Wrong;
+use crate::boundary::failure::BadArgument;
 
-/// The lists and texts that some twins point to.
-pub(crate) type Kept = Vec<Box<dyn Send + Sync>>;
+/// Owns the lists and strings that twins point to.
+pub(crate) type Storage = Vec<Box<dyn Send + Sync>>;
 
-/// What a conversion needs besides its value.
+/// The context of a conversion: the host's axes, and storage for converted lists and strings.
 pub struct Space {
-    /// None for Throng's own, in which every bit passes unchanged.
+    /// `None` for Throng's own axes, where values pass through bit for bit.
     axes: Option<Axes>,
-    kept: RefCell<Kept>,
+    kept: RefCell<Storage>,
 }
 
 impl Space {
@@ -85,33 +85,34 @@ impl Space {
         self.axes.is_none()
     }
 
-    /// Keeps a list, and gives where it is.
+    /// Stores a list, and returns a pointer to its items.
     fn keep<T: Send + Sync + 'static>(&self, items: Vec<T>) -> *const T {
         let start = items.as_ptr();
         self.kept.borrow_mut().push(Box::new(items));
         start
     }
 
-    /// What must outlive the twins that were made with it.
-    pub(crate) fn into_kept(self) -> Kept {
+    /// Returns the storage, which must outlive the twins that were made with it.
+    pub(crate) fn into_storage(self) -> Storage {
         self.kept.into_inner()
     }
 }
 
-/// Makes a twin of Rust's value.
+/// Converts a Rust value to its twin.
 pub trait ToC<N> {
-    /// The twin.
+    /// Returns the twin.
     fn of(native: &N, space: &Space) -> Self;
 }
 
-/// Makes Rust's value of a twin, which may hold any bits.
+/// Converts a twin to a Rust value. The twin may hold any bits, so this validates it.
 pub trait ToRust<N> {
-    fn native(&self, space: &Space) -> Result<N, Wrong>;
+    fn native(&self, space: &Space) -> Result<N, BadArgument>;
 }
 
-/// A struct that begins with its size.
+/// A struct whose first field is its size.
 pub trait Versioned: Copy {
-    /// Where each field but the size starts: the sizes that an earlier version could have had.
+    /// The offset of each field after the size. These are the sizes that an earlier version could have
+    /// had.
     const STARTS: &[usize];
 
     fn defaults() -> Self;
@@ -119,10 +120,10 @@ pub trait Versioned: Copy {
 
 /// A twin in which every field is zero or null.
 pub(crate) fn zeroed<T: Twin>() -> T {
-    // SAFETY: it is the promise of `Twin`.
+    // SAFETY: `Twin` guarantees that all zeros is a valid value.
     unsafe { std::mem::zeroed() }
 }
 
 /// # Safety
-/// Bytes that are all zero are a value of it.
+/// All zeros must be a valid value of the type.
 pub unsafe trait Twin: Copy {}

@@ -2,7 +2,7 @@
 
 use super::all::*;
 use super::{Space, ToC, ToRust, Twin};
-use crate::boundary::failure::Wrong;
+use crate::boundary::failure::BadArgument;
 
 enums! {
     #[of(throng_net::Connection)] enum Connection { Joining, Filling, Live, Stalled, Refused }

@@ -1,4 +1,4 @@
-//! What loading, restoring and replaying give.
+//! The results of loading, restoring and replaying.
 
 use super::all::*;
 use super::{Space, ToC, Twin};
@@ -25,11 +25,11 @@ records! {
     /// The hash of one column of the state.
     #[of((&'static str, &'static str, u64))]
     struct ColumnHash {
-        /// Its table.
+        /// The name of the column's table.
         #[get(|it| it.0)] table: Text,
-        /// Its name.
+        /// The column's name.
         #[get(|it| it.1)] column: Text,
-        /// Its hash.
+        /// The column's hash.
         #[get(|it| it.2)] hash: u64,
     }
 }

@@ -3,7 +3,7 @@
 use throng::city as native;
 
 use super::all::*;
-use super::{Space, ToC, ToRust, Twin, Wrong};
+use super::{BadArgument, Space, ToC, ToRust, Twin};
 
 enums! {
     #[of(throng::city::DoorKind)] enum DoorKind { Home, Shop, Office, Station }
@@ -19,8 +19,8 @@ records! {
     #[of(throng::city::Seat)] #[input(native::Seat::new([0.0; 3], 0.0), throng_seat_defaults)] #[spare(12)]
     struct Seat { position: Point, heading: Heading }
 
-    /// A work point whose users go to exact places: a bench, a kiosk, a cash machine. It is baked as a work point of the
-    /// kind `SPOT`, with its id.
+    /// A work point whose users go to exact positions, such as a bench, a kiosk or a cash machine. It
+    /// is baked as a work point of the kind `SPOT`, with the same id.
     #[of(throng::city::Spot)] #[input(native::Spot::new(0, Vec::new()), throng_work_spot_defaults)] #[spare(15)]
     struct WorkSpot {
         id: u64, seats: List<Seat>, queue_line: List<Point>, stay_seconds: [f32; 2], appeal: f32, kind: u16,

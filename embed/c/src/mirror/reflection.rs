@@ -1,19 +1,19 @@
-//! Components as tools see them.
+//! Reflection data about components, for tools.
 
 use throng::systems::{self, Value as Native};
 
 use super::all::*;
-use super::{Space, ToC, ToRust, Wrong, zeroed};
+use super::{BadArgument, Space, ToC, ToRust, zeroed};
 
 /// A component that a world has registered.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct ComponentInfo {
-    /// The name that it is saved and shown by.
+    /// The name that identifies the component in saves and tools.
     pub name: Text,
-    /// The bytes that a value takes in memory.
+    /// The size of one value in memory, in bytes.
     pub value_bytes: u64,
-    /// Its fields, in order.
+    /// The fields, in order.
     pub fields: List<Field>,
 }
 
@@ -21,11 +21,11 @@ pub struct ComponentInfo {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct FieldValue {
-    /// Such as `points` or `colour.2`.
+    /// The field's path, such as `points` or `colour.2`.
     pub path: Text,
-    /// Its type, which says which of the rest holds it.
+    /// The field's type, which says which of the members below holds the value.
     pub scalar: Scalar,
-    /// A bool, a whole number, a handle, an id or a token. One below zero wraps round.
+    /// A bool, an integer, a handle, an id or a token. Negative integers are in two's complement.
     pub whole: u64,
     /// A float or a double.
     pub real: f64,
@@ -37,9 +37,9 @@ pub struct FieldValue {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Inspected {
-    /// Its name.
+    /// The name of the component or resource.
     pub name: Text,
-    /// Each of its values, in order.
+    /// The values of its fields, in order.
     pub values: List<FieldValue>,
 }
 
@@ -117,7 +117,7 @@ impl ToC<systems::Inspected<'_>> for Inspected {
 }
 
 impl FieldValue {
-    pub(crate) fn path_and_value(&self) -> Result<(&str, Native<'_>), Wrong> {
+    pub(crate) fn path_and_value(&self) -> Result<(&str, Native<'_>), BadArgument> {
         use ScalarKind::*;
         let value = match self.scalar.native(&Space::native())? {
             Bool => Native::Bool(self.whole != 0),

@@ -3,12 +3,12 @@
 use super::{Space, ToC, Twin};
 
 records! {
-    /// How a scene is meant to be run.
+    /// A scene's run settings.
     #[of(throng_scene::Scene)] #[spare(16)]
     struct SceneInfo {
         #[get(|it| it.frames())] frames: u32,
         #[get(|it| it.observers())] observers: u32,
-        /// How many steps make a second.
+        /// Steps per second.
         #[get(|it| it.frame_rate())] frame_rate: f64,
     }
 }

@@ -1,7 +1,7 @@
 //! Stubs, actors and vehicles.
 
 use super::all::*;
-use super::{Space, ToC, ToRust, Twin, Wrong};
+use super::{BadArgument, Space, ToC, ToRust, Twin};
 
 enums! {
     #[of(throng::Priority)] enum Priority { Background, Community, Quest, Story }
@@ -66,20 +66,20 @@ records! {
     /// A stub that is retired and not yet freed.
     #[of((throng::StubId, throng::Handle))]
     struct Orphan {
-        /// Its identity.
+        /// The stub's id.
         #[get(|it| it.0)] id: StubId,
-        /// Its handle.
+        /// The stub's handle.
         #[get(|it| it.1)] stub: Handle,
     }
 
-    /// The size of a vehicle, which follows from its look.
+    /// The size of a vehicle, which its look determines.
     #[of(([f32; 2], bool))] #[spare(7)]
     struct VehicleSize {
         /// From bumper to bumper.
         #[get(|it| it.0[0])] length_m: f32,
         /// Without mirrors.
         #[get(|it| it.0[1])] width_m: f32,
-        /// Whether it is a bus.
+        /// Whether the vehicle is a bus.
         #[get(|it| it.1)] is_bus: Bool,
     }
 }

@@ -1,7 +1,7 @@
 //! The host's own components and systems.
 
 use super::all::*;
-use super::{Space, ToC, ToRust, Twin, Wrong};
+use super::{BadArgument, Space, ToC, ToRust, Twin};
 use super::{Versioned, zeroed};
 
 /// The type of a field.
@@ -29,50 +29,52 @@ pub enum ScalarKind {
     F32,
     /// A double.
     F64,
-    /// A handle, which names the same stub or entity again when it is saved and loaded with it.
+    /// A handle. If its stub or entity is saved and loaded with it, it refers to that stub or entity
+    /// again.
     Handle,
     /// A stub's id.
     StubId,
     /// A token.
     Token,
-    /// One byte that counts the field's variants from zero.
+    /// One byte: the index of a variant, from zero.
     Enum,
 }
 
-/// What a term does with its type. Only those up to `Without` can be a query's.
+/// How a term uses its type. A query can use only the values up to `Without`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum TermUse {
-    /// Matches those that have the component, and reads its column.
+    /// Matches rows that have the component, and reads its column.
     Read,
-    /// The same, and writes it.
+    /// Matches rows that have the component, and reads and writes its column.
     Write,
-    /// Reads its column, which is null for rows that lack it.
+    /// Reads the component's column, which is null for rows that lack the component.
     MaybeRead,
-    /// The same, and writes it.
+    /// Reads and writes the component's column, which is null for rows that lack the component.
     MaybeWrite,
-    /// Matches those that have the component or the tag.
+    /// Matches rows that have the component or tag.
     With,
-    /// Matches those that lack it.
+    /// Matches rows that lack the component or tag.
     Without,
-    /// Reads a resource, which is its column.
+    /// Reads a resource. The term's column points to the resource.
     ReadResource,
-    /// Writes one. It keeps the system on one thread.
+    /// Reads and writes a resource. The system then runs on one thread.
     WriteResource,
-    /// Reads the component of others, with `throng_batch_look_up`.
+    /// Reads the component of other stubs and entities, with `throng_batch_look_up`.
     LookUp,
-    /// Writes it too. It keeps the system on one thread.
+    /// Reads and writes the component of other stubs and entities. The system then runs on one thread.
     LookUpToWrite,
-    /// Has the system called for each such message whose target matches. The message is its column.
+    /// Calls the system for each message of this type whose target matches. The term's column points to
+    /// the message.
     Receive,
-    /// Sends such messages.
+    /// Sends messages of this type.
     Send,
     /// Adds and removes the component.
     Edit,
-    /// Creates entities, each with the types of all the terms that do.
+    /// Creates entities. Each new entity has the types of all of the system's create terms.
     Create,
-    /// Destroys, clones and sets phases. It has no type.
+    /// Destroys and clones entities, and sets phases. This term has no type.
     Entities,
-    /// Submits commands. It has no type.
+    /// Submits commands. This term has no type.
     Commands,
 }
 
@@ -100,29 +102,29 @@ records! {
     struct Time { dt_seconds: f32, hour: f32, seconds: f64, frame: u64 }
 }
 
-/// One scalar of a component, or an array of them.
+/// One field of a component: a scalar, or an array of scalars.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Field {
-    /// The name that it is saved and shown by.
+    /// The name that identifies the field in saves and tools.
     pub path: Text,
-    /// The bytes before it.
+    /// The field's offset, in bytes.
     pub offset: u32,
-    /// How many values it has: one, unless it is an array.
+    /// The number of values: one, unless the field is an array.
     pub count: u32,
-    /// Its type.
+    /// The type of each value.
     pub scalar: Scalar,
-    /// For an enum, the names of its variants in order, with commas between them.
+    /// For an enum, the names of its variants in order, separated by commas.
     pub variants: Text,
 }
 
-/// One thing that a system or a query does.
+/// Declares one way in which a system or query uses a type.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Term {
-    /// What it does.
+    /// How the type is used.
     pub does: Use,
-    /// What it does that with.
+    /// The type.
     pub of: Type,
 }
 
@@ -130,28 +132,28 @@ pub struct Term {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Value {
-    /// Its type.
+    /// The value's type.
     pub of: Type,
-    /// Where it is. It may be null if its type has no fields.
+    /// A pointer to the value. It may be null if the type has no fields.
     pub data: Pointer<Constant>,
 }
 
-/// Stands for `const void`.
+/// Represents `const void`.
 pub enum Constant {}
 
-/// How a system is set up.
+/// The options of a system.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct SystemOptions {
-    /// Its size.
+    /// The size of this struct, in bytes.
     pub size: u32,
-    /// A host phase.
+    /// The host phase that the system runs in.
     pub phase: Phase,
-    /// Keeps it on one thread, where it has the whole of its queues to fill.
+    /// Runs the system on one thread, which can then use the full capacity of the system's queues.
     pub is_serial: Bool,
-    /// The room in each of its queues, or zero for that of the config.
+    /// The capacity of each of the system's queues in bytes, or zero to use the config's value.
     pub queue_bytes: u32,
-    /// What it is called in refusals, traces and drawings.
+    /// The system's name in error messages, traces and schedule graphs.
     pub name: Text,
 }
 
@@ -172,26 +174,27 @@ impl Versioned for SystemOptions {
     }
 }
 
-/// Rows that lie together and match a query.
+/// A contiguous run of rows that match a query.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Rows {
-    /// The handle of each.
+    /// The handle of each row.
     pub handles: List<Handle>,
-    /// For each term, its column or null. They are the world's own memory.
+    /// For each term, its column or null. The columns point into the world's memory.
     pub columns: List<Untyped>,
 }
 
-/// One call of a system. It, and all that it points to, lasts until the call returns.
+/// The data for one call of a system. The batch and everything that it points to are valid until the
+/// system returns.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Batch {
-    /// How many rows it has: one for a message, and none for a system without terms about rows.
+    /// The number of rows: one for a message, and zero for a system with no terms that match rows.
     pub count: u64,
-    /// For each term, its column, resource or message, or null. They are the world's own memory.
+    /// For each term, its column, resource or message, or null. These point into the world's memory.
     pub columns: List<Untyped>,
     /// The world's clock.
     pub time: Time,
-    /// The library's own.
+    /// For the library's internal use.
     pub context: Untyped,
 }

@@ -4,45 +4,48 @@ using System.Runtime.InteropServices;
 
 namespace Throng
 {
-    /// <summary>How a call went. One that failed has changed nothing, and `throng_message` tells
-    /// why.</summary>
+    /// <summary>The result of a call. A call that failed has changed nothing, and `throng_message`
+    /// returns the reason.</summary>
     public enum Status : byte
     {
-        /// <summary>It was done.</summary>
+        /// <summary>The call succeeded.</summary>
         Ok = 0,
-        /// <summary>What was looked up is not there. Its outputs are not written.</summary>
+        /// <summary>A lookup found nothing. The call's outputs are not written.</summary>
         NotFound = 1,
-        /// <summary>An argument is null, out of range, or does not apply.</summary>
+        /// <summary>An argument is null, out of range, or not applicable.</summary>
         Invalid = 2,
-        /// <summary>An id, a handle or a token is zero, has ended, or is another world's.</summary>
+        /// <summary>An id, handle or token is zero, no longer exists, or belongs to another
+        /// world.</summary>
         Stale = 3,
-        /// <summary>A limit is reached.</summary>
+        /// <summary>A limit has been reached.</summary>
         Full = 4,
-        /// <summary>It cannot be called during a step, or cannot be called outside one.</summary>
+        /// <summary>The call is not allowed during a step, or is allowed only during a
+        /// step.</summary>
         OutOfTurn = 5,
-        /// <summary>The object is in use, by another thread or by the call that this one is
-        /// inside.</summary>
+        /// <summary>The object is in use, by another thread or by the call that this call is nested
+        /// in.</summary>
         Busy = 6,
-        /// <summary>A file, or the bytes of one, cannot be read or used.</summary>
+        /// <summary>A file, or a file's bytes, cannot be read or used.</summary>
         File = 7,
-        /// <summary>This build, or this CPU, cannot do it.</summary>
+        /// <summary>This build or this CPU does not support the request.</summary>
         Unsupported = 8,
-        /// <summary>A fault in Throng. The object that it happened in can only be
-        /// destroyed.</summary>
+        /// <summary>A bug in Throng. The only call that the affected object still allows is its
+        /// destroy call.</summary>
         Panic = 9,
     }
 
-    /// <summary>Which library this is.</summary>
+    /// <summary>The library's version.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct Version
     {
-        /// <summary>Its version, such as `1.2.0`.</summary>
+        /// <summary>The release, such as `1.2.0`.</summary>
         [FieldOffset(0)] public Text Name;
-        /// <summary>Its `THRONG_API_LEVEL`, which must be at least the header's.</summary>
+        /// <summary>The library's `THRONG_API_LEVEL`, which must be at least the
+        /// header's.</summary>
         [FieldOffset(8)] public uint ApiLevel;
     }
 
-    /// <summary>An engine whose axes are known.</summary>
+    /// <summary>An engine whose axes are built in.</summary>
     public enum Engine : byte
     {
         /// <summary>Metres, with x east, y north and z up, right-handed, facing +x.</summary>
@@ -51,7 +54,7 @@ namespace Throng
         Godot = 1,
         /// <summary>The same as Godot's.</summary>
         Bevy = 2,
-        /// <summary>The same, but facing +z, as glTF models and those of three.js do.</summary>
+        /// <summary>The same as Godot's, but facing +z, as glTF and three.js models do.</summary>
         Gltf = 3,
         /// <summary>Metres, y up, left-handed, facing +z.</summary>
         Unity = 4,
@@ -70,8 +73,8 @@ namespace Throng
         MinusZ = 5,
     }
 
-    /// <summary>How the host lays out space. Every point, vector, heading and instance crosses in
-    /// these axes and units. A field whose name ends in a unit, such as `_m`, stays in that
+    /// <summary>The host's coordinate system. Every point, vector, heading and instance is passed
+    /// in these axes and units. A field whose name ends in a unit, such as `_m`, is always in that
     /// unit.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct Axes
@@ -80,11 +83,11 @@ namespace Throng
         [FieldOffset(0)] public double UnitsPerMetre;
         /// <summary>The host's axis that points east.</summary>
         [FieldOffset(8)] public Axis East;
-        /// <summary>The one that points north.</summary>
+        /// <summary>The host's axis that points north.</summary>
         [FieldOffset(9)] public Axis North;
-        /// <summary>The one that points up.</summary>
+        /// <summary>The host's axis that points up.</summary>
         [FieldOffset(10)] public Axis Up;
-        /// <summary>The level one that its models face.</summary>
+        /// <summary>The horizontal axis that the host's models face.</summary>
         [FieldOffset(11)] public Axis Forward;
     }
 
@@ -135,7 +138,7 @@ namespace Throng
         [FieldOffset(44)] public uint ParkedCars;
         /// <summary>Multiplies them all, from 0 to 1: for a host that is short of memory.</summary>
         [FieldOffset(48)] public float MemoryScale;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Budgets Default()
         {
             var value = new Budgets();
@@ -144,47 +147,47 @@ namespace Throng
         }
     }
 
-    /// <summary>A city's population. Destroy it when done.</summary>
+    /// <summary>A simulated population in a city. Destroy it when done.</summary>
     public enum WorldId : ulong
     {
         None = 0,
     }
 
-    /// <summary>A stub, or one of the host's entities. It is checked wherever it is used, and zero
-    /// is none.</summary>
+    /// <summary>Refers to a stub, or to one of the host's entities. Every call checks it. Zero
+    /// means none.</summary>
     public enum Handle : ulong
     {
         None = 0,
     }
 
-    /// <summary>A stub's identity. The world makes those below 2^63, and a host may give those from
-    /// there up.</summary>
+    /// <summary>A stub's stable identity. The world assigns ids below 2^63, and a host may assign
+    /// ids from 2^63 up.</summary>
     public enum StubId : ulong
     {
         None = 0,
-        /// <summary>The least of the ids that a host may give.</summary>
+        /// <summary>The minimum id that a host may assign.</summary>
         FirstFixed = 9223372036854775808,
     }
 
-    /// <summary>A place, in the host's axes and units.</summary>
+    /// <summary>A position, in the host's axes and units.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 24)]
     public unsafe partial struct Point
     {
         /// <summary>Along the host's x axis.</summary>
         [FieldOffset(0)] public double X;
-        /// <summary>Along its y axis.</summary>
+        /// <summary>Along the host's y axis.</summary>
         [FieldOffset(8)] public double Y;
-        /// <summary>Along its z axis.</summary>
+        /// <summary>Along the host's z axis.</summary>
         [FieldOffset(16)] public double Z;
     }
 
-    /// <summary>A baked lane, for one bake. Zero is none.</summary>
+    /// <summary>A baked lane. The id is valid for one bake only. Zero means none.</summary>
     public enum LaneId : uint
     {
         None = 0,
     }
 
-    /// <summary>A baked work point. Zero is none.</summary>
+    /// <summary>A baked work point. Zero means none.</summary>
     public enum WorkPointId : uint
     {
         None = 0,
@@ -320,7 +323,7 @@ namespace Throng
         StreamedOut = 13,
     }
 
-    /// <summary>A value, or none.</summary>
+    /// <summary>An optional value.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 2)]
     public unsafe partial struct OptionalReason
     {
@@ -341,7 +344,7 @@ namespace Throng
         Occupant = 3,
     }
 
-    /// <summary>A value, or none.</summary>
+    /// <summary>An optional value.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 2)]
     public unsafe partial struct OptionalActorTier
     {
@@ -365,7 +368,7 @@ namespace Throng
         [FieldOffset(48)] public Handle Vehicle;
         /// <summary>A small state that the host keeps with it.</summary>
         [FieldOffset(56)] public uint State;
-        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        /// <summary>The facing direction: the yaw about the host's up axis, in radians.</summary>
         [FieldOffset(60)] public float Heading;
         /// <summary>Its speed.</summary>
         [FieldOffset(64)] public float SpeedMps;
@@ -416,9 +419,9 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct Orphan
     {
-        /// <summary>Its identity.</summary>
+        /// <summary>The stub's id.</summary>
         [FieldOffset(0)] public StubId Id;
-        /// <summary>Its handle.</summary>
+        /// <summary>The stub's handle.</summary>
         [FieldOffset(8)] public Handle Stub;
     }
 
@@ -532,7 +535,7 @@ namespace Throng
         [FieldOffset(31)] public byte Occupants;
     }
 
-    /// <summary>The size of a vehicle, which follows from its look.</summary>
+    /// <summary>The size of a vehicle, which its look determines.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct VehicleSize
     {
@@ -540,11 +543,12 @@ namespace Throng
         [FieldOffset(0)] public float LengthM;
         /// <summary>Without mirrors.</summary>
         [FieldOffset(4)] public float WidthM;
-        /// <summary>Whether it is a bus.</summary>
+        /// <summary>Whether the vehicle is a bus.</summary>
         [FieldOffset(8)] public bool IsBus;
     }
 
-    /// <summary>A request that takes time, and ends in exactly one event. Zero is none.</summary>
+    /// <summary>Identifies a request that takes time, and that ends with exactly one event. Zero
+    /// means none.</summary>
     public enum Token : ulong
     {
         None = 0,
@@ -586,7 +590,7 @@ namespace Throng
         Carrying = 8192,
     }
 
-    /// <summary>A straight piece of a lane. Zero is none.</summary>
+    /// <summary>A fragment: a straight piece of a lane. Zero means none.</summary>
     public enum FragmentId : uint
     {
         None = 0,
@@ -614,14 +618,14 @@ namespace Throng
         Green = 2,
     }
 
-    /// <summary>A baked city, which any number of worlds may share and outlive. Destroy it when
-    /// done.</summary>
+    /// <summary>A baked city. Any number of worlds may share it, and they may outlive it. Destroy
+    /// it when done.</summary>
     public enum CityId : ulong
     {
         None = 0,
     }
 
-    /// <summary>A value, or none.</summary>
+    /// <summary>An optional value.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 24)]
     public unsafe partial struct OptionalF64x2
     {
@@ -638,7 +642,7 @@ namespace Throng
         [FieldOffset(4)] public float Vehicles;
     }
 
-    /// <summary>A value, or none.</summary>
+    /// <summary>An optional value.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 100)]
     public unsafe partial struct OptionalF32x24
     {
@@ -666,7 +670,7 @@ namespace Throng
         /// <summary>The multiplier throughout each hour from midnight, from 0 to 100, in place of
         /// `Density::hourly`. Where that is zero, there is still nobody.</summary>
         [FieldOffset(16)] public OptionalF32x24PerKind Hourly;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Zone Default()
         {
             var value = new Zone();
@@ -683,11 +687,11 @@ namespace Throng
         [FieldOffset(8)] public double Vehicles;
     }
 
-    /// <summary>What a baked city is like.</summary>
+    /// <summary>A baked city's bounds, zones and sizes.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 168)]
     public unsafe partial struct CityInfo
     {
-        /// <summary>The south-west corner, at the bottom, of a box round all lanes.</summary>
+        /// <summary>The bottom south-west corner of the bounding box of all lanes.</summary>
         [FieldOffset(0)] public Point Low;
         /// <summary>The opposite corner.</summary>
         [FieldOffset(24)] public Point High;
@@ -704,8 +708,8 @@ namespace Throng
         [FieldOffset(104)] public ulong FragmentCount;
         /// <summary>The memory that the city takes.</summary>
         [FieldOffset(112)] public ulong MemoryBytes;
-        /// <summary>Kilometres of lane, weighted by busyness and zone. Times a density, it is what
-        /// the city holds.</summary>
+        /// <summary>Kilometres of lane, weighted by busyness and zone. Multiply by a density to get
+        /// the city's population.</summary>
         [FieldOffset(120)] public F64PerKind WeightedKm;
     }
 
@@ -853,7 +857,7 @@ namespace Throng
         [FieldOffset(28)] public float OffsetM;
     }
 
-    /// <summary>A square of the grid that a city is divided in.</summary>
+    /// <summary>A cell: one square of the grid that divides a city.</summary>
     public enum CellId : uint
     {
         None = 0,
@@ -888,7 +892,7 @@ namespace Throng
         [FieldOffset(32)] public ushort Capacity;
         /// <summary>What people do there.</summary>
         [FieldOffset(34)] public WorkPointKind Kind;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static WorkPoint Default()
         {
             var value = new WorkPoint();
@@ -901,7 +905,7 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct Polygon
     {
-        /// <summary>Its corners, in order.</summary>
+        /// <summary>The corners, in order.</summary>
         [FieldOffset(0)] public Items<Point> Corners;
     }
 
@@ -922,7 +926,7 @@ namespace Throng
         /// <summary>The open height under it, for a part that spans a passage. A building with any
         /// hides nobody.</summary>
         [FieldOffset(44)] public float ClearanceM;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Building Default()
         {
             var value = new Building();
@@ -931,7 +935,7 @@ namespace Throng
         }
     }
 
-    /// <summary>A baked door. Zero is none.</summary>
+    /// <summary>A baked door. Zero means none.</summary>
     public enum DoorId : uint
     {
         None = 0,
@@ -960,7 +964,7 @@ namespace Throng
         /// <summary>The middle of its threshold. A footway or a walk area must be within 30 m and
         /// about level, with no wall or road between.</summary>
         [FieldOffset(8)] public Point Position;
-        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        /// <summary>The facing direction: the yaw about the host's up axis, in radians.</summary>
         [FieldOffset(32)] public float Heading;
         /// <summary>From 0.6 to 20 m.</summary>
         [FieldOffset(36)] public float WidthM;
@@ -971,7 +975,7 @@ namespace Throng
         [FieldOffset(44)] public float Busyness;
         /// <summary>What is behind it.</summary>
         [FieldOffset(48)] public DoorKind Kind;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Door Default()
         {
             var value = new Door();
@@ -986,9 +990,9 @@ namespace Throng
     {
         /// <summary>The ground under the user.</summary>
         [FieldOffset(0)] public Point Position;
-        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        /// <summary>The facing direction: the yaw about the host's up axis, in radians.</summary>
         [FieldOffset(24)] public float Heading;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Seat Default()
         {
             var value = new Seat();
@@ -997,8 +1001,8 @@ namespace Throng
         }
     }
 
-    /// <summary>A work point whose users go to exact places: a bench, a kiosk, a cash machine. It
-    /// is baked as a work point of the kind `SPOT`, with its id.</summary>
+    /// <summary>A work point whose users go to exact positions, such as a bench, a kiosk or a cash
+    /// machine. It is baked as a work point of the kind `SPOT`, with the same id.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 72)]
     public unsafe partial struct WorkSpot
     {
@@ -1023,7 +1027,7 @@ namespace Throng
         /// <summary>What its users show. Those who are `Sitting` come to their seats from the
         /// front, and stay put when others pass.</summary>
         [FieldOffset(56)] public Activity Activity;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static WorkSpot Default()
         {
             var value = new WorkSpot();
@@ -1032,7 +1036,7 @@ namespace Throng
         }
     }
 
-    /// <summary>What multiplies a class's share in a zone.</summary>
+    /// <summary>A multiplier of a vehicle class's share in one zone.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 8)]
     public unsafe partial struct ZoneShare
     {
@@ -1103,7 +1107,7 @@ namespace Throng
         /// <summary>Whether it is among the parked cars, and parks and drives off. It must fit in 5
         /// by 1.9 m.</summary>
         [FieldOffset(167)] public bool Parks;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static VehicleClass Default()
         {
             var value = new VehicleClass();
@@ -1132,7 +1136,7 @@ namespace Throng
         [FieldOffset(48)] public float HeadwaySeconds;
         /// <summary>`Bus` or `Tram`.</summary>
         [FieldOffset(52)] public Mode Mode;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Line Default()
         {
             var value = new Line();
@@ -1155,12 +1159,12 @@ namespace Throng
         [FieldOffset(104)] public float LengthM;
         /// <summary>The time that a trip takes by the timetable.</summary>
         [FieldOffset(108)] public float DurationSeconds;
-        /// <summary>When trip zero departs, as a frame's time. Each later one is a headway after
-        /// the last.</summary>
+        /// <summary>The departure time of trip zero, in simulated time. Each later trip departs one
+        /// headway after the previous trip.</summary>
         [FieldOffset(112)] public double FirstDepartureSeconds;
     }
 
-    /// <summary>A value, or none.</summary>
+    /// <summary>An optional value.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 2)]
     public unsafe partial struct OptionalBool
     {
@@ -1168,7 +1172,7 @@ namespace Throng
         [FieldOffset(1)] public bool Value;
     }
 
-    /// <summary>A value, or none.</summary>
+    /// <summary>An optional value.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 40)]
     public unsafe partial struct OptionalF64x4
     {
@@ -1177,11 +1181,11 @@ namespace Throng
         public Span<double> Value => MemoryMarshal.CreateSpan(ref value[0], 4);
     }
 
-    /// <summary>How a map is read. The defaults trust the file.</summary>
+    /// <summary>Options for reading a map. The defaults use what the file says.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 72)]
     public unsafe partial struct MapOptions
     {
-        /// <summary>Its size.</summary>
+        /// <summary>The size of this struct, in bytes.</summary>
         [FieldOffset(0)] public uint Size;
         /// <summary>Whether traffic keeps left. Otherwise that follows from the place.</summary>
         [FieldOffset(4)] public OptionalBool KeepLeft;
@@ -1196,7 +1200,7 @@ namespace Throng
         [FieldOffset(56)] public Text Lines;
         /// <summary>The credit line, in place of the file's.</summary>
         [FieldOffset(64)] public Text Credit;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static MapOptions Default()
         {
             var value = new MapOptions { Size = 72 };
@@ -1216,7 +1220,7 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 40)]
     public unsafe partial struct CitySpec
     {
-        /// <summary>Its size.</summary>
+        /// <summary>The size of this struct, in bytes.</summary>
         [FieldOffset(0)] public uint Size;
         /// <summary>Decides everything else.</summary>
         [FieldOffset(8)] public ulong Seed;
@@ -1232,7 +1236,7 @@ namespace Throng
         /// <summary>Gives the avenues bus and tram lines and the main roads cycleways, and sets
         /// `CityPlan::all_modes`.</summary>
         [FieldOffset(33)] public bool AllModes;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static CitySpec Default()
         {
             var value = new CitySpec { Size = 40 };
@@ -1285,7 +1289,7 @@ namespace Throng
         [FieldOffset(71)] public byte SignalGroup;
         /// <summary>A connector's right of way. It holds on green too.</summary>
         [FieldOffset(72)] public RightOfWay RightOfWay;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static LanePlan Default()
         {
             var value = new LanePlan();
@@ -1303,7 +1307,7 @@ namespace Throng
         [FieldOffset(0)] public Items<SignalLight> Lights;
         /// <summary>How long it lasts: 0.01 s or more.</summary>
         [FieldOffset(16)] public float Seconds;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static SignalPhase Default()
         {
             var value = new SignalPhase();
@@ -1324,7 +1328,7 @@ namespace Throng
         /// <summary>A time, in seconds since the world began, at which the first phase
         /// starts.</summary>
         [FieldOffset(24)] public float OffsetSeconds;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static SignalProgram Default()
         {
             var value = new SignalProgram();
@@ -1333,7 +1337,8 @@ namespace Throng
         }
     }
 
-    /// <summary>A walk area in a list, where it has a fixed size.</summary>
+    /// <summary>A walk area as an item of a list. It has no `size` field, as list items have a
+    /// fixed size.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 64)]
     public unsafe partial struct ListedArea
     {
@@ -1352,7 +1357,7 @@ namespace Throng
         [FieldOffset(40)] public float Busyness;
         /// <summary>An index into `CityPlan::zones`.</summary>
         [FieldOffset(44)] public ushort Zone;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static ListedArea Default()
         {
             var value = new ListedArea();
@@ -1365,7 +1370,7 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 208)]
     public unsafe partial struct CityPlan
     {
-        /// <summary>Its size.</summary>
+        /// <summary>The size of this struct, in bytes.</summary>
         [FieldOffset(0)] public uint Size;
         /// <summary>Whether people keep to the left. Road lanes lie where their points are, either
         /// way.</summary>
@@ -1401,7 +1406,7 @@ namespace Throng
         /// trams alone. Set it for a world that has such classes: other traffic must make room for
         /// those lanes, used or not.</summary>
         [FieldOffset(200)] public bool AllModes;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static CityPlan Default()
         {
             var value = new CityPlan { Size = 208 };
@@ -1414,9 +1419,10 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 48)]
     public unsafe partial struct Knot
     {
-        /// <summary>Where it is.</summary>
+        /// <summary>The position.</summary>
         [FieldOffset(0)] public Point Point;
-        /// <summary>The change over one piece at this point's rate.</summary>
+        /// <summary>The tangent: the change in position over one piece of the curve, at this
+        /// point's rate.</summary>
         [FieldOffset(24)] public Point Tangent;
     }
 
@@ -1502,7 +1508,7 @@ namespace Throng
         /// <summary>A road's right of way at every junction that has no signals, unless a sign
         /// there is stricter.</summary>
         [FieldOffset(49)] public RightOfWay RightOfWay;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Spline Default()
         {
             var value = new Spline();
@@ -1529,7 +1535,7 @@ namespace Throng
         /// <summary>`Bus` or `Tram`. A tram gets track of its own wherever no road is under its
         /// path.</summary>
         [FieldOffset(52)] public Mode Mode;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static LineRoute Default()
         {
             var value = new LineRoute();
@@ -1547,7 +1553,7 @@ namespace Throng
         [FieldOffset(0)] public Items<Point> Path;
         /// <summary>Whether cyclists also ride against its direction.</summary>
         [FieldOffset(16)] public bool TwoWay;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Cycleway Default()
         {
             var value = new Cycleway();
@@ -1556,12 +1562,12 @@ namespace Throng
         }
     }
 
-    /// <summary>Splines to join into a city. A junction is made wherever they cross at one
+    /// <summary>Splines to build a city from. A junction is created wherever they cross at the same
     /// height.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 184)]
     public unsafe partial struct Splines
     {
-        /// <summary>Its size.</summary>
+        /// <summary>The size of this struct, in bytes.</summary>
         [FieldOffset(0)] public uint Size;
         /// <summary>Whether traffic keeps left.</summary>
         [FieldOffset(4)] public bool KeepLeft;
@@ -1591,7 +1597,7 @@ namespace Throng
         [FieldOffset(152)] public Items<LineRoute> Routes;
         /// <summary>The cycleways.</summary>
         [FieldOffset(168)] public Items<Cycleway> Cycleways;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Splines Default()
         {
             var value = new Splines { Size = 184 };
@@ -1605,7 +1611,7 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 56)]
     public unsafe partial struct WalkArea
     {
-        /// <summary>Its size.</summary>
+        /// <summary>The size of this struct, in bytes.</summary>
         [FieldOffset(0)] public uint Size;
         /// <summary>An index into `CityPlan::zones`.</summary>
         [FieldOffset(4)] public ushort Zone;
@@ -1622,7 +1628,7 @@ namespace Throng
         /// <summary>Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m.
         /// With none, it is joined to every such lane that touches it.</summary>
         [FieldOffset(40)] public Items<ulong> Portals;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static WalkArea Default()
         {
             var value = new WalkArea { Size = 56 };
@@ -1631,7 +1637,7 @@ namespace Throng
         }
     }
 
-    /// <summary>A routine of one world.</summary>
+    /// <summary>A routine that was added to one world.</summary>
     public enum RoutineId : ushort
     {
         None = 0,
@@ -1907,7 +1913,7 @@ namespace Throng
         }
     }
 
-    /// <summary>A value, or none.</summary>
+    /// <summary>An optional value.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 24)]
     public unsafe partial struct OptionalTaskKind
     {
@@ -1915,32 +1921,33 @@ namespace Throng
         [FieldOffset(8)] public TaskKind Value;
     }
 
-    /// <summary>What can be noticed. The host's own are the 256 from the first host's up.</summary>
+    /// <summary>A kind of stimulus that stubs can notice. The host may define 256 kinds, starting
+    /// at `FIRST_HOST`.</summary>
     public enum StimulusKind : ushort
     {
-        /// <summary>A shot.</summary>
+        /// <summary>A gunshot.</summary>
         Gunshot = 0,
         /// <summary>A crash.</summary>
         Collision = 1,
         /// <summary>A vehicle's horn.</summary>
         Horn = 2,
-        /// <summary>A body.</summary>
+        /// <summary>A dead body.</summary>
         Corpse = 3,
-        /// <summary>Somebody running away.</summary>
+        /// <summary>A person running away.</summary>
         Panic = 4,
-        /// <summary>Something that the host moves is about to hit this stub.</summary>
+        /// <summary>A body that the host moves is about to hit this stub.</summary>
         Oncoming = 5,
-        /// <summary>Something that the host moves has nearly hit somebody.</summary>
+        /// <summary>A body that the host moves has nearly hit a stub.</summary>
         NearMiss = 6,
-        /// <summary>Something that the host moves has hit this stub.</summary>
+        /// <summary>A body that the host moves has hit this stub.</summary>
         Hit = 7,
-        /// <summary>A siren is coming.</summary>
+        /// <summary>A siren is approaching.</summary>
         Siren = 8,
         /// <summary>This stub has been dragged out of its vehicle.</summary>
         DraggedOut = 9,
-        /// <summary>Somebody else has been dragged out of a vehicle.</summary>
+        /// <summary>Another person has been dragged out of a vehicle.</summary>
         Carjacking = 10,
-        /// <summary>The first of the host's own.</summary>
+        /// <summary>The first of the kinds that the host may define.</summary>
         FirstHost = 256,
     }
 
@@ -1979,7 +1986,7 @@ namespace Throng
         [FieldOffset(20)] public float Friend;
         /// <summary>Counts if the source is an enemy.</summary>
         [FieldOffset(24)] public float Enemy;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Weights Default()
         {
             var value = new Weights();
@@ -2010,7 +2017,7 @@ namespace Throng
         [FieldOffset(36)] public float Pace;
         /// <summary>How much speaks for it.</summary>
         [FieldOffset(40)] public Weights Weights;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Response Default()
         {
             var value = new Response();
@@ -2039,7 +2046,7 @@ namespace Throng
         [FieldOffset(10)] public bool Weaves;
         /// <summary>Traffic makes way for it while it moves.</summary>
         [FieldOffset(11)] public bool HasSiren;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static DrivingStyle Default()
         {
             var value = new DrivingStyle();
@@ -2070,7 +2077,7 @@ namespace Throng
         [FieldOffset(1)] public byte Towards;
         /// <summary>What those are to it.</summary>
         [FieldOffset(2)] public Relationship Relationship;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Attitude Default()
         {
             var value = new Attitude();
@@ -2083,7 +2090,7 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 168)]
     public unsafe partial struct BehaviourSettings
     {
-        /// <summary>Its size.</summary>
+        /// <summary>The size of this struct, in bytes.</summary>
         [FieldOffset(0)] public uint Size;
         /// <summary>Gives every mind a turn in every step, and lifts the budgets of scans,
         /// decisions and turns.</summary>
@@ -2127,7 +2134,7 @@ namespace Throng
         /// <summary>How factions regard each other, in up to 2,048 rows. Without a row, the members
         /// of one faction other than 0 are friends, and all others are strangers.</summary>
         [FieldOffset(152)] public Items<Attitude> Attitudes;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static BehaviourSettings Default()
         {
             var value = new BehaviourSettings { Size = 168 };
@@ -2159,7 +2166,7 @@ namespace Throng
         [FieldOffset(0)] public ulong Id;
         /// <summary>What sort of thing it is.</summary>
         [FieldOffset(8)] public TargetKind Kind;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Target Default()
         {
             var value = new Target();
@@ -2185,7 +2192,7 @@ namespace Throng
         /// <summary>What the point keeps to as that moves, if anything. `Follow` and `Pursue` need
         /// one, and are aborted when it is gone.</summary>
         [FieldOffset(48)] public Target Target;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Task Default()
         {
             var value = new Task();
@@ -2194,15 +2201,16 @@ namespace Throng
         }
     }
 
-    /// <summary>A velocity, a direction or a rough place, in the host's axes and units.</summary>
+    /// <summary>A velocity, a direction or a low-precision position, in the host's axes and
+    /// units.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 12)]
     public unsafe partial struct Vector
     {
         /// <summary>Along the host's x axis.</summary>
         [FieldOffset(0)] public float X;
-        /// <summary>Along its y axis.</summary>
+        /// <summary>Along the host's y axis.</summary>
         [FieldOffset(4)] public float Y;
-        /// <summary>Along its z axis.</summary>
+        /// <summary>Along the host's z axis.</summary>
         [FieldOffset(8)] public float Z;
     }
 
@@ -2325,7 +2333,7 @@ namespace Throng
         /// <summary>Arrivals, moves, departures and conversions in a step: at least 1. An instant
         /// fill raises it.</summary>
         [FieldOffset(16)] public uint Changes;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static DemandBudgets Default()
         {
             var value = new DemandBudgets();
@@ -2362,7 +2370,7 @@ namespace Throng
         [FieldOffset(13)] public bool IsLoaded;
         /// <summary>A vehicle's class, if the demand has classes: an index into them.</summary>
         [FieldOffset(14)] public byte Class;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Archetype Default()
         {
             var value = new Archetype();
@@ -2377,7 +2385,7 @@ namespace Throng
     {
         /// <summary>The archetype.</summary>
         [FieldOffset(0)] public ushort Archetype;
-        /// <summary>Its weight.</summary>
+        /// <summary>The archetype's weight.</summary>
         [FieldOffset(4)] public float Weight;
     }
 
@@ -2408,7 +2416,7 @@ namespace Throng
         /// <summary>Whether its stubs are spared culling, as in an interior, until the budget needs
         /// them.</summary>
         [FieldOffset(218)] public bool IsProtected;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static ZoneRules Default()
         {
             var value = new ZoneRules();
@@ -2424,11 +2432,11 @@ namespace Throng
         /// <summary>Within 30 m of a lane. Whoever has it stands as near as that lane
         /// allows.</summary>
         [FieldOffset(0)] public Point Position;
-        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        /// <summary>The facing direction: the yaw about the host's up axis, in radians.</summary>
         [FieldOffset(24)] public float Heading;
         /// <summary>What a person shows there.</summary>
         [FieldOffset(28)] public Activity Activity;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Spot Default()
         {
             var value = new Spot();
@@ -2451,7 +2459,7 @@ namespace Throng
         /// <summary>Whether the first member has the first spot, and so on. If not, they are spread
         /// over all the spots, in the same way each day.</summary>
         [FieldOffset(22)] public bool IsInOrder;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static TimePhase Default()
         {
             var value = new TimePhase();
@@ -2470,7 +2478,7 @@ namespace Throng
         [FieldOffset(8)] public Items<TimePhase> Phases;
         /// <summary>A person's or a vehicle's.</summary>
         [FieldOffset(24)] public ushort Archetype;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Entry Default()
         {
             var value = new Entry();
@@ -2487,7 +2495,7 @@ namespace Throng
         [FieldOffset(0)] public Text Name;
         /// <summary>Its groups.</summary>
         [FieldOffset(8)] public Items<Entry> Entries;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Community Default()
         {
             var value = new Community();
@@ -2516,7 +2524,7 @@ namespace Throng
         [FieldOffset(56)] public float CooldownSeconds;
         /// <summary>A person's or a vehicle's.</summary>
         [FieldOffset(60)] public ushort Archetype;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Scenario Default()
         {
             var value = new Scenario();
@@ -2563,7 +2571,7 @@ namespace Throng
         [FieldOffset(54)] public ushort Count;
         /// <summary>What they move in.</summary>
         [FieldOffset(56)] public Medium Medium;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Habitat Default()
         {
             var value = new Habitat();
@@ -2581,7 +2589,7 @@ namespace Throng
         /// <summary>The most that can be called, up to 1,024. The crowd makes way for so
         /// many.</summary>
         [FieldOffset(2)] public ushort Budget;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Responder Default()
         {
             var value = new Responder();
@@ -2602,7 +2610,7 @@ namespace Throng
         [FieldOffset(32)] public float RealM;
         /// <summary>A prop's.</summary>
         [FieldOffset(36)] public ushort Archetype;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Prop Default()
         {
             var value = new Prop();
@@ -2616,7 +2624,7 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 168)]
     public unsafe partial struct Demand
     {
-        /// <summary>Its size.</summary>
+        /// <summary>The size of this struct, in bytes.</summary>
         [FieldOffset(0)] public uint Size;
         /// <summary>How many of each there may be at once.</summary>
         [FieldOffset(4)] public DemandBudgets Budgets;
@@ -2640,7 +2648,7 @@ namespace Throng
         /// are cars and buses, as `Driving` sets them. While the world has any vehicle, only their
         /// names and shares can change.</summary>
         [FieldOffset(152)] public Items<VehicleClass> Classes;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Demand Default()
         {
             var value = new Demand { Size = 168 };
@@ -2674,7 +2682,7 @@ namespace Throng
     {
         /// <summary>The point's index in the demand.</summary>
         [FieldOffset(0)] public ulong Scenario;
-        /// <summary>Its user.</summary>
+        /// <summary>The stub that uses the point.</summary>
         [FieldOffset(8)] public Handle Stub;
     }
 
@@ -2739,7 +2747,7 @@ namespace Throng
         Real = 1,
     }
 
-    /// <summary>A value, or none.</summary>
+    /// <summary>An optional value.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 2)]
     public unsafe partial struct OptionalPropForm
     {
@@ -2844,7 +2852,7 @@ namespace Throng
         /// <summary>How far a cell's count may wander before it is corrected, in standard
         /// deviations of a random crowd. A wider band means fewer fades.</summary>
         [FieldOffset(200)] public float DeadBand;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Density Default()
         {
             var value = new Density();
@@ -2872,7 +2880,7 @@ namespace Throng
         [FieldOffset(28)] public float LookAheadSeconds;
         /// <summary>Lets all three ranges grow until their budgets are used.</summary>
         [FieldOffset(32)] public bool GrowToBudget;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Ranges Default()
         {
             var value = new Ranges();
@@ -2902,7 +2910,7 @@ namespace Throng
         [FieldOffset(20)] public float MemoryRangeM;
         /// <summary>A stub that stands this long without cause is stuck.</summary>
         [FieldOffset(24)] public float StuckSeconds;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Concealment Default()
         {
             var value = new Concealment();
@@ -2931,7 +2939,7 @@ namespace Throng
         [FieldOffset(20)] public float BusShare;
         /// <summary>How long a bus halts at a stop. With zero it drives past.</summary>
         [FieldOffset(24)] public float BusStopSeconds;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Driving Default()
         {
             var value = new Driving();
@@ -2966,7 +2974,7 @@ namespace Throng
         [FieldOffset(28)] public float DuskHour;
         /// <summary>Headlights go off at this hour.</summary>
         [FieldOffset(32)] public float DawnHour;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Vehicles Default()
         {
             var value = new Vehicles();
@@ -2990,7 +2998,7 @@ namespace Throng
         [FieldOffset(8)] public float AmberSeconds;
         /// <summary>The red for everybody after each amber.</summary>
         [FieldOffset(12)] public float AllRedSeconds;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Signals Default()
         {
             var value = new Signals();
@@ -3026,7 +3034,7 @@ namespace Throng
         [FieldOffset(28)] public uint Pool;
         /// <summary>How long one is kept.</summary>
         [FieldOffset(32)] public float PoolSeconds;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static ActorPolicy Default()
         {
             var value = new ActorPolicy();
@@ -3048,7 +3056,7 @@ namespace Throng
         /// <summary>With more than so many, a full budget and none for the rings to remove, the
         /// farthest goes.</summary>
         [FieldOffset(8)] public uint Threshold;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Corpses Default()
         {
             var value = new Corpses();
@@ -3065,7 +3073,7 @@ namespace Throng
         [FieldOffset(0)] public float PerSecond;
         /// <summary>The most in one step.</summary>
         [FieldOffset(4)] public uint PerStep;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Rate Default()
         {
             var value = new Rate();
@@ -3147,7 +3155,7 @@ namespace Throng
         [FieldOffset(120)] public float ReuseDelaySeconds;
         /// <summary>How long a spawn request may stay pending.</summary>
         [FieldOffset(124)] public float SpawnTimeoutSeconds;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Limits Default()
         {
             var value = new Limits();
@@ -3161,7 +3169,7 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 816)]
     public unsafe partial struct Config
     {
-        /// <summary>Its size.</summary>
+        /// <summary>The size of this struct, in bytes.</summary>
         [FieldOffset(0)] public uint Size;
         /// <summary>Marks this world's handles and ids, below 32,768. Give each world that a handle
         /// could stray into its own. Fixed at creation.</summary>
@@ -3206,7 +3214,7 @@ namespace Throng
         /// sight, and people use their doors. Without it they count for nothing, as a spawn behind
         /// an undrawn wall is a pop.</summary>
         [FieldOffset(808)] public bool Buildings;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Config Default()
         {
             var value = new Config { Size = 816 };
@@ -3336,7 +3344,7 @@ namespace Throng
         /// then become stubs before they are within its braking distance, as there each is a new
         /// arrival.</summary>
         [FieldOffset(117)] public bool IsRemote;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Observer Default()
         {
             var value = new Observer();
@@ -3367,7 +3375,7 @@ namespace Throng
         /// <summary>Whether it must be seen to be noticed, so that the walls of buildings stop
         /// it.</summary>
         [FieldOffset(43)] public bool NeedsSight;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Stimulus Default()
         {
             var value = new Stimulus();
@@ -3646,7 +3654,7 @@ namespace Throng
         [FieldOffset(60)] public float HeightM;
         /// <summary>How long it lasts, which may be infinite.</summary>
         [FieldOffset(64)] public float Seconds;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Volume Default()
         {
             var value = new Volume();
@@ -3887,7 +3895,7 @@ namespace Throng
         /// <summary>Makes it one of the host's own: it appears at once just at its position, under
         /// `Control::Host`, up to 1 km from a lane.</summary>
         [FieldOffset(51)] public bool IsHosts;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Spawn Default()
         {
             var value = new Spawn();
@@ -3906,13 +3914,13 @@ namespace Throng
         [FieldOffset(0)] public Point Position;
         /// <summary>In metres a second.</summary>
         [FieldOffset(24)] public Vector Velocity;
-        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        /// <summary>The facing direction: the yaw about the host's up axis, in radians.</summary>
         [FieldOffset(36)] public float Heading;
         /// <summary>Up to 40 m.</summary>
         [FieldOffset(40)] public float LengthM;
         /// <summary>Up to 40 m.</summary>
         [FieldOffset(44)] public float WidthM;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Body Default()
         {
             var value = new Body();
@@ -4672,32 +4680,35 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 152)]
     public unsafe partial struct StepInput
     {
-        /// <summary>Its size.</summary>
+        /// <summary>The size of this struct, in bytes.</summary>
         [FieldOffset(0)] public uint Size;
-        /// <summary>The gates that the host holds shut.</summary>
+        /// <summary>The gates that the host keeps closed.</summary>
         [FieldOffset(4)] public Gates Gates;
-        /// <summary>The time to advance. More than the limit of a step is clamped.</summary>
+        /// <summary>The time to advance, in seconds. It is clamped to the config's
+        /// `max_step_seconds`.</summary>
         [FieldOffset(8)] public double DtSeconds;
-        /// <summary>Who is looking.</summary>
+        /// <summary>The cameras.</summary>
         [FieldOffset(16)] public Items<Observer> Observers;
-        /// <summary>Taken in order. The frame has a reply to each.</summary>
+        /// <summary>Commands to apply, in order. The frame has a reply to each.</summary>
         [FieldOffset(32)] public Items<Command> Commands;
-        /// <summary>What the host has put in the streets, besides the observers.</summary>
+        /// <summary>The host's own bodies in the streets, besides the observers.</summary>
         [FieldOffset(48)] public Items<Body> Bodies;
         /// <summary>Multiplies densities for this step only, from 0 to 100.</summary>
         [FieldOffset(64)] public F32PerKind DensityScale;
         /// <summary>Multiplies ranges for this step only, from 0 to 100.</summary>
         [FieldOffset(72)] public F32PerKind RangeScale;
-        /// <summary>Instances are given relative to this point. Keep it near the camera for
+        /// <summary>Instance positions are relative to this point. Keep it near the camera for
         /// precision.</summary>
         [FieldOffset(80)] public Point Origin;
-        /// <summary>Places, such as a fight, near which stubs deserve actors more.</summary>
+        /// <summary>Places, such as a fight, near which stubs rank higher for actors.</summary>
         [FieldOffset(104)] public Items<Point> PointsOfInterest;
-        /// <summary>Fragments that the host found hidden from every observer last frame.</summary>
+        /// <summary>Fragments that the host found to be hidden from every observer in the last
+        /// frame.</summary>
         [FieldOffset(120)] public Items<FragmentId> OccludedFragments;
-        /// <summary>Stubs that the host found hidden from every observer last frame.</summary>
+        /// <summary>Stubs that the host found to be hidden from every observer in the last
+        /// frame.</summary>
         [FieldOffset(136)] public Items<Handle> OccludedStubs;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static StepInput Default()
         {
             var value = new StepInput { Size = 152 };
@@ -5161,16 +5172,16 @@ namespace Throng
         [FieldOffset(16)] public EventKind Kind;
     }
 
-    /// <summary>What a command gave back. What it has no use for is zero.</summary>
+    /// <summary>The result of a command. Fields that do not apply are zero.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 32)]
     public unsafe partial struct Reply
     {
-        /// <summary>The stub that a spawn made or kept.</summary>
+        /// <summary>The stub that a spawn created or kept.</summary>
         [FieldOffset(0)] public Handle Stub;
         /// <summary>The token of a spawn or a reservation.</summary>
         [FieldOffset(8)] public Token Token;
-        /// <summary>Whether it was accepted. If not, `throng_world_check_reply` tells
-        /// why.</summary>
+        /// <summary>Whether the command was accepted. If not, `throng_world_check_reply` gives the
+        /// reason.</summary>
         [FieldOffset(16)] public Status Status;
     }
 
@@ -5184,7 +5195,7 @@ namespace Throng
         [FieldOffset(8)] public Handle Stub;
         /// <summary>Where to put it, in world coordinates.</summary>
         [FieldOffset(16)] public Point Position;
-        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        /// <summary>The facing direction: the yaw about the host's up axis, in radians.</summary>
         [FieldOffset(40)] public float Heading;
         /// <summary>Its speed.</summary>
         [FieldOffset(44)] public float SpeedMps;
@@ -5205,9 +5216,9 @@ namespace Throng
         [FieldOffset(74)] public Activity Activity;
     }
 
-    /// <summary>Dots or stubs of one kind, ready to draw: columns of equal length, in no fixed
-    /// order. They are the world's own memory. Positions and headings are in the host's axes and
-    /// units.</summary>
+    /// <summary>Dots or stubs of one kind, ready to draw: columns of equal length, with rows in no
+    /// fixed order. The columns point into the world's memory. Positions and headings are in the
+    /// host's axes and units.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 288)]
     public unsafe partial struct Instances
     {
@@ -5317,7 +5328,7 @@ namespace Throng
         [FieldOffset(0)] public ulong Id;
         /// <summary>Its middle, on the ground, in world coordinates.</summary>
         [FieldOffset(8)] public Point Position;
-        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        /// <summary>The facing direction: the yaw about the host's up axis, in radians.</summary>
         [FieldOffset(32)] public float Heading;
         /// <summary>Radians by which its nose is up.</summary>
         [FieldOffset(36)] public float Pitch;
@@ -5339,7 +5350,7 @@ namespace Throng
         [FieldOffset(0)] public ulong Id;
         /// <summary>In world coordinates.</summary>
         [FieldOffset(8)] public Point Position;
-        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        /// <summary>The facing direction: the yaw about the host's up axis, in radians.</summary>
         [FieldOffset(32)] public float Heading;
         /// <summary>Its speed.</summary>
         [FieldOffset(36)] public float SpeedMps;
@@ -5490,11 +5501,11 @@ namespace Throng
         /// <summary>Changes and commands of the host's systems that were refused.</summary>
         [FieldOffset(156)] public uint Refused;
         [FieldOffset(160)] private fixed uint retired[32];
-        /// <summary>Stubs retired, by reason.</summary>
+        /// <summary>The number of stubs retired, indexed by reason.</summary>
         public Span<uint> Retired => MemoryMarshal.CreateSpan(ref retired[0], 32);
         [FieldOffset(288)] private fixed float phaseSeconds[32];
-        /// <summary>How long each phase took, by phase. They are zero without a
-        /// stopwatch.</summary>
+        /// <summary>The time that each phase took, indexed by phase. All zero unless a stopwatch is
+        /// set.</summary>
         public Span<float> PhaseSeconds => MemoryMarshal.CreateSpan(ref phaseSeconds[0], 32);
         /// <summary>Whether the step was part of a cut or an instant fill.</summary>
         [FieldOffset(416)] public bool Filling;
@@ -5561,7 +5572,7 @@ namespace Throng
         [FieldOffset(0)] public Handle Stub;
         /// <summary>Its middle, on the ground, in world coordinates.</summary>
         [FieldOffset(8)] public Point Position;
-        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        /// <summary>The facing direction: the yaw about the host's up axis, in radians.</summary>
         [FieldOffset(32)] public float Heading;
         /// <summary>Radians by which its front is up.</summary>
         [FieldOffset(36)] public float Pitch;
@@ -5596,50 +5607,51 @@ namespace Throng
         [FieldOffset(48)] public float LateSeconds;
     }
 
-    /// <summary>The output of a step. Its lists last until the next call that changes the world,
-    /// other than one that submits a command or changes components.</summary>
+    /// <summary>The output of a step. Its lists are valid until the next call that changes the
+    /// world. Submitting a command or changing components does not invalidate them.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 2064)]
     public unsafe partial struct Frame
     {
-        /// <summary>How many steps there have been, this one included.</summary>
+        /// <summary>The number of steps so far, including this one.</summary>
         [FieldOffset(0)] public ulong Number;
         /// <summary>The simulated time since the world was created.</summary>
         [FieldOffset(8)] public double TimeSeconds;
-        /// <summary>What happened, in order. None is ever dropped.</summary>
+        /// <summary>The step's events, in order. Events are never dropped.</summary>
         [FieldOffset(16)] public Items<FrameEvent> Events;
-        /// <summary>The answer to each of the input's commands.</summary>
+        /// <summary>One reply for each command of the input.</summary>
         [FieldOffset(32)] public Items<Reply> Replies;
         /// <summary>The attached actors.</summary>
         [FieldOffset(48)] public Items<Actor> Actors;
-        /// <summary>The dots that the config asks for.</summary>
+        /// <summary>The dots that the config's `dot_output` selects.</summary>
         [FieldOffset(64)] public InstancesPerKind Dots;
-        /// <summary>Every stub on a lane. One whose actor is attached has no opacity.</summary>
+        /// <summary>Every stub that is on a lane. A stub whose actor is attached has zero
+        /// opacity.</summary>
         [FieldOffset(640)] public InstancesPerKind Stubs;
-        /// <summary>The dots' motion records, if the config asks for them.</summary>
+        /// <summary>The dots' motion records, if the config's `dot_output` selects them.</summary>
         [FieldOffset(1216)] public DotMotion DotMotion;
-        /// <summary>The vehicles that are real or dummies, in order of handle.</summary>
+        /// <summary>The vehicles at the real or dummy level, sorted by handle.</summary>
         [FieldOffset(1256)] public Items<VehicleDetail> Vehicles;
-        /// <summary>The parked cars round the observers.</summary>
+        /// <summary>The parked cars around the observers.</summary>
         [FieldOffset(1272)] public Items<ParkedCar> ParkedCars;
-        /// <summary>The animals round the observers.</summary>
+        /// <summary>The animals around the observers.</summary>
         [FieldOffset(1288)] public Items<Animal> Animals;
-        /// <summary>Where background stubs will appear in the next step, if the config vets
-        /// spawns.</summary>
+        /// <summary>Where background stubs will spawn in the next step, if the config sets
+        /// `vets_spawns`.</summary>
         [FieldOffset(1304)] public Items<SpawnPoint> SpawnPoints;
-        /// <summary>What the step did, and what held it back. `throng_world_check_refusal` tells of
-        /// those refused.</summary>
+        /// <summary>Counts of what the step did, and what limited it. `throng_world_check_refusal`
+        /// explains rejected changes.</summary>
         [FieldOffset(1320)] public Stats Stats;
-        /// <summary>What each stage of behaviour did.</summary>
+        /// <summary>Counts of what each stage of behaviour did.</summary>
         [FieldOffset(1804)] public Thinking Thinking;
         /// <summary>The time of day, from 0 to 24.</summary>
         [FieldOffset(1924)] public float Hour;
         [FieldOffset(1928)] private fixed byte padding[4];
-        /// <summary>Zeros.</summary>
+        /// <summary>Always zero.</summary>
         public Span<byte> Padding => MemoryMarshal.CreateSpan(ref padding[0], 4);
-        /// <summary>The sections that follow the first of each long vehicle stub, in order of
+        /// <summary>The sections behind the first section of each long vehicle stub, sorted by
         /// handle.</summary>
         [FieldOffset(1936)] public Items<Section> Sections;
-        /// <summary>The vehicles that run lines and are drawn, in order of line.</summary>
+        /// <summary>The line vehicles that are drawn, sorted by line.</summary>
         [FieldOffset(1952)] public Items<LineVehicle> LineVehicles;
     }
 
@@ -5705,44 +5717,44 @@ namespace Throng
         [FieldOffset(9)] public Role Role;
     }
 
-    /// <summary>A host's own buffers for instances, which lie apart. Those that are null are
+    /// <summary>The host's own buffers for instances. They must not overlap. Null buffers are
     /// skipped.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 152)]
     public unsafe partial struct InstanceBuffers
     {
-        /// <summary>How many items each has room for.</summary>
+        /// <summary>The number of items that each buffer can hold.</summary>
         [FieldOffset(0)] public ulong Capacity;
-        /// <summary>As the column of that name.</summary>
+        /// <summary>Receives the instance column of the same name.</summary>
         [FieldOffset(8)] public IntPtr Slot;
-        /// <summary>As the column of that name.</summary>
+        /// <summary>Receives the instance column of the same name.</summary>
         [FieldOffset(16)] public IntPtr X;
-        /// <summary>As the column of that name.</summary>
+        /// <summary>Receives the instance column of the same name.</summary>
         [FieldOffset(24)] public IntPtr Y;
-        /// <summary>As the column of that name.</summary>
+        /// <summary>Receives the instance column of the same name.</summary>
         [FieldOffset(32)] public IntPtr Z;
-        /// <summary>As the column of that name.</summary>
+        /// <summary>Receives the instance column of the same name.</summary>
         [FieldOffset(40)] public IntPtr PreviousX;
-        /// <summary>As the column of that name.</summary>
+        /// <summary>Receives the instance column of the same name.</summary>
         [FieldOffset(48)] public IntPtr PreviousY;
-        /// <summary>As the column of that name.</summary>
+        /// <summary>Receives the instance column of the same name.</summary>
         [FieldOffset(56)] public IntPtr PreviousZ;
-        /// <summary>As the column of that name.</summary>
+        /// <summary>Receives the instance column of the same name.</summary>
         [FieldOffset(64)] public IntPtr Heading;
-        /// <summary>As the column of that name.</summary>
+        /// <summary>Receives the instance column of the same name.</summary>
         [FieldOffset(72)] public IntPtr PreviousHeading;
-        /// <summary>As the column of that name.</summary>
+        /// <summary>Receives the instance column of the same name.</summary>
         [FieldOffset(80)] public IntPtr Look;
-        /// <summary>As the column of that name.</summary>
+        /// <summary>Receives the instance column of the same name.</summary>
         [FieldOffset(88)] public IntPtr Alpha;
-        /// <summary>As the column of that name.</summary>
+        /// <summary>Receives the instance column of the same name.</summary>
         [FieldOffset(96)] public IntPtr Phase;
-        /// <summary>As the column of that name.</summary>
+        /// <summary>Receives the instance column of the same name.</summary>
         [FieldOffset(104)] public IntPtr Speed;
-        /// <summary>As the column of that name.</summary>
+        /// <summary>Receives the instance column of the same name.</summary>
         [FieldOffset(112)] public IntPtr Activity;
-        /// <summary>As the column of that name.</summary>
+        /// <summary>Receives the instance column of the same name.</summary>
         [FieldOffset(120)] public IntPtr Class;
-        /// <summary>As the column of that name.</summary>
+        /// <summary>Receives the instance column of the same name.</summary>
         [FieldOffset(128)] public IntPtr Archetype;
     }
 
@@ -5752,7 +5764,7 @@ namespace Throng
         None = 0,
     }
 
-    /// <summary>How a scene is meant to be run.</summary>
+    /// <summary>A scene's run settings.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 32)]
     public unsafe partial struct SceneInfo
     {
@@ -5760,11 +5772,11 @@ namespace Throng
         [FieldOffset(0)] public uint Frames;
         /// <summary>How many cameras it has: at least one.</summary>
         [FieldOffset(4)] public uint Observers;
-        /// <summary>How many steps make a second.</summary>
+        /// <summary>Steps per second.</summary>
         [FieldOffset(8)] public double FrameRate;
     }
 
-    /// <summary>A value, or none.</summary>
+    /// <summary>An optional value.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 8)]
     public unsafe partial struct OptionalU32
     {
@@ -5859,9 +5871,9 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 32)]
     public unsafe partial struct ActStand
     {
-        /// <summary>What it faces.</summary>
+        /// <summary>The point to face.</summary>
         [FieldOffset(0)] public Point Point;
-        /// <summary>What it is shown doing.</summary>
+        /// <summary>The activity to show.</summary>
         [FieldOffset(24)] public Activity Activity;
     }
 
@@ -5961,35 +5973,34 @@ namespace Throng
         F32 = 9,
         /// <summary>A double.</summary>
         F64 = 10,
-        /// <summary>A handle, which names the same stub or entity again when it is saved and loaded
-        /// with it.</summary>
+        /// <summary>A handle. If its stub or entity is saved and loaded with it, it refers to that
+        /// stub or entity again.</summary>
         Handle = 11,
         /// <summary>A stub's id.</summary>
         StubId = 12,
         /// <summary>A token.</summary>
         Token = 13,
-        /// <summary>One byte that counts the field's variants from zero.</summary>
+        /// <summary>One byte: the index of a variant, from zero.</summary>
         Enum = 14,
     }
 
-    /// <summary>One scalar of a component, or an array of them.</summary>
+    /// <summary>One field of a component: a scalar, or an array of scalars.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 32)]
     public unsafe partial struct Field
     {
-        /// <summary>The name that it is saved and shown by.</summary>
+        /// <summary>The name that identifies the field in saves and tools.</summary>
         [FieldOffset(0)] public Text Path;
-        /// <summary>The bytes before it.</summary>
+        /// <summary>The field's offset, in bytes.</summary>
         [FieldOffset(8)] public uint Offset;
-        /// <summary>How many values it has: one, unless it is an array.</summary>
+        /// <summary>The number of values: one, unless the field is an array.</summary>
         [FieldOffset(12)] public uint Count;
-        /// <summary>Its type.</summary>
+        /// <summary>The type of each value.</summary>
         [FieldOffset(16)] public Scalar Scalar;
-        /// <summary>For an enum, the names of its variants in order, with commas between
-        /// them.</summary>
+        /// <summary>For an enum, the names of its variants in order, separated by commas.</summary>
         [FieldOffset(24)] public Text Variants;
     }
 
-    /// <summary>A component, resource or message that has been declared. It lasts as long as the
+    /// <summary>A declared component, resource or message type. It is valid for the life of the
     /// process.</summary>
     public enum TypeId : uint
     {
@@ -6000,12 +6011,12 @@ namespace Throng
         Person = 2,
         /// <summary>The tag of the stubs that are vehicles.</summary>
         Vehicle = 3,
-        /// <summary>Makes a new entity a model to clone, which only terms that ask for this tag
-        /// match.</summary>
+        /// <summary>Marks a new entity as a prototype for cloning. Only terms that ask for this tag
+        /// match it.</summary>
         Prototype = 4,
     }
 
-    /// <summary>A language that a type can be written in.</summary>
+    /// <summary>A language that a type's source can be generated in.</summary>
     public enum Language : byte
     {
         /// <summary>A header for C and C++.</summary>
@@ -6018,9 +6029,9 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct Value
     {
-        /// <summary>Its type.</summary>
+        /// <summary>The value's type.</summary>
         [FieldOffset(0)] public TypeId Of;
-        /// <summary>Where it is. It may be null if its type has no fields.</summary>
+        /// <summary>A pointer to the value. It may be null if the type has no fields.</summary>
         [FieldOffset(8)] public IntPtr Data;
     }
 
@@ -6046,62 +6057,69 @@ namespace Throng
         All = 63,
     }
 
-    /// <summary>What a term does with its type. Only those up to `Without` can be a
-    /// query's.</summary>
+    /// <summary>How a term uses its type. A query can use only the values up to
+    /// `Without`.</summary>
     public enum Use : byte
     {
-        /// <summary>Matches those that have the component, and reads its column.</summary>
+        /// <summary>Matches rows that have the component, and reads its column.</summary>
         Read = 0,
-        /// <summary>The same, and writes it.</summary>
+        /// <summary>Matches rows that have the component, and reads and writes its
+        /// column.</summary>
         Write = 1,
-        /// <summary>Reads its column, which is null for rows that lack it.</summary>
+        /// <summary>Reads the component's column, which is null for rows that lack the
+        /// component.</summary>
         MaybeRead = 2,
-        /// <summary>The same, and writes it.</summary>
+        /// <summary>Reads and writes the component's column, which is null for rows that lack the
+        /// component.</summary>
         MaybeWrite = 3,
-        /// <summary>Matches those that have the component or the tag.</summary>
+        /// <summary>Matches rows that have the component or tag.</summary>
         With = 4,
-        /// <summary>Matches those that lack it.</summary>
+        /// <summary>Matches rows that lack the component or tag.</summary>
         Without = 5,
-        /// <summary>Reads a resource, which is its column.</summary>
+        /// <summary>Reads a resource. The term's column points to the resource.</summary>
         ReadResource = 6,
-        /// <summary>Writes one. It keeps the system on one thread.</summary>
+        /// <summary>Reads and writes a resource. The system then runs on one thread.</summary>
         WriteResource = 7,
-        /// <summary>Reads the component of others, with `throng_batch_look_up`.</summary>
+        /// <summary>Reads the component of other stubs and entities, with
+        /// `throng_batch_look_up`.</summary>
         LookUp = 8,
-        /// <summary>Writes it too. It keeps the system on one thread.</summary>
+        /// <summary>Reads and writes the component of other stubs and entities. The system then
+        /// runs on one thread.</summary>
         LookUpToWrite = 9,
-        /// <summary>Has the system called for each such message whose target matches. The message
-        /// is its column.</summary>
+        /// <summary>Calls the system for each message of this type whose target matches. The term's
+        /// column points to the message.</summary>
         Receive = 10,
-        /// <summary>Sends such messages.</summary>
+        /// <summary>Sends messages of this type.</summary>
         Send = 11,
         /// <summary>Adds and removes the component.</summary>
         Edit = 12,
-        /// <summary>Creates entities, each with the types of all the terms that do.</summary>
+        /// <summary>Creates entities. Each new entity has the types of all of the system's create
+        /// terms.</summary>
         Create = 13,
-        /// <summary>Destroys, clones and sets phases. It has no type.</summary>
+        /// <summary>Destroys and clones entities, and sets phases. This term has no type.</summary>
         Entities = 14,
-        /// <summary>Submits commands. It has no type.</summary>
+        /// <summary>Submits commands. This term has no type.</summary>
         Commands = 15,
     }
 
-    /// <summary>One thing that a system or a query does.</summary>
+    /// <summary>Declares one way in which a system or query uses a type.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 8)]
     public unsafe partial struct Term
     {
-        /// <summary>What it does.</summary>
+        /// <summary>How the type is used.</summary>
         [FieldOffset(0)] public Use Does;
-        /// <summary>What it does that with.</summary>
+        /// <summary>The type.</summary>
         [FieldOffset(4)] public TypeId Of;
     }
 
-    /// <summary>Rows that lie together and match a query.</summary>
+    /// <summary>A contiguous run of rows that match a query.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 32)]
     public unsafe partial struct Rows
     {
-        /// <summary>The handle of each.</summary>
+        /// <summary>The handle of each row.</summary>
         [FieldOffset(0)] public Items<Handle> Handles;
-        /// <summary>For each term, its column or null. They are the world's own memory.</summary>
+        /// <summary>For each term, its column or null. The columns point into the world's
+        /// memory.</summary>
         [FieldOffset(16)] public Items<IntPtr> Columns;
     }
 
@@ -6109,11 +6127,11 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 32)]
     public unsafe partial struct ComponentInfo
     {
-        /// <summary>The name that it is saved and shown by.</summary>
+        /// <summary>The name that identifies the component in saves and tools.</summary>
         [FieldOffset(0)] public Text Name;
-        /// <summary>The bytes that a value takes in memory.</summary>
+        /// <summary>The size of one value in memory, in bytes.</summary>
         [FieldOffset(8)] public ulong ValueBytes;
-        /// <summary>Its fields, in order.</summary>
+        /// <summary>The fields, in order.</summary>
         [FieldOffset(16)] public Items<Field> Fields;
     }
 
@@ -6121,12 +6139,13 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 40)]
     public unsafe partial struct FieldValue
     {
-        /// <summary>Such as `points` or `colour.2`.</summary>
+        /// <summary>The field's path, such as `points` or `colour.2`.</summary>
         [FieldOffset(0)] public Text Path;
-        /// <summary>Its type, which says which of the rest holds it.</summary>
+        /// <summary>The field's type, which says which of the members below holds the
+        /// value.</summary>
         [FieldOffset(8)] public Scalar Scalar;
-        /// <summary>A bool, a whole number, a handle, an id or a token. One below zero wraps
-        /// round.</summary>
+        /// <summary>A bool, an integer, a handle, an id or a token. Negative integers are in two's
+        /// complement.</summary>
         [FieldOffset(16)] public ulong Whole;
         /// <summary>A float or a double.</summary>
         [FieldOffset(24)] public double Real;
@@ -6138,9 +6157,9 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 24)]
     public unsafe partial struct Inspected
     {
-        /// <summary>Its name.</summary>
+        /// <summary>The name of the component or resource.</summary>
         [FieldOffset(0)] public Text Name;
-        /// <summary>Each of its values, in order.</summary>
+        /// <summary>The values of its fields, in order.</summary>
         [FieldOffset(8)] public Items<FieldValue> Values;
     }
 
@@ -6159,38 +6178,40 @@ namespace Throng
         [FieldOffset(16)] public ulong Frame;
     }
 
-    /// <summary>One call of a system. It, and all that it points to, lasts until the call
-    /// returns.</summary>
+    /// <summary>The data for one call of a system. The batch and everything that it points to are
+    /// valid until the system returns.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 64)]
     public unsafe partial struct Batch
     {
-        /// <summary>How many rows it has: one for a message, and none for a system without terms
-        /// about rows.</summary>
+        /// <summary>The number of rows: one for a message, and zero for a system with no terms that
+        /// match rows.</summary>
         [FieldOffset(0)] public ulong Count;
-        /// <summary>For each term, its column, resource or message, or null. They are the world's
-        /// own memory.</summary>
+        /// <summary>For each term, its column, resource or message, or null. These point into the
+        /// world's memory.</summary>
         [FieldOffset(8)] public Items<IntPtr> Columns;
         /// <summary>The world's clock.</summary>
         [FieldOffset(24)] public StepTime Time;
-        /// <summary>The library's own.</summary>
+        /// <summary>For the library's internal use.</summary>
         [FieldOffset(56)] public IntPtr Context;
     }
 
-    /// <summary>How a system is set up.</summary>
+    /// <summary>The options of a system.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 24)]
     public unsafe partial struct SystemOptions
     {
-        /// <summary>Its size.</summary>
+        /// <summary>The size of this struct, in bytes.</summary>
         [FieldOffset(0)] public uint Size;
-        /// <summary>A host phase.</summary>
+        /// <summary>The host phase that the system runs in.</summary>
         [FieldOffset(4)] public Phase Phase;
-        /// <summary>Keeps it on one thread, where it has the whole of its queues to fill.</summary>
+        /// <summary>Runs the system on one thread, which can then use the full capacity of the
+        /// system's queues.</summary>
         [FieldOffset(5)] public bool IsSerial;
-        /// <summary>The room in each of its queues, or zero for that of the config.</summary>
+        /// <summary>The capacity of each of the system's queues in bytes, or zero to use the
+        /// config's value.</summary>
         [FieldOffset(8)] public uint QueueBytes;
-        /// <summary>What it is called in refusals, traces and drawings.</summary>
+        /// <summary>The system's name in error messages, traces and schedule graphs.</summary>
         [FieldOffset(16)] public Text Name;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static SystemOptions Default()
         {
             var value = new SystemOptions { Size = 24 };
@@ -6199,9 +6220,9 @@ namespace Throng
         }
     }
 
-    /// <summary>One component of one stub or entity, to use from any thread, even during a step. A
-    /// read sees the last sync point, and a write or a call takes effect at the next. Destroy it
-    /// when done.</summary>
+    /// <summary>Access to one component of one stub or entity, from any thread, even during a step.
+    /// A read sees the value at the last sync point. A write or a call takes effect at the next
+    /// sync point. Destroy it when done.</summary>
     public enum FacadeId : ulong
     {
         None = 0,
@@ -6233,7 +6254,7 @@ namespace Throng
         [FieldOffset(32)] public Items<Text> Skipped;
     }
 
-    /// <summary>A value, or none.</summary>
+    /// <summary>An optional value.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 72)]
     public unsafe partial struct OptionalLoaded
     {
@@ -6280,7 +6301,7 @@ namespace Throng
         [FieldOffset(24)] public Text Column;
     }
 
-    /// <summary>A value, or none.</summary>
+    /// <summary>An optional value.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 40)]
     public unsafe partial struct OptionalDivergence
     {
@@ -6307,11 +6328,11 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 24)]
     public unsafe partial struct ColumnHash
     {
-        /// <summary>Its table.</summary>
+        /// <summary>The name of the column's table.</summary>
         [FieldOffset(0)] public Text Table;
-        /// <summary>Its name.</summary>
+        /// <summary>The column's name.</summary>
         [FieldOffset(8)] public Text Column;
-        /// <summary>Its hash.</summary>
+        /// <summary>The column's hash.</summary>
         [FieldOffset(16)] public ulong Hash;
     }
 
@@ -6389,7 +6410,7 @@ namespace Throng
     {
         /// <summary>Its middle, at the observer's height.</summary>
         [FieldOffset(0)] public Point Centre;
-        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        /// <summary>The facing direction: the yaw about the host's up axis, in radians.</summary>
         [FieldOffset(24)] public float Heading;
         /// <summary>Half of the wedge's angle, in radians.</summary>
         [FieldOffset(28)] public float HalfAngle;
@@ -6464,7 +6485,7 @@ namespace Throng
         [FieldOffset(0)] public Point Position;
         /// <summary>Null for a dot.</summary>
         [FieldOffset(24)] public Handle Stub;
-        /// <summary>The way that it faces: the host's yaw, in radians.</summary>
+        /// <summary>The facing direction: the yaw about the host's up axis, in radians.</summary>
         [FieldOffset(32)] public float Heading;
         /// <summary>Its speed.</summary>
         [FieldOffset(36)] public float SpeedMps;
@@ -6484,7 +6505,7 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 12)]
     public unsafe partial struct ServerSettings
     {
-        /// <summary>Its size.</summary>
+        /// <summary>The size of this struct, in bytes.</summary>
         [FieldOffset(0)] public uint Size;
         /// <summary>How many clients may be connected. The world must allow as many
         /// observers.</summary>
@@ -6492,7 +6513,7 @@ namespace Throng
         /// <summary>How often each client is brought up to date, from 5 to 60. Clients take turns
         /// over the steps.</summary>
         [FieldOffset(8)] public float UpdatesPerSecond;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static ServerSettings Default()
         {
             var value = new ServerSettings { Size = 12 };
@@ -6501,8 +6522,8 @@ namespace Throng
         }
     }
 
-    /// <summary>A server's end of replication: it turns a world into packets for clients. Destroy
-    /// it when done.</summary>
+    /// <summary>The server side of replication, which turns a world into packets for clients.
+    /// Destroy it when done.</summary>
     public enum ReplicatorId : ulong
     {
         None = 0,
@@ -6534,7 +6555,7 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 40)]
     public unsafe partial struct Rules
     {
-        /// <summary>Its size.</summary>
+        /// <summary>The size of this struct, in bytes.</summary>
         [FieldOffset(0)] public uint Size;
         /// <summary>The payload that it is sent, from 2,000 up. When that is too little, the range
         /// of its stubs shrinks.</summary>
@@ -6557,7 +6578,7 @@ namespace Throng
         [FieldOffset(32)] public float TimeoutSeconds;
         /// <summary>What it may do. By default it may take vehicles.</summary>
         [FieldOffset(36)] public Permissions Permissions;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static Rules Default()
         {
             var value = new Rules { Size = 40 };
@@ -6566,7 +6587,7 @@ namespace Throng
         }
     }
 
-    /// <summary>A client of one replicator, and the id of its observer.</summary>
+    /// <summary>A client of one replicator. It is also the id of the client's observer.</summary>
     public enum ClientId : ulong
     {
         None = 0,
@@ -6622,7 +6643,7 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 12)]
     public unsafe partial struct MirrorSettings
     {
-        /// <summary>Its size.</summary>
+        /// <summary>The size of this struct, in bytes.</summary>
         [FieldOffset(0)] public uint Size;
         /// <summary>How long a packet of average latency waits before it is shown, up to 0.5. It
         /// should cover the link's jitter.</summary>
@@ -6630,7 +6651,7 @@ namespace Throng
         /// <summary>How often the server is told of the camera and of what the client owns, from 5
         /// to 60.</summary>
         [FieldOffset(8)] public float PacketsPerSecond;
-        /// <summary>What to start from.</summary>
+        /// <summary>Returns the default values.</summary>
         public static MirrorSettings Default()
         {
             var value = new MirrorSettings { Size = 12 };
@@ -6639,8 +6660,8 @@ namespace Throng
         }
     }
 
-    /// <summary>A client's end: it turns a server's packets into a world. Destroy it when
-    /// done.</summary>
+    /// <summary>The client side of replication, which turns a server's packets into a world.
+    /// Destroy it when done.</summary>
     public enum MirrorId : ulong
     {
         None = 0,
@@ -6717,11 +6738,11 @@ namespace Throng
 
     public sealed unsafe partial class Map : IDisposable
     {
-        /// <summary>Takes over an id.</summary>
+        /// <summary>Takes ownership of an id.</summary>
         public Map(MapId id) => Id = id;
-        /// <summary>Its id, which is none once it is disposed of.</summary>
+        /// <summary>The object's id, or zero after it is disposed of.</summary>
         public MapId Id { get; private set; }
-        /// <summary>Destroys it.</summary>
+        /// <summary>Destroys the native object.</summary>
         public void Dispose()
         {
             Native.Check(Native.throng_map_destroy(Id));
@@ -6730,7 +6751,7 @@ namespace Throng
         }
         partial void Destroyed();
         /// <summary>Reads a city file, or imports OpenStreetMap data, a SUMO network or GeoJSON.
-        /// Its cities and their worlds have these axes.</summary>
+        /// Cities baked from the map, and their worlds, use the given axes.</summary>
         public static Map Open(string path, in MapOptions options, in Axes axes)
         {
             MapId result = default;
@@ -6741,7 +6762,7 @@ namespace Throng
             Native.Check(outcome);
             return new Map(result);
         }
-        /// <summary>Reads the bytes of a city file.</summary>
+        /// <summary>Reads a city file from memory.</summary>
         public static Map FromBytes(ReadOnlySpan<byte> bytes, in Axes axes)
         {
             MapId result = default;
@@ -6755,8 +6776,8 @@ namespace Throng
             Native.Check(outcome);
             return new Map(result);
         }
-        /// <summary>Generates a city round the origin. The same spec gives the same map on every
-        /// machine.</summary>
+        /// <summary>Generates a map centred on the origin. The same spec gives the same map on
+        /// every machine.</summary>
         public static Map Generate(in CitySpec spec, in Axes axes)
         {
             MapId result = default;
@@ -6767,7 +6788,8 @@ namespace Throng
             Native.Check(outcome);
             return new Map(result);
         }
-        /// <summary>Copies the host's own lanes. They are checked when they are baked.</summary>
+        /// <summary>Creates a map from a copy of the host's own lanes. They are validated when the
+        /// map is baked.</summary>
         public static Map FromPlan(in CityPlan plan, in Axes axes)
         {
             MapId result = default;
@@ -6778,8 +6800,8 @@ namespace Throng
             Native.Check(outcome);
             return new Map(result);
         }
-        /// <summary>Lays out lanes, junctions, sidewalks and crossings along the host's
-        /// splines.</summary>
+        /// <summary>Creates a map by laying out lanes, junctions, sidewalks and crossings along the
+        /// host's splines.</summary>
         public static Map FromSplines(in Splines splines, in Axes axes)
         {
             MapId result = default;
@@ -6790,7 +6812,7 @@ namespace Throng
             Native.Check(outcome);
             return new Map(result);
         }
-        /// <summary>Adds the lanes of a square, a park or an interior.</summary>
+        /// <summary>Adds a walk area, such as a square, a park or an interior.</summary>
         public void AddWalkArea(in WalkArea area)
         {
             Status outcome;
@@ -6798,8 +6820,8 @@ namespace Throng
                 outcome = Native.throng_map_add_walk_area(Id, areaStart);
             Native.Check(outcome);
         }
-        /// <summary>Adds a walk area from a navigation mesh's triangles, each three indices into
-        /// `vertices`. It is joined to the footways that touch it.</summary>
+        /// <summary>Adds a walk area from a navigation mesh. Each triangle is three indices into
+        /// `vertices`. The area is connected to the footways that touch it.</summary>
         public void AddMesh(ulong id, ReadOnlySpan<Point> vertices, ReadOnlySpan<uint> indices)
         {
             Status outcome;
@@ -6812,15 +6834,15 @@ namespace Throng
                     indicesStart, (nuint)indices.Length);
             Native.Check(outcome);
         }
-        /// <summary>The same from an OBJ, glTF or GLB file in metres, whatever the map's axes
-        /// are.</summary>
+        /// <summary>Adds a walk area from a navigation mesh in an OBJ, glTF or GLB file. The file
+        /// is in metres, whatever the map's axes are.</summary>
         public void AddMeshFile(ulong id, string path)
         {
             Status outcome;
             outcome = Native.throng_map_add_mesh_file(Id, id, path);
             Native.Check(outcome);
         }
-        /// <summary>Adds buildings, doors and spots. They are checked when they are
+        /// <summary>Adds buildings, doors and spots. They are validated when the map is
         /// baked.</summary>
         public void AddPlaces(
             ReadOnlySpan<Building> buildings,
@@ -6838,8 +6860,8 @@ namespace Throng
                     spotsStart, (nuint)spots.Length);
             Native.Check(outcome);
         }
-        /// <summary>Adds a line for each route, with the rails and the stops that it needs. If one
-        /// cannot be driven from end to end, nothing changes.</summary>
+        /// <summary>Adds a line for each route, with the rails and stops that it needs. If any
+        /// route cannot be driven from end to end, the call fails and changes nothing.</summary>
         public void AddRoutes(ReadOnlySpan<LineRoute> routes)
         {
             Status outcome;
@@ -6847,8 +6869,8 @@ namespace Throng
                 outcome = Native.throng_map_add_routes(Id, routesStart, (nuint)routes.Length);
             Native.Check(outcome);
         }
-        /// <summary>Adds the parts of cycleways that have room and meet the roads. Gives how many
-        /// have no such part.</summary>
+        /// <summary>Adds the parts of cycleways that have enough space and connect to the roads.
+        /// Returns the number of cycleways that have no such part.</summary>
         public ulong AddCycleways(ReadOnlySpan<Cycleway> cycleways)
         {
             ulong result = default;
@@ -6861,15 +6883,15 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Sets whether its bakes take the lines, and the lanes that are for buses,
-        /// bicycles or trams alone.</summary>
+        /// <summary>Sets whether baking includes the lines, and the lanes that are only for buses,
+        /// bicycles or trams.</summary>
         public void SetAllModes(bool allModes)
         {
             Status outcome;
             outcome = Native.throng_map_set_all_modes(Id, (byte)(allModes ? 1 : 0));
             Native.Check(outcome);
         }
-        /// <summary>Lends its plan.</summary>
+        /// <summary>Returns the map's plan. The result is borrowed.</summary>
         public CityPlan Plan()
         {
             var result = new CityPlan { Size = 208 };
@@ -6878,8 +6900,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Lends what was repaired or left out in reading it, one line for each
-        /// cause.</summary>
+        /// <summary>Returns what was repaired or omitted when the map was read, as one line per
+        /// cause. The result is borrowed.</summary>
         public ReadOnlySpan<Text> Warnings()
         {
             Items<Text> result = default;
@@ -6888,7 +6910,8 @@ namespace Throng
             Native.Check(outcome);
             return result.Span;
         }
-        /// <summary>Lends the bytes of a city file that holds it exactly.</summary>
+        /// <summary>Returns the map as the bytes of a city file, without loss. The result is
+        /// borrowed.</summary>
         public ReadOnlySpan<byte> ToBytes()
         {
             Items<byte> result = default;
@@ -6897,7 +6920,7 @@ namespace Throng
             Native.Check(outcome);
             return result.Span;
         }
-        /// <summary>Checks its plan and bakes it.</summary>
+        /// <summary>Validates the map's plan, and bakes it into a city.</summary>
         public City Bake()
         {
             CityId result = default;
@@ -6906,8 +6929,8 @@ namespace Throng
             Native.Check(outcome);
             return new City(result);
         }
-        /// <summary>Bakes as much as it takes to have the cells between two corners. They fit those
-        /// of any other part.</summary>
+        /// <summary>Bakes only as much of the map as the cells between two corners need. Those
+        /// cells are compatible with the cells of any other part.</summary>
         public City BakePart(CellId low, CellId high)
         {
             CityId result = default;
@@ -6916,8 +6939,8 @@ namespace Throng
             Native.Check(outcome);
             return new City(result);
         }
-        /// <summary>Makes a city with its zones, none of its lanes, and room for so many cells at a
-        /// time, for `throng_world_add_cell` to fill.</summary>
+        /// <summary>Creates a city for streaming, with the map's zones, no lanes, and capacity for
+        /// `most_cells` cells at a time. Fill it with `throng_world_add_cell`.</summary>
         public City BakeStreamed(uint mostCells)
         {
             CityId result = default;
@@ -6930,11 +6953,11 @@ namespace Throng
 
     public sealed unsafe partial class City : IDisposable
     {
-        /// <summary>Takes over an id.</summary>
+        /// <summary>Takes ownership of an id.</summary>
         public City(CityId id) => Id = id;
-        /// <summary>Its id, which is none once it is disposed of.</summary>
+        /// <summary>The object's id, or zero after it is disposed of.</summary>
         public CityId Id { get; private set; }
-        /// <summary>Destroys it.</summary>
+        /// <summary>Destroys the native object.</summary>
         public void Dispose()
         {
             Native.Check(Native.throng_city_destroy(Id));
@@ -6942,7 +6965,7 @@ namespace Throng
             Destroyed();
         }
         partial void Destroyed();
-        /// <summary>Lends what it is like.</summary>
+        /// <summary>Returns a city's bounds, zones and sizes. The result is borrowed.</summary>
         public CityInfo Info()
         {
             CityInfo result = default;
@@ -6961,7 +6984,8 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>Lists the lanes of the cells that reach within a distance of a point.</summary>
+        /// <summary>Lists the lanes of every cell that is at least partly within a distance of a
+        /// point.</summary>
         public int LanesAround(in Point point, double radiusM, Span<Lane> room)
         {
             ulong result = 0;
@@ -6985,7 +7009,7 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>Lists the lanes that a lane leads on to.</summary>
+        /// <summary>Lists the lanes that follow a lane.</summary>
         public int LanesAfter(LaneId lane, Span<LaneId> room)
         {
             ulong result = 0;
@@ -7012,7 +7036,8 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>Lists the straight pieces of a lane, in the order of travel.</summary>
+        /// <summary>Lists the fragments (straight pieces) of a lane, in the order of
+        /// travel.</summary>
         public int LaneFragments(LaneId lane, Span<Fragment> room)
         {
             ulong result = 0;
@@ -7025,8 +7050,8 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>Finds the nearest point within a distance on a lane where a member of a kind
-        /// can be placed.</summary>
+        /// <summary>Finds the nearest point on a lane, within a distance, where a member of the
+        /// given kind can be placed.</summary>
         public bool TryNearestLane(in Point point, Kind kind, double radiusM, out LanePoint found)
         {
             LanePoint result = default;
@@ -7036,7 +7061,7 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>Lists the cells that hold anything.</summary>
+        /// <summary>Lists the cells that are not empty.</summary>
         public int Cells(Span<CellId> room)
         {
             ulong result = 0;
@@ -7046,7 +7071,7 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>Gives the square that holds a point.</summary>
+        /// <summary>Returns the cell that contains a point.</summary>
         public CellId CellAt(in Point point)
         {
             CellId result = default;
@@ -7056,7 +7081,7 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Gives the middle of a square, which is 256 m across.</summary>
+        /// <summary>Returns the centre of a cell. A cell is a 256 m square.</summary>
         public Point CellCentre(CellId cell)
         {
             Point result = default;
@@ -7086,7 +7111,7 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>Lends every building.</summary>
+        /// <summary>Returns every building. The result is borrowed.</summary>
         public ReadOnlySpan<Building> Buildings()
         {
             Items<Building> result = default;
@@ -7114,7 +7139,8 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>Lends the seats and the queue of a work point that has any.</summary>
+        /// <summary>Returns the seats and the queue of a work point, if it has any. The result is
+        /// borrowed.</summary>
         public bool TrySpot(WorkPointId id, out WorkSpot found)
         {
             WorkSpot result = default;
@@ -7123,7 +7149,8 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>Lists where people stand in the queue of a work point, from its head.</summary>
+        /// <summary>Lists the standing positions in a work point's queue, starting at the
+        /// front.</summary>
         public int QueuePlaces(WorkPointId id, Span<Point> room)
         {
             ulong result = 0;
@@ -7136,7 +7163,7 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>Tells whether a point is on the ground of a walk area.</summary>
+        /// <summary>Returns whether a point is on the ground of a walk area.</summary>
         public bool IsOnWalkArea(in Point point)
         {
             bool result = default;
@@ -7146,7 +7173,7 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Tells whether a building stands between two points.</summary>
+        /// <summary>Returns whether a building is between two points.</summary>
         public bool IsWallBetween(in Point @from, in Point to)
         {
             bool result = default;
@@ -7157,7 +7184,7 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Lends the lines, with their timetables.</summary>
+        /// <summary>Returns the lines and their timetables. The result is borrowed.</summary>
         public ReadOnlySpan<Service> Lines()
         {
             Items<Service> result = default;
@@ -7166,8 +7193,8 @@ namespace Throng
             Native.Check(outcome);
             return result.Span;
         }
-        /// <summary>Gives where a line's timetable puts a trip's vehicle at a time, if it is under
-        /// way.</summary>
+        /// <summary>Returns the timetabled position of a trip's vehicle at a time, if the trip is
+        /// running then.</summary>
         public bool TryLinePosition(uint line, ulong trip, double timeSeconds, out Point found)
         {
             Point result = default;
@@ -7176,7 +7203,7 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>Tells whether a lane admits the vehicles of a mode.</summary>
+        /// <summary>Returns whether a lane admits vehicles of the given mode.</summary>
         public bool TryLaneIsFor(LaneId lane, Mode mode, out bool found)
         {
             bool result = default;
@@ -7189,11 +7216,11 @@ namespace Throng
 
     public sealed unsafe partial class Scene : IDisposable
     {
-        /// <summary>Takes over an id.</summary>
+        /// <summary>Takes ownership of an id.</summary>
         public Scene(SceneId id) => Id = id;
-        /// <summary>Its id, which is none once it is disposed of.</summary>
+        /// <summary>The object's id, or zero after it is disposed of.</summary>
         public SceneId Id { get; private set; }
-        /// <summary>Destroys it.</summary>
+        /// <summary>Destroys the native object.</summary>
         public void Dispose()
         {
             Native.Check(Native.throng_scene_destroy(Id));
@@ -7201,8 +7228,8 @@ namespace Throng
             Destroyed();
         }
         partial void Destroyed();
-        /// <summary>Reads a scene file, whose name ends in `.toml`. Any other file gives the
-        /// default scene on that map.</summary>
+        /// <summary>Reads a scene file, whose name must end in `.toml`. Any other file is read as a
+        /// map, and gives the default scene on that map.</summary>
         public static Scene Open(string path)
         {
             SceneId result = default;
@@ -7211,8 +7238,8 @@ namespace Throng
             Native.Check(outcome);
             return new Scene(result);
         }
-        /// <summary>Reads the bytes of a scene file. Errors name `path`, and a map is sought beside
-        /// it.</summary>
+        /// <summary>Reads a scene file from memory. `path` is used in error messages, and the
+        /// scene's map is found relative to it.</summary>
         public static Scene Parse(ReadOnlySpan<byte> bytes, string path)
         {
             SceneId result = default;
@@ -7222,7 +7249,7 @@ namespace Throng
             Native.Check(outcome);
             return new Scene(result);
         }
-        /// <summary>Tells how it is meant to be run.</summary>
+        /// <summary>Returns a scene's run settings: its frames, observers and frame rate.</summary>
         public SceneInfo Info()
         {
             SceneInfo result = default;
@@ -7231,7 +7258,7 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Opens its map, or generates it.</summary>
+        /// <summary>Opens or generates a scene's map.</summary>
         public Map GetMap(in Axes axes)
         {
             MapId result = default;
@@ -7241,7 +7268,7 @@ namespace Throng
             Native.Check(outcome);
             return new Map(result);
         }
-        /// <summary>The same, and bakes it.</summary>
+        /// <summary>Opens or generates a scene's map, and bakes it.</summary>
         public City Bake(in Axes axes)
         {
             CityId result = default;
@@ -7251,8 +7278,8 @@ namespace Throng
             Native.Check(outcome);
             return new City(result);
         }
-        /// <summary>Makes its world in a city, with its settings and its demand, and with a
-        /// config's `tag`.</summary>
+        /// <summary>Creates a world in a city, with the scene's settings and demand. `tag` becomes
+        /// the config's `tag`.</summary>
         public World Start(City city, ushort tag)
         {
             WorldId result = default;
@@ -7265,11 +7292,11 @@ namespace Throng
 
     public sealed unsafe partial class World : IDisposable
     {
-        /// <summary>Takes over an id.</summary>
+        /// <summary>Takes ownership of an id.</summary>
         public World(WorldId id) => Id = id;
-        /// <summary>Its id, which is none once it is disposed of.</summary>
+        /// <summary>The object's id, or zero after it is disposed of.</summary>
         public WorldId Id { get; private set; }
-        /// <summary>Destroys it.</summary>
+        /// <summary>Destroys the native object.</summary>
         public void Dispose()
         {
             Native.Check(Native.throng_world_destroy(Id));
@@ -7277,8 +7304,8 @@ namespace Throng
             Destroyed();
         }
         partial void Destroyed();
-        /// <summary>Looks up a stub, whether pending, living or retired, until it is
-        /// removed.</summary>
+        /// <summary>Looks up a stub by handle. Pending, live and retired stubs are all found, until
+        /// they are removed.</summary>
         public bool TryStub(Handle handle, out Stub found)
         {
             Stub result = default;
@@ -7288,7 +7315,8 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>The same, by id.</summary>
+        /// <summary>Looks up a stub by id. Pending, live and retired stubs are all found, until
+        /// they are removed.</summary>
         public bool TryStubById(StubId id, out Stub found)
         {
             Stub result = default;
@@ -7298,8 +7326,8 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>Lists every stub on a lane, retired ones included until they are
-        /// freed.</summary>
+        /// <summary>Lists every stub that is on a lane, including retired stubs that have not been
+        /// freed yet.</summary>
         public int Stubs(Span<Stub> room)
         {
             ulong result = 0;
@@ -7343,8 +7371,8 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>Lists as many of the stubs nearest to a point as there is room for, nearest
-        /// first.</summary>
+        /// <summary>Lists the stubs nearest to a point, nearest first, up to the
+        /// capacity.</summary>
         public int NearestStubs(in Point point, Span<Neighbour> room)
         {
             ulong result = 0;
@@ -7370,8 +7398,8 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>Tells what a stub waits for: a vehicle that stands, or somebody at the kerb of
-        /// a crossing.</summary>
+        /// <summary>Returns what a stub is waiting for, if it is a stopped vehicle or a pedestrian
+        /// at the kerb of a crossing.</summary>
         public bool TryWait(Handle stub, out Wait found)
         {
             Wait result = default;
@@ -7381,7 +7409,7 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>Looks up the detail of any living vehicle, whatever its level.</summary>
+        /// <summary>Returns the details of a live vehicle, at any vehicle level.</summary>
         public bool TryVehicle(Handle stub, out VehicleDetail found)
         {
             VehicleDetail result = default;
@@ -7391,7 +7419,8 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>Gives the size of a vehicle with a look, be it a dot or a stub.</summary>
+        /// <summary>Returns the size of a vehicle with the given look. It applies to both dots and
+        /// stubs.</summary>
         public VehicleSize GetVehicleSize(ushort look)
         {
             VehicleSize result = default;
@@ -7401,7 +7430,7 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Lists those of a vehicle's occupants who are stubs.</summary>
+        /// <summary>Lists the occupants of a vehicle that are stubs.</summary>
         public int Occupants(Handle vehicle, Span<Handle> room)
         {
             ulong result = 0;
@@ -7415,7 +7444,8 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>Tells how far a token has come. An ended one is known for a while.</summary>
+        /// <summary>Returns a token's status. A token that has ended can still be looked up for a
+        /// while.</summary>
         public bool TryTokenStatus(Token token, out TokenStatus found)
         {
             TokenStatus result = default;
@@ -7425,7 +7455,7 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>Gives the parts that actors of a tier are built with.</summary>
+        /// <summary>Returns the parts that actors of a tier are built with.</summary>
         public Components TierComponents(ActorTier tier)
         {
             Components result = default;
@@ -7445,8 +7475,8 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>Tells what the signal of a connector or crossing shows, if it has
-        /// one.</summary>
+        /// <summary>Returns the signal light of a connector or crossing, if it has a
+        /// signal.</summary>
         public bool TrySignal(LaneId lane, out SignalLight found)
         {
             SignalLight result = default;
@@ -7456,7 +7486,7 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>Gives the number of the class that a vehicle with a look has.</summary>
+        /// <summary>Returns the class number of a vehicle with the given look.</summary>
         public byte ClassOf(ushort look)
         {
             byte result = default;
@@ -7466,7 +7496,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Gives a look of a class, for a spawn. `seed` varies it.</summary>
+        /// <summary>Returns a look of the given class, for use in a spawn. Different seeds vary the
+        /// look.</summary>
         public bool TryLookFor(byte number, ushort seed, out ushort found)
         {
             ushort result = default;
@@ -7476,7 +7507,7 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>Tells whether a tram holds ground that a lane crosses, so that a level
+        /// <summary>Returns whether a tram has reserved ground that a lane crosses, so that a level
         /// crossing's barrier should be down.</summary>
         public bool IsClosedForTram(LaneId lane)
         {
@@ -7487,7 +7518,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Lends behaviour's budgets and tables.</summary>
+        /// <summary>Returns the behaviour settings: budgets and tables. The result is
+        /// borrowed.</summary>
         public BehaviourSettings GetBehaviour()
         {
             var result = new BehaviourSettings { Size = 168 };
@@ -7497,7 +7529,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Replaces them between steps. Tasks that are under way go on.</summary>
+        /// <summary>Replaces the behaviour settings, between steps. Running tasks
+        /// continue.</summary>
         public void SetBehaviour(in BehaviourSettings behaviour)
         {
             Status outcome;
@@ -7506,8 +7539,8 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Lists a stub's tasks on all its trees, with those that ended in the last second
-        /// or so.</summary>
+        /// <summary>Lists a stub's tasks on all its trees, including tasks that ended in about the
+        /// last second.</summary>
         public int Tasks(Handle stub, Span<Assignment> room)
         {
             ulong result = 0;
@@ -7521,7 +7554,7 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>Lists the lanes that are left of a stub's route. Only the next 120 are
+        /// <summary>Lists the remaining lanes of a stub's route. Only the next 120 are
         /// known.</summary>
         public int Route(Handle stub, Span<LaneId> room)
         {
@@ -7536,7 +7569,7 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>Tells what a stub is like.</summary>
+        /// <summary>Returns a stub's personality.</summary>
         public bool TryPersonality(Handle stub, out Personality found)
         {
             Personality result = default;
@@ -7546,8 +7579,8 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>Lists the nearest few people within 6 m of a stub that is reported or runs a
-        /// routine.</summary>
+        /// <summary>Lists the nearest few people within 6 m of a stub. The list is kept only for a
+        /// stub that is reported, runs a routine or spreads panic.</summary>
         public int Nearby(Handle stub, Span<Handle> room)
         {
             ulong result = 0;
@@ -7561,7 +7594,7 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>Lends the demand, as it was set.</summary>
+        /// <summary>Returns the demand as it was set. The result is borrowed.</summary>
         public Demand GetDemand()
         {
             var result = new Demand { Size = 168 };
@@ -7571,8 +7604,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Replaces the demand between steps. Those who are gone from it, or changed,
-        /// leave without a pop.</summary>
+        /// <summary>Replaces the demand, between steps. Members that were removed from the demand
+        /// or changed are despawned without a pop.</summary>
         public void SetDemand(in Demand demand)
         {
             Status outcome;
@@ -7581,7 +7614,7 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Lists the members of communities who are about.</summary>
+        /// <summary>Lists the community members that are currently spawned.</summary>
         public int Members(Span<Member> room)
         {
             ulong result = 0;
@@ -7592,7 +7625,7 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>Lists the scenario points that have a user.</summary>
+        /// <summary>Lists the scenario points that are in use.</summary>
         public int ScenarioUsers(Span<ScenarioUser> room)
         {
             ulong result = 0;
@@ -7605,7 +7638,8 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>Lists the units of a level that have been called and not dismissed.</summary>
+        /// <summary>Lists the response units of a level that have been called and not
+        /// dismissed.</summary>
         public int Responders(byte level, Span<Handle> room)
         {
             ulong result = 0;
@@ -7619,7 +7653,7 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>Tells what is known of a prop, as of the last step.</summary>
+        /// <summary>Returns the state of a prop, as of the last step.</summary>
         public PropFacts GetProp(ulong id)
         {
             PropFacts result = default;
@@ -7629,7 +7663,7 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Tells whether a prop may be given a form.</summary>
+        /// <summary>Returns whether a prop may be converted to a form.</summary>
         public Verdict PropVerdict(ulong id, PropForm to)
         {
             Verdict result = default;
@@ -7639,8 +7673,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Lists the archetypes that were wanted while they were not loaded, the most
-        /// wanted first.</summary>
+        /// <summary>Lists the archetypes that were needed while they were not loaded, the most
+        /// needed first.</summary>
         public int ArchetypesToLoad(Span<ushort> room)
         {
             ulong result = 0;
@@ -7653,8 +7687,8 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>Makes an empty world, with its city's axes. Its first step with an observer
-        /// starts an instant fill.</summary>
+        /// <summary>Creates an empty world, which uses its city's axes. The first step with an
+        /// observer starts an instant fill.</summary>
         public static World Create(City city, in Config config)
         {
             WorldId result = default;
@@ -7664,7 +7698,7 @@ namespace Throng
             Native.Check(outcome);
             return new World(result);
         }
-        /// <summary>Gives its settings.</summary>
+        /// <summary>Returns the world's settings.</summary>
         public Config GetConfig()
         {
             var result = new Config { Size = 816 };
@@ -7674,8 +7708,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Replaces its settings between steps. Memory grows to fit them, and is not given
-        /// back.</summary>
+        /// <summary>Replaces the world's settings, between steps. Memory grows to fit them, and
+        /// never shrinks.</summary>
         public void Configure(in Config config)
         {
             Status outcome;
@@ -7684,8 +7718,8 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Gives a new id for its city as that is now, which is to be destroyed
-        /// too.</summary>
+        /// <summary>Returns a new id for the world's city in its current state. You must destroy
+        /// that city too.</summary>
         public City GetCity()
         {
             CityId result = default;
@@ -7695,7 +7729,7 @@ namespace Throng
             Native.Check(outcome);
             return new City(result);
         }
-        /// <summary>Gives the instructions that its batch passes use.</summary>
+        /// <summary>Returns the SIMD instruction set that the world's batch passes use.</summary>
         public Simd GetSimd()
         {
             Simd result = default;
@@ -7705,7 +7739,7 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Gives the memory that it has allocated, in bytes.</summary>
+        /// <summary>Returns the memory that the world has allocated, in bytes.</summary>
         public Memory GetMemory()
         {
             Memory result = default;
@@ -7723,8 +7757,9 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Removes such a cell if nothing is left in it, and tells whether it is gone.
-        /// Otherwise its members start to leave: call again after some steps.</summary>
+        /// <summary>Removes a cell from a streamed city if the cell is empty, and returns whether
+        /// it is gone. Otherwise its members start to despawn: call again after some
+        /// steps.</summary>
         public bool RemoveCell(CellId cell)
         {
             bool result = default;
@@ -7734,8 +7769,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Advances a world by one frame. A command that is refused fails alone, in its
-        /// reply.</summary>
+        /// <summary>Advances a world by one frame. A rejected command does not fail the step: its
+        /// reply has the error status.</summary>
         public Frame Step(in StepInput input)
         {
             Frame result = default;
@@ -7746,7 +7781,7 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Gives the last step's frame again.</summary>
+        /// <summary>Returns the last step's frame again.</summary>
         public Frame GetFrame()
         {
             Frame result = default;
@@ -7756,8 +7791,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Takes one command between steps, so that its reply can be used at
-        /// once.</summary>
+        /// <summary>Applies one command between steps, so that its reply is available
+        /// immediately.</summary>
         public Reply Submit(in Command command)
         {
             Reply result = default;
@@ -7768,8 +7803,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Fails as the last step's command with this index did, and so gives its
-        /// message.</summary>
+        /// <summary>Returns the status of the last step's command with this index. If the command
+        /// failed, this call sets the error message to the reason.</summary>
         public void CheckReply(uint index)
         {
             Status outcome;
@@ -7777,8 +7812,8 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Fails as a change or a command of a system did in the last step or sync. The
-        /// first 256 are known.</summary>
+        /// <summary>Fails with the status and message of a system's change or command that was
+        /// rejected in the last step or sync point. The first 256 rejections are kept.</summary>
         public void CheckRefusal(uint index)
         {
             Status outcome;
@@ -7786,7 +7821,7 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Starts a step and takes its commands, for a host that does its own work between
+        /// <summary>Begins a step and applies its commands. Use it to run your own work between
         /// phases.</summary>
         public void Begin(in StepInput input)
         {
@@ -7796,7 +7831,7 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Runs the phases of a begun step up to and including `last`.</summary>
+        /// <summary>Runs the phases of the current step, up to and including `last`.</summary>
         public void RunThrough(Phase last)
         {
             Status outcome;
@@ -7804,7 +7839,8 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Tells what a begun step would run next.</summary>
+        /// <summary>Returns the pass, system or sync point that the current step will run
+        /// next.</summary>
         public bool TryNextSystem(out Scheduled found)
         {
             Scheduled result = default;
@@ -7814,8 +7850,8 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>Runs one pass, system or sync point of a begun step, and tells which. None is
-        /// found when only the end is left.</summary>
+        /// <summary>Runs the next pass, system or sync point of the current step, and returns which
+        /// it was. Finds nothing when only the end of the step remains.</summary>
         public bool TryRunSystem(out Scheduled found)
         {
             Scheduled result = default;
@@ -7825,7 +7861,7 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>Runs the rest of a begun step.</summary>
+        /// <summary>Runs the rest of the current step, and returns its frame.</summary>
         public Frame End()
         {
             Frame result = default;
@@ -7846,7 +7882,8 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>Lends the schedule and its dependencies, in Graphviz's language.</summary>
+        /// <summary>Returns the schedule and its dependencies as Graphviz source. The result is
+        /// borrowed.</summary>
         public string ScheduleGraphviz()
         {
             Text result = default;
@@ -7856,7 +7893,8 @@ namespace Throng
             Native.Check(outcome);
             return result.ToString();
         }
-        /// <summary>Tells how many dots `throng_world_write_dots` would write.</summary>
+        /// <summary>Returns the number of dots that `throng_world_write_dots` would
+        /// write.</summary>
         public ulong DotCount(Kind kind)
         {
             ulong result = default;
@@ -7866,8 +7904,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Writes the dots in view into the host's buffers, which it can draw from during
-        /// the next step.</summary>
+        /// <summary>Writes the dots in view into the host's own buffers, so that the host can draw
+        /// them during the next step.</summary>
         public ulong WriteDots(Kind kind, in InstanceBuffers buffers)
         {
             ulong result = default;
@@ -7878,7 +7916,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>The same for stubs.</summary>
+        /// <summary>Writes the stubs into the host's own buffers, so that the host can draw them
+        /// during the next step.</summary>
         public ulong WriteStubs(Kind kind, in InstanceBuffers buffers)
         {
             ulong result = default;
@@ -7889,8 +7928,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Submits what is due of its scene's script. Call it before every step, with that
-        /// step's observers.</summary>
+        /// <summary>Submits the commands of the scene's script that are due. Call it before every
+        /// step, with that step's observers.</summary>
         public void PlayScene(ReadOnlySpan<Observer> observers)
         {
             Status outcome;
@@ -7901,8 +7940,8 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Moves its scene's cameras on by up to a minute, and lends them until the next
-        /// such call.</summary>
+        /// <summary>Advances the scene's cameras by up to a minute, and returns them. The result is
+        /// borrowed, and valid until the next call of this function.</summary>
         public ReadOnlySpan<Observer> MoveCameras(double dtSeconds)
         {
             Items<Observer> result = default;
@@ -7913,8 +7952,8 @@ namespace Throng
             return result.Span;
         }
         /// <summary>Runs the parallel passes on the host's job system, which runs `workers` jobs at
-        /// once. With a null function, a step keeps to the calling thread, as it does at
-        /// first.</summary>
+        /// once. If `run` is null, a step runs on the calling thread only, which is the
+        /// default.</summary>
         public void SetExecutor(uint workers, IntPtr run, IntPtr user)
         {
             Status outcome;
@@ -7922,8 +7961,8 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Runs them on so many threads of the world's own, from 1 to 256. One is the
-        /// calling thread.</summary>
+        /// <summary>Runs the parallel passes on `count` threads that the world starts, from 1 to
+        /// 256. With a count of 1, they run on the calling thread.</summary>
         public void SetThreads(uint count)
         {
             Status outcome;
@@ -7931,8 +7970,8 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Tells a profiler of every phase, system and chunk from now on. Null functions
-        /// stop that.</summary>
+        /// <summary>Sets callbacks for the start and end of every phase, system and chunk. Null
+        /// callbacks turn profiling off.</summary>
         public void SetProfiler(IntPtr begin, IntPtr end, IntPtr user)
         {
             Status outcome;
@@ -7940,8 +7979,8 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Has every step time its phases by the host's clock. A null function stops
-        /// that.</summary>
+        /// <summary>Sets the clock that each step uses to time its phases. A null function turns
+        /// timing off.</summary>
         public void SetStopwatch(IntPtr read, IntPtr user)
         {
             Status outcome;
@@ -7949,8 +7988,8 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Adds a task of the host's, which runs on a tree. It is given as a task kind
-        /// with this id.</summary>
+        /// <summary>Adds a routine: a task written by the host, which runs on the given tree. To
+        /// assign it to a stub, use the returned id in a task kind.</summary>
         public RoutineId AddRoutine(TaskTree tree, IntPtr routine, IntPtr user)
         {
             RoutineId result = default;
@@ -7960,8 +7999,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Lets entities have a component, and stubs of these kinds. A world has room for
-        /// 112 components, of up to 4,096 bytes each.</summary>
+        /// <summary>Registers a component for entities, and for stubs of the given kinds. A world
+        /// can have 112 components, of up to 4,096 bytes each.</summary>
         public void Register(TypeId of, KindSet kinds)
         {
             Status outcome;
@@ -7969,8 +8008,8 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Has every stub of these kinds that is made from now on start with a component,
-        /// which it registers.</summary>
+        /// <summary>Registers a component, and gives this value of it to every new stub of the
+        /// given kinds.</summary>
         public void GiveNewStubs(KindSet kinds, in Value value)
         {
             Status outcome;
@@ -7979,7 +8018,7 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Sets a resource: a value that the world has one of.</summary>
+        /// <summary>Sets a resource: a value of which the world has a single instance.</summary>
         public void SetResource(in Value value)
         {
             Status outcome;
@@ -7988,7 +8027,7 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Points to a resource, which may be changed in place until the next
+        /// <summary>Returns a pointer to a resource, which you may modify in place until the next
         /// step.</summary>
         public bool TryResource(TypeId of, out IntPtr found)
         {
@@ -7999,9 +8038,9 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>Makes `count` entities, or none if they do not all fit, and lends their
-        /// handles. Each value is an array of `count`. They are pending until the next sync
-        /// point.</summary>
+        /// <summary>Creates `count` entities, or none if they do not all fit, and returns their
+        /// handles as a borrowed list. Each value is an array of `count` items. The entities are
+        /// pending until the next sync point.</summary>
         public ReadOnlySpan<Handle> Spawn(ReadOnlySpan<Value> values, uint count, Phases phases)
         {
             Items<Handle> result = default;
@@ -8017,8 +8056,8 @@ namespace Throng
             Native.Check(outcome);
             return result.Span;
         }
-        /// <summary>Makes `count` entities with the components and phases that an entity or a stub
-        /// has now, and lends their handles.</summary>
+        /// <summary>Creates `count` entities with the current components and phases of an entity or
+        /// stub, and returns their handles as a borrowed list.</summary>
         public ReadOnlySpan<Handle> CloneEntity(Handle original, uint count)
         {
             Items<Handle> result = default;
@@ -8028,7 +8067,7 @@ namespace Throng
             Native.Check(outcome);
             return result.Span;
         }
-        /// <summary>Destroys an entity, or asks a stub to leave.</summary>
+        /// <summary>Destroys an entity, or requests that a stub be despawned.</summary>
         public void DestroyEntity(Handle target)
         {
             Status outcome;
@@ -8036,7 +8075,7 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Gives a stub or entity a component, or a new value of it.</summary>
+        /// <summary>Adds a component to a stub or entity, or replaces its value.</summary>
         public void Add(Handle target, in Value value)
         {
             Status outcome;
@@ -8045,7 +8084,7 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Takes a component away, if it has it.</summary>
+        /// <summary>Removes a component from a stub or entity, if it has that component.</summary>
         public void Remove(Handle target, TypeId of)
         {
             Status outcome;
@@ -8053,8 +8092,8 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Points to a component of a stub or entity, which may be changed in place until
-        /// the next call that changes the world.</summary>
+        /// <summary>Returns a pointer to a component of a stub or entity. You may modify the
+        /// component in place until the next call that changes the world.</summary>
         public bool TryGet(Handle target, TypeId of, out IntPtr found)
         {
             IntPtr result = default;
@@ -8072,8 +8111,8 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Sends a message, which enters the queue of each system that its target
-        /// matches.</summary>
+        /// <summary>Sends a message. It is queued for each system that matches its
+        /// target.</summary>
         public void Send(Handle target, in Value message)
         {
             Status outcome;
@@ -8082,8 +8121,8 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Puts a sync point after the systems that a host phase has so far. Every such
-        /// phase ends with one.</summary>
+        /// <summary>Adds a sync point after the systems added to a host phase so far. Every host
+        /// phase also ends with one.</summary>
         public void AddSyncPoint(Phase phase)
         {
             Status outcome;
@@ -8091,8 +8130,8 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Makes a sync point now, and tells how many of the changes that waited were
-        /// refused.</summary>
+        /// <summary>Runs a sync point now, and returns the number of queued changes that were
+        /// rejected.</summary>
         public ulong Sync()
         {
             ulong result = default;
@@ -8102,7 +8141,7 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Gives the host phases that a stub or entity takes part in.</summary>
+        /// <summary>Returns the host phases that a stub or entity takes part in.</summary>
         public bool TryPhases(Handle target, out Phases found)
         {
             Phases result = default;
@@ -8112,8 +8151,8 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>Tells whether a handle names a stub or an entity, pending and leaving ones
-        /// included.</summary>
+        /// <summary>Returns whether a handle refers to a stub or entity, including one that is
+        /// pending or being despawned.</summary>
         public bool Contains(Handle handle)
         {
             bool result = default;
@@ -8123,8 +8162,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Tells whether it names one that has yet to join, and so matches no
-        /// query.</summary>
+        /// <summary>Returns whether a stub or entity is pending: it has not joined the world yet,
+        /// and matches no query.</summary>
         public bool IsPending(Handle handle)
         {
             bool result = default;
@@ -8134,8 +8173,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Lends the stubs and entities that match some terms, until the next query or the
-        /// next call that changes the world.</summary>
+        /// <summary>Returns the stubs and entities that match the terms. The result is borrowed,
+        /// and valid until the next query or the next call that changes the world.</summary>
         public ReadOnlySpan<Rows> Query(ReadOnlySpan<Term> terms)
         {
             Items<Rows> result = default;
@@ -8146,7 +8185,8 @@ namespace Throng
             Native.Check(outcome);
             return result.Span;
         }
-        /// <summary>Lends the components that a world has registered, in any language.</summary>
+        /// <summary>Returns the components registered in a world, from any language. The result is
+        /// borrowed.</summary>
         public ReadOnlySpan<ComponentInfo> GetComponents()
         {
             Items<ComponentInfo> result = default;
@@ -8156,7 +8196,8 @@ namespace Throng
             Native.Check(outcome);
             return result.Span;
         }
-        /// <summary>Lends copies of the components of a stub or entity.</summary>
+        /// <summary>Returns copies of the components of a stub or entity. The result is
+        /// borrowed.</summary>
         public ReadOnlySpan<Inspected> Inspect(Handle target)
         {
             Items<Inspected> result = default;
@@ -8166,7 +8207,7 @@ namespace Throng
             Native.Check(outcome);
             return result.Span;
         }
-        /// <summary>Lends copies of the resources.</summary>
+        /// <summary>Returns copies of the resources. The result is borrowed.</summary>
         public ReadOnlySpan<Inspected> InspectResources()
         {
             Items<Inspected> result = default;
@@ -8176,8 +8217,8 @@ namespace Throng
             Native.Check(outcome);
             return result.Span;
         }
-        /// <summary>Sets one value of a component at the next sync point. A number of another type
-        /// will do if the field holds it exactly.</summary>
+        /// <summary>Sets one field of a component at the next sync point. A number of another type
+        /// is accepted if the field can hold it exactly.</summary>
         public void SetField(Handle target, string component, in FieldValue value)
         {
             Status outcome;
@@ -8186,7 +8227,8 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>The same for a resource, which changes at once.</summary>
+        /// <summary>Sets one field of a resource immediately. A number of another type is accepted
+        /// if the field can hold it exactly.</summary>
         public void SetResourceField(string resource, in FieldValue value)
         {
             Status outcome;
@@ -8195,8 +8237,8 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Adds a system to the end of a host phase. It has up to 32 terms, whose
-        /// components must be registered and whose resources must be set.</summary>
+        /// <summary>Adds a system at the end of a host phase. A system has up to 32 terms. Register
+        /// their components and set their resources first.</summary>
         public void AddSystem(
             in SystemOptions options,
             ReadOnlySpan<Term> terms,
@@ -8215,8 +8257,8 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Makes a facade for one component of a stub or entity, which need not have it
-        /// yet.</summary>
+        /// <summary>Creates a facade for one component of a stub or entity. The target need not
+        /// have the component yet.</summary>
         public Facade GetFacade(Handle target, TypeId of)
         {
             FacadeId result = default;
@@ -8226,8 +8268,8 @@ namespace Throng
             Native.Check(outcome);
             return new Facade(result);
         }
-        /// <summary>Lends a save: the hour, what scripts have set, and the savable stubs with their
-        /// components.</summary>
+        /// <summary>Returns a save: the hour, the state that scripts have set, and the savable
+        /// stubs with their components. The result is borrowed.</summary>
         public ReadOnlySpan<byte> Save()
         {
             Items<byte> result = default;
@@ -8237,8 +8279,8 @@ namespace Throng
             Native.Check(outcome);
             return result.Span;
         }
-        /// <summary>Resets the world, and puts what a save holds in it. Register components and set
-        /// the demand first.</summary>
+        /// <summary>Resets the world, and loads a save into it. Register components and set the
+        /// demand first.</summary>
         public Loaded Load(ReadOnlySpan<byte> bytes)
         {
             Loaded result = default;
@@ -8249,8 +8291,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Takes the stubs out of the box between two opposite corners, and lends them as
-        /// bytes.</summary>
+        /// <summary>Removes the stubs in the box between two opposite corners, and returns them as
+        /// the bytes of a region. The result is borrowed.</summary>
         public ReadOnlySpan<byte> ExportRegion(in Point low, in Point high)
         {
             Items<byte> result = default;
@@ -8262,7 +8304,8 @@ namespace Throng
             Native.Check(outcome);
             return result.Span;
         }
-        /// <summary>Takes in such stubs: all of them, or none if any id is here already.</summary>
+        /// <summary>Adds the stubs of an exported region: all of them, or none if any of their ids
+        /// is already in the world.</summary>
         public Loaded ImportRegion(ReadOnlySpan<byte> bytes)
         {
             Loaded result = default;
@@ -8276,7 +8319,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Lends a snapshot: the whole state, the settings and the demand.</summary>
+        /// <summary>Returns a snapshot: the whole state, the settings and the demand. The result is
+        /// borrowed.</summary>
         public ReadOnlySpan<byte> Snapshot()
         {
             Items<byte> result = default;
@@ -8286,8 +8330,9 @@ namespace Throng
             Native.Check(outcome);
             return result.Span;
         }
-        /// <summary>Goes back, or forward, to a snapshot. The world must have its city, and the
-        /// same types, systems and routines. A refusal leaves the world as it was.</summary>
+        /// <summary>Restores a snapshot, which may be earlier or later than the current state. The
+        /// world must have the snapshot's city, and the same types, systems and routines. A failure
+        /// leaves the world unchanged.</summary>
         public Restored Restore(ReadOnlySpan<byte> bytes)
         {
             Restored result = default;
@@ -8298,8 +8343,9 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Lends the components and phases of these stubs and entities, and the resources
-        /// if asked, in a form that opens after their declarations have changed.</summary>
+        /// <summary>Saves the components and phases of the given stubs and entities, and optionally
+        /// the resources. The bytes can be loaded even after the types' declarations have changed.
+        /// The result is borrowed.</summary>
         public ReadOnlySpan<byte> SaveComponents(ReadOnlySpan<Handle> handles, bool withResources)
         {
             Items<byte> result = default;
@@ -8314,8 +8360,9 @@ namespace Throng
             Native.Check(outcome);
             return result.Span;
         }
-        /// <summary>Loads those: all, or none. The first rows go `onto` these stubs or entities,
-        /// and the rest become new entities, at the next sync point.</summary>
+        /// <summary>Loads saved components: all of them, or none. The first rows are applied to the
+        /// stubs or entities in `onto`, and the remaining rows become new entities, at the next
+        /// sync point.</summary>
         public LoadedComponents LoadComponents(ReadOnlySpan<byte> bytes, ReadOnlySpan<Handle> onto)
         {
             LoadedComponents result = default;
@@ -8331,9 +8378,9 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Records every later call that changes the world, but for those on components.
-        /// Hashes are taken every so many steps, or with zero only at the end. The note is kept for
-        /// the host.</summary>
+        /// <summary>Starts recording every call that changes the world, except calls on components.
+        /// Hashes are recorded every `hash_every` steps; with zero, only at the end. The note is
+        /// stored in the recording for the host's use.</summary>
         public void StartRecording(uint hashEvery, ReadOnlySpan<byte> note)
         {
             Status outcome;
@@ -8345,7 +8392,8 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Ends that, and lends the recording.</summary>
+        /// <summary>Stops recording, and returns the recording's bytes. The result is
+        /// borrowed.</summary>
         public ReadOnlySpan<byte> FinishRecording()
         {
             Items<byte> result = default;
@@ -8355,8 +8403,8 @@ namespace Throng
             Native.Check(outcome);
             return result.Span;
         }
-        /// <summary>Names the baked city that later replays copy from, where their recordings add a
-        /// cell.</summary>
+        /// <summary>Sets the baked city from which later replays copy the cells that their
+        /// recordings add.</summary>
         public void SetReplayCells(City @from)
         {
             Status outcome;
@@ -8364,8 +8412,8 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Plays a recording into a new world that has its config and city, and the same
-        /// systems and routines.</summary>
+        /// <summary>Replays a whole recording. The world must be new, and have the recording's
+        /// config and city, and the same systems and routines.</summary>
         public Replayed Replay(ReadOnlySpan<byte> bytes)
         {
             Replayed result = default;
@@ -8376,7 +8424,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Prepares to play it a step at a time instead. The bytes are copied.</summary>
+        /// <summary>Prepares to replay a recording one step at a time. The bytes are
+        /// copied.</summary>
         public void StartReplay(ReadOnlySpan<byte> bytes)
         {
             Status outcome;
@@ -8385,8 +8434,8 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Begins the recording's next step, which `throng_world_end` ends. None is found
-        /// after the last, or where the hashes differ.</summary>
+        /// <summary>Begins the replay's next step. End it with `throng_world_end`. Finds nothing
+        /// after the last step, or once the hashes differ.</summary>
         public bool TryBeginReplayed()
         {
             Status outcome;
@@ -8394,7 +8443,7 @@ namespace Throng
             ThrowWhatASystemThrew();
             return Native.Found(outcome);
         }
-        /// <summary>Tells how that replay has gone so far.</summary>
+        /// <summary>Returns the result so far of a step-by-step replay.</summary>
         public Replayed GetReplayed()
         {
             Replayed result = default;
@@ -8404,8 +8453,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Gives a hash of the whole state: equal wherever one seed has had the same
-        /// inputs.</summary>
+        /// <summary>Returns a hash of the whole state. The same seed and inputs give the same hash
+        /// on every machine.</summary>
         public ulong StateHash()
         {
             ulong result = default;
@@ -8416,7 +8465,7 @@ namespace Throng
             return result;
         }
         /// <summary>Checks the world's internal indices and invariants, between steps. If one is
-        /// broken the status is `THRONG_STATUS_INVALID`, and the message names it. It changes
+        /// broken, the status is `THRONG_STATUS_INVALID` and the message names it. The call changes
         /// nothing and allocates nothing.</summary>
         public void Validate()
         {
@@ -8425,8 +8474,8 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Lists the hash of every column of the state, in a fixed order: to find where
-        /// two runs part.</summary>
+        /// <summary>Lists the hash of every column of the state, in a fixed order. Use it to find
+        /// where two runs diverge.</summary>
         public int ColumnHashes(Span<ColumnHash> room)
         {
             ulong result = 0;
@@ -8439,7 +8488,8 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>Tells a lane's ledger, and why nobody is being added to it.</summary>
+        /// <summary>Returns a lane's ledger, and the reason why no member is being spawned on the
+        /// lane.</summary>
         public bool TryExplainLane(LaneId lane, out LaneAccount found)
         {
             LaneAccount result = default;
@@ -8449,7 +8499,7 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>Tells a cell's ledger for a kind.</summary>
+        /// <summary>Returns a cell's ledger for one kind.</summary>
         public bool TryExplainCell(CellId cell, Kind kind, out CellAccount found)
         {
             CellAccount result = default;
@@ -8459,7 +8509,7 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>Tells what the host has set a lane to.</summary>
+        /// <summary>Returns the state that the host has set for a lane.</summary>
         public bool TryLaneState(LaneId lane, out LaneState found)
         {
             LaneState result = default;
@@ -8480,7 +8530,8 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>Tells the keyhole of one of the last step's observers, by index.</summary>
+        /// <summary>Returns the keyhole of one of the last step's observers, given by its
+        /// index.</summary>
         public bool TryKeyhole(uint observer, Kind kind, out Keyhole found)
         {
             Keyhole result = default;
@@ -8490,7 +8541,8 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>Tells how much a stub deserves an actor, and why.</summary>
+        /// <summary>Returns a stub's score for getting an actor, and the parts of that
+        /// score.</summary>
         public bool TryScore(Handle stub, out Score found)
         {
             Score result = default;
@@ -8500,7 +8552,7 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>Tells the token of a stub's actor, if one has been asked for.</summary>
+        /// <summary>Returns the token of a stub's actor, if an actor has been requested.</summary>
         public bool TryActorToken(Handle stub, out Token found)
         {
             Token result = default;
@@ -8510,7 +8562,8 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>Tells when, where and why a stub last left, if that is still kept.</summary>
+        /// <summary>Returns when, where and why a stub was last despawned, if that is still in the
+        /// history.</summary>
         public bool TryDeparture(StubId id, out Happening found)
         {
             Happening result = default;
@@ -8520,8 +8573,8 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>Starts afresh to keep the last so many departures, and as many other events.
-        /// Zero keeps none.</summary>
+        /// <summary>Clears the history, and from now on keeps the last `count` despawns and as many
+        /// other events. Zero disables the history.</summary>
         public void KeepHistory(uint count)
         {
             Status outcome;
@@ -8529,7 +8582,7 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Lists what is kept of a stub's events, oldest first.</summary>
+        /// <summary>Lists a stub's events that are still in the history, oldest first.</summary>
         public int History(StubId id, Span<Happening> room)
         {
             ulong result = 0;
@@ -8543,7 +8596,7 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>Lists the departures that are kept, latest first.</summary>
+        /// <summary>Lists the despawns that are still in the history, latest first.</summary>
         public int Departures(Span<Happening> room)
         {
             ulong result = 0;
@@ -8556,8 +8609,9 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>Lists one in so many of the dots and stubs between two opposite corners, at any
-        /// height, and all who have actors. It allocates.</summary>
+        /// <summary>Lists a sample of the dots and stubs between two opposite corners, at any
+        /// height: one in every `one_in`, and every stub that has an actor. This call
+        /// allocates.</summary>
         public int GetGlimpse(in Point low, in Point high, uint oneIn, Span<Glimpse> room)
         {
             ulong result = 0;
@@ -8575,9 +8629,10 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>Shows a world to browsers on this machine, from the end of each step on, and
-        /// tells the port that it listens on. Zero picks a free one. What a page changes is in the
-        /// world's recording.</summary>
+        /// <summary>Starts the inspector, which shows a world to browsers on this machine, and
+        /// returns the port that it listens on. Port zero picks a free port. The inspector is
+        /// updated at the end of each step. Changes made from its page are included in the world's
+        /// recording.</summary>
         public ushort OpenInspector(ushort port)
         {
             ushort result = default;
@@ -8587,7 +8642,7 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Stops showing it, and frees its history.</summary>
+        /// <summary>Stops the inspector, and frees the world's history.</summary>
         public void CloseInspector()
         {
             Status outcome;
@@ -8599,11 +8654,11 @@ namespace Throng
 
     public sealed unsafe partial class Facade : IDisposable
     {
-        /// <summary>Takes over an id.</summary>
+        /// <summary>Takes ownership of an id.</summary>
         public Facade(FacadeId id) => Id = id;
-        /// <summary>Its id, which is none once it is disposed of.</summary>
+        /// <summary>The object's id, or zero after it is disposed of.</summary>
         public FacadeId Id { get; private set; }
-        /// <summary>Destroys it.</summary>
+        /// <summary>Destroys the native object.</summary>
         public void Dispose()
         {
             Native.Check(Native.throng_facade_destroy(Id));
@@ -8611,7 +8666,8 @@ namespace Throng
             Destroyed();
         }
         partial void Destroyed();
-        /// <summary>Copies the component, whose type is `of`, as of the last sync point.</summary>
+        /// <summary>Copies the component's value as of the last sync point. `of` must be the
+        /// component's type.</summary>
         public bool TryRead(TypeId of, IntPtr value)
         {
             Status outcome;
@@ -8626,7 +8682,8 @@ namespace Throng
                 outcome = Native.throng_facade_write(Id, valueStart);
             Native.Check(outcome);
         }
-        /// <summary>Sends a message about its stub or entity at the next sync point.</summary>
+        /// <summary>Sends a message to the facade's stub or entity at the next sync
+        /// point.</summary>
         public void Call(in Value message)
         {
             Status outcome;
@@ -8638,11 +8695,11 @@ namespace Throng
 
     public sealed unsafe partial class Replicator : IDisposable
     {
-        /// <summary>Takes over an id.</summary>
+        /// <summary>Takes ownership of an id.</summary>
         public Replicator(ReplicatorId id) => Id = id;
-        /// <summary>Its id, which is none once it is disposed of.</summary>
+        /// <summary>The object's id, or zero after it is disposed of.</summary>
         public ReplicatorId Id { get; private set; }
-        /// <summary>Destroys it.</summary>
+        /// <summary>Destroys the native object.</summary>
         public void Dispose()
         {
             Native.Check(Native.throng_replicator_destroy(Id));
@@ -8650,9 +8707,9 @@ namespace Throng
             Destroyed();
         }
         partial void Destroyed();
-        /// <summary>Makes a replicator of a world that has its demand. In every frame: receive the
-        /// packets that have arrived, apply, step the world with the replicator's observers,
-        /// replicate, and send each client's packets.</summary>
+        /// <summary>Creates a replicator for a world. Set the world's demand first. In every frame:
+        /// receive the packets that have arrived, call apply, step the world with the replicator's
+        /// observers, call replicate, and send each client's packets.</summary>
         public static Replicator Create(World world, in ServerSettings settings)
         {
             ReplicatorId result = default;
@@ -8665,16 +8722,16 @@ namespace Throng
             Native.Check(outcome);
             return new Replicator(result);
         }
-        /// <summary>Replicates a component of stubs, by its name. Every mirror must declare the
-        /// same ones in the same order. Call it before any client connects.</summary>
+        /// <summary>Declares a stub component, by name, to be replicated. Every mirror must declare
+        /// the same components in the same order. Call it before any client connects.</summary>
         public void Declare(string component)
         {
             Status outcome;
             outcome = Native.throng_replicator_declare(Id, component);
             Native.Check(outcome);
         }
-        /// <summary>Sets memory aside for a client that the transport has accepted. It joins with
-        /// its first packet.</summary>
+        /// <summary>Allocates memory for a client that the transport has accepted. The client joins
+        /// with its first packet.</summary>
         public ClientId Connect(in Rules rules)
         {
             ClientId result = default;
@@ -8684,15 +8741,15 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Forgets a client. What it owns goes back to the world when it is next
-        /// applied.</summary>
+        /// <summary>Removes a client. The stubs that it owns return to the world at the next apply
+        /// call.</summary>
         public void Disconnect(ClientId client)
         {
             Status outcome;
             outcome = Native.throng_replicator_disconnect(Id, client);
             Native.Check(outcome);
         }
-        /// <summary>Changes a client's rules, but for its room for stubs.</summary>
+        /// <summary>Changes a client's rules, except for its stub capacity.</summary>
         public void SetRules(ClientId client, in Rules rules)
         {
             Status outcome;
@@ -8700,8 +8757,8 @@ namespace Throng
                 outcome = Native.throng_replicator_set_rules(Id, client, rulesStart);
             Native.Check(outcome);
         }
-        /// <summary>Says where a client is now, as when the game spawns it. Its camera is then
-        /// believed only near there.</summary>
+        /// <summary>Sets a client's position, for example when the game spawns the player. The
+        /// client's camera is then trusted only near that position.</summary>
         public void Place(ClientId client, in Point position)
         {
             Status outcome;
@@ -8709,8 +8766,8 @@ namespace Throng
                 outcome = Native.throng_replicator_place(Id, client, positionStart);
             Native.Check(outcome);
         }
-        /// <summary>Takes a packet from a client. One that is refused is counted in the client's
-        /// figures.</summary>
+        /// <summary>Processes a packet from a client. A rejected packet is counted in the client's
+        /// statistics.</summary>
         public void Receive(ClientId client, ReadOnlySpan<byte> bytes)
         {
             Status outcome;
@@ -8721,16 +8778,16 @@ namespace Throng
                     bytesStart, (nuint)bytes.Length);
             Native.Check(outcome);
         }
-        /// <summary>Before each step, does what the clients ask for and may, and works out their
-        /// observers. It takes the real time since the last call.</summary>
+        /// <summary>Applies the clients' permitted requests, and computes their observers. Call it
+        /// before each step, with the real time since the last call.</summary>
         public void Apply(double dtSeconds)
         {
             Status outcome;
             outcome = Native.throng_replicator_apply(Id, dtSeconds);
             Native.Check(outcome);
         }
-        /// <summary>Lists an observer for each client that has joined, to be among those of the
-        /// next step.</summary>
+        /// <summary>Lists one observer for each client that has joined. Include them in the next
+        /// step's observers.</summary>
         public int Observers(Span<Observer> room)
         {
             ulong result = 0;
@@ -8742,8 +8799,8 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>Lists the commands that the world took for the clients when it was last
-        /// applied.</summary>
+        /// <summary>Lists the clients' commands that the world accepted in the last apply
+        /// call.</summary>
         public int Commands(Span<Command> room)
         {
             ulong result = 0;
@@ -8755,16 +8812,17 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>After each step, writes the packets of the clients whose turn it is.</summary>
+        /// <summary>Writes the packets of the clients that are due an update. Call it after each
+        /// step.</summary>
         public void Replicate()
         {
             Status outcome;
             outcome = Native.throng_replicator_replicate(Id);
             Native.Check(outcome);
         }
-        /// <summary>Lends one of the packets that were last written for a client, until it next
-        /// replicates or a client disconnects. Count the index up from zero until none is
-        /// found.</summary>
+        /// <summary>Returns one of the packets last written for a client. Increase `index` from
+        /// zero until nothing is found. The result is borrowed, and valid until the next replicate
+        /// call or until any client disconnects.</summary>
         public bool TryPacket(ClientId client, uint index, out ReadOnlySpan<byte> found)
         {
             Items<byte> result = default;
@@ -8773,7 +8831,7 @@ namespace Throng
             found = result.Span;
             return Native.Found(outcome);
         }
-        /// <summary>Gives a client's figures.</summary>
+        /// <summary>Returns a client's statistics.</summary>
         public ClientStats GetStats(ClientId client)
         {
             ClientStats result = default;
@@ -8804,8 +8862,8 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>Takes a stub from its owner, if it has one. It stays where it is, under the
-        /// host's control.</summary>
+        /// <summary>Takes a stub from the client that owns it, if any. The stub stays where it is,
+        /// under the host's control.</summary>
         public void Revoke(Handle stub)
         {
             Status outcome;
@@ -8816,11 +8874,11 @@ namespace Throng
 
     public sealed unsafe partial class Mirror : IDisposable
     {
-        /// <summary>Takes over an id.</summary>
+        /// <summary>Takes ownership of an id.</summary>
         public Mirror(MirrorId id) => Id = id;
-        /// <summary>Its id, which is none once it is disposed of.</summary>
+        /// <summary>The object's id, or zero after it is disposed of.</summary>
         public MirrorId Id { get; private set; }
-        /// <summary>Destroys it.</summary>
+        /// <summary>Destroys the native object.</summary>
         public void Dispose()
         {
             Native.Check(Native.throng_mirror_destroy(Id));
@@ -8828,10 +8886,10 @@ namespace Throng
             Destroyed();
         }
         partial void Destroyed();
-        /// <summary>Makes a world that has never been stepped show a server's. It must have the
-        /// server's city, vehicle classes and setting of `buildings`. In every frame: receive the
-        /// packets that have arrived, step the mirror in place of the world, and send its
-        /// packet.</summary>
+        /// <summary>Creates a mirror, which makes a world show the server's world. The world must
+        /// never have been stepped, and must have the server's city, vehicle classes and
+        /// `buildings` setting. In every frame: receive the packets that have arrived, step the
+        /// mirror instead of the world, and send the mirror's packet.</summary>
         public static Mirror Create(World world, in MirrorSettings settings)
         {
             MirrorId result = default;
@@ -8841,8 +8899,8 @@ namespace Throng
             Native.Check(outcome);
             return new Mirror(result) { World = world };
         }
-        /// <summary>Takes a component of stubs from the server, by its name. Call it before the
-        /// first step.</summary>
+        /// <summary>Declares a stub component, by name, to be received from the server. Call it
+        /// before the first step.</summary>
         public void Declare(string component)
         {
             Status outcome;
@@ -8850,7 +8908,7 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Takes a packet from the server. One that is late or doubled is no
+        /// <summary>Processes a packet from the server. A late or duplicate packet is not an
         /// error.</summary>
         public void Receive(ReadOnlySpan<byte> bytes)
         {
@@ -8860,8 +8918,8 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Steps its world to the server's time, a little late. The input has exactly one
-        /// observer, and the real time since the last step.</summary>
+        /// <summary>Steps the mirror's world to slightly behind the server's time. The input must
+        /// have exactly one observer, and the real time since the last step.</summary>
         public Frame Step(in StepInput input)
         {
             Frame result = default;
@@ -8872,8 +8930,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Lends what the last step has for the server, until the next. Not every step has
-        /// something.</summary>
+        /// <summary>Returns the last step's packet for the server. Not every step has one. The
+        /// result is borrowed, and valid until the next step.</summary>
         public bool TryPacket(out ReadOnlySpan<byte> found)
         {
             Items<byte> result = default;
@@ -8883,7 +8941,7 @@ namespace Throng
             found = result.Span;
             return Native.Found(outcome);
         }
-        /// <summary>Tells how it stands with its server.</summary>
+        /// <summary>Returns the state of the connection to the server.</summary>
         public Connection GetConnection()
         {
             Connection result = default;
@@ -8893,8 +8951,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Fails if the server has refused it, and so gives the cause as its
-        /// message.</summary>
+        /// <summary>Fails if the server has rejected this mirror. The error message gives the
+        /// reason.</summary>
         public void Check()
         {
             Status outcome;
@@ -8902,8 +8960,8 @@ namespace Throng
             ThrowWhatASystemThrew();
             Native.Check(outcome);
         }
-        /// <summary>Lists what it owns or has asked for. A claim that is refused or lost is listed
-        /// for one frame.</summary>
+        /// <summary>Lists the stubs that the client owns or has requested. A rejected or lost claim
+        /// is listed for one frame.</summary>
         public int Claims(Span<Claim> room)
         {
             ulong result = 0;
@@ -8914,7 +8972,7 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>Gives its figures.</summary>
+        /// <summary>Returns the mirror's statistics.</summary>
         public MirrorStats GetStats()
         {
             MirrorStats result = default;
@@ -8924,8 +8982,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Empties its world in the next step, and joins afresh: after the transport has
-        /// reconnected, say.</summary>
+        /// <summary>Empties the mirror's world in the next step, and joins the server again. Call
+        /// it after the transport has reconnected, for example.</summary>
         public void Rejoin()
         {
             Status outcome;
@@ -8937,7 +8995,7 @@ namespace Throng
 
     public unsafe partial struct Batch
     {
-        /// <summary>Gives the handle of a row.</summary>
+        /// <summary>Returns the handle of a row.</summary>
         public Handle GetHandle(ulong row)
         {
             Handle result = default;
@@ -8947,8 +9005,9 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Gives random bits that follow from the seed, the system, the frame, the row's
-        /// handle, the message and `draw`, and so not from the order of work.</summary>
+        /// <summary>Returns random bits that depend only on the seed, the system, the frame, the
+        /// row's handle, the message and `draw`. They do not depend on the order of
+        /// execution.</summary>
         public ulong Random(uint row, uint draw)
         {
             ulong result = default;
@@ -8958,7 +9017,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Points to the component of another, for a term that looks it up.</summary>
+        /// <summary>Returns a pointer to a component of another stub or entity. The system needs a
+        /// look-up term for the type.</summary>
         public bool TryLookUp(Handle target, TypeId of, out IntPtr found)
         {
             IntPtr result = default;
@@ -8968,8 +9028,8 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>Sends a message. Systems later in the order get it in this step, and the others
-        /// in the next.</summary>
+        /// <summary>Sends a message. Later systems receive it in this step, and the other systems
+        /// in the next step.</summary>
         public void Send(Handle target, in Value message)
         {
             Status outcome;
@@ -8978,7 +9038,7 @@ namespace Throng
                 outcome = Native.throng_batch_send(batchStart, target, messageStart);
             Native.Check(outcome);
         }
-        /// <summary>Gives a stub or entity a component, or a new value of it, at the next sync
+        /// <summary>Adds a component to a stub or entity, or replaces its value, at the next sync
         /// point.</summary>
         public void Add(Handle target, in Value value)
         {
@@ -8988,7 +9048,7 @@ namespace Throng
                 outcome = Native.throng_batch_add(batchStart, target, valueStart);
             Native.Check(outcome);
         }
-        /// <summary>Takes one away at the next sync point.</summary>
+        /// <summary>Removes a component from a stub or entity at the next sync point.</summary>
         public void Remove(Handle target, TypeId of)
         {
             Status outcome;
@@ -8996,8 +9056,8 @@ namespace Throng
                 outcome = Native.throng_batch_remove(batchStart, target, of);
             Native.Check(outcome);
         }
-        /// <summary>Makes an entity at the next sync point, of a value for each term that creates,
-        /// in their order.</summary>
+        /// <summary>Creates an entity at the next sync point. Pass one value for each of the
+        /// system's create terms, in the order of the terms.</summary>
         public void Create(ReadOnlySpan<Value> values, Phases phases)
         {
             Status outcome;
@@ -9009,7 +9069,8 @@ namespace Throng
                     phases);
             Native.Check(outcome);
         }
-        /// <summary>Destroys an entity, or asks a stub to leave, at the next sync point.</summary>
+        /// <summary>Destroys an entity, or requests that a stub be despawned, at the next sync
+        /// point.</summary>
         public void DestroyEntity(Handle target)
         {
             Status outcome;
@@ -9017,7 +9078,7 @@ namespace Throng
                 outcome = Native.throng_batch_destroy_entity(batchStart, target);
             Native.Check(outcome);
         }
-        /// <summary>Makes a copy of an entity at the next sync point.</summary>
+        /// <summary>Clones an entity at the next sync point.</summary>
         public void CloneEntity(Handle original)
         {
             Status outcome;
@@ -9034,7 +9095,8 @@ namespace Throng
                 outcome = Native.throng_batch_set_phases(batchStart, target, phases);
             Native.Check(outcome);
         }
-        /// <summary>Queues a command, which the next step takes after those of its input.</summary>
+        /// <summary>Queues a command. The next step applies it after the commands of its
+        /// input.</summary>
         public void Submit(in Command command)
         {
             Status outcome;
@@ -9043,7 +9105,7 @@ namespace Throng
                 outcome = Native.throng_batch_submit(batchStart, commandStart);
             Native.Check(outcome);
         }
-        /// <summary>As `throng_world_stub`.</summary>
+        /// <summary>The same as `throng_world_stub`, for use in a system.</summary>
         public bool TryStub(Handle handle, out Stub found)
         {
             Stub result = default;
@@ -9053,7 +9115,7 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>As `throng_world_stub_by_id`.</summary>
+        /// <summary>The same as `throng_world_stub_by_id`, for use in a system.</summary>
         public bool TryStubById(StubId id, out Stub found)
         {
             Stub result = default;
@@ -9063,7 +9125,7 @@ namespace Throng
             found = result;
             return Native.Found(outcome);
         }
-        /// <summary>As `throng_world_stubs_within`.</summary>
+        /// <summary>The same as `throng_world_stubs_within`, for use in a system.</summary>
         public int StubsWithin(in Point centre, double radiusM, Span<Handle> room)
         {
             ulong result = 0;
@@ -9079,7 +9141,7 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>As `throng_world_stubs_in_box`.</summary>
+        /// <summary>The same as `throng_world_stubs_in_box`, for use in a system.</summary>
         public int StubsInBox(in Point low, in Point high, Span<Handle> room)
         {
             ulong result = 0;
@@ -9096,7 +9158,7 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>As `throng_world_nearest_stubs`.</summary>
+        /// <summary>The same as `throng_world_nearest_stubs`, for use in a system.</summary>
         public int NearestStubs(in Point point, Span<Neighbour> room)
         {
             ulong result = 0;
@@ -9111,8 +9173,8 @@ namespace Throng
             Native.Check(outcome);
             return (int)result;
         }
-        /// <summary>Lists the events published last: this step's in the last host phase, and the
-        /// last step's before it.</summary>
+        /// <summary>Lists the most recently published events: this step's in the last host phase,
+        /// and the previous step's in earlier phases.</summary>
         public int Events(Span<FrameEvent> room)
         {
             ulong result = 0;
@@ -9127,10 +9189,10 @@ namespace Throng
         }
     }
 
-    /// <summary>The calls that need no object.</summary>
+    /// <summary>Calls that need no object.</summary>
     public static unsafe partial class Library
     {
-        /// <summary>Gives the version.</summary>
+        /// <summary>Returns the library's version.</summary>
         public static Version GetVersion()
         {
             Version result = default;
@@ -9139,15 +9201,15 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Has all the library's memory come from the host, for the life of the process.
-        /// It must be the first call.</summary>
+        /// <summary>Sets the allocator for all of the library's memory, for the life of the
+        /// process. It must be the first call.</summary>
         public static void SetAllocator(IntPtr allocate, IntPtr release, IntPtr user)
         {
             Status outcome;
             outcome = Native.throng_set_allocator(allocate, release, user);
             Native.Check(outcome);
         }
-        /// <summary>Gives the axes and units of an engine.</summary>
+        /// <summary>Returns the axes and units of an engine.</summary>
         public static Axes AxesOf(Engine engine)
         {
             Axes result = default;
@@ -9156,7 +9218,7 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Gives the budgets of a preset.</summary>
+        /// <summary>Returns the budgets of a preset.</summary>
         public static Budgets BudgetsOf(Preset preset)
         {
             Budgets result = default;
@@ -9165,7 +9227,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Gives budgets with these totals, of which a quarter are vehicles.</summary>
+        /// <summary>Returns budgets with the given totals, of which a quarter are for
+        /// vehicles.</summary>
         public static Budgets BudgetsFor(uint dots, uint stubs, uint actors)
         {
             Budgets result = default;
@@ -9174,9 +9237,9 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Takes budgets for one observer, and gives those for so many who may be far
-        /// apart. Each further observer adds half of the stubs, occupants and parked cars, and a
-        /// quarter of the rest.</summary>
+        /// <summary>Scales budgets for one observer to a number of observers that may be far apart.
+        /// Each extra observer adds half of the stubs, occupants and parked cars, and a quarter of
+        /// the other budgets.</summary>
         public static Budgets BudgetsForObservers(in Budgets one, uint observers)
         {
             Budgets result = default;
@@ -9186,8 +9249,9 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Lends every built-in class, for as long as the library is loaded: `car`, `bus`,
-        /// `van`, `lorry`, `lorry_with_trailer`, `motorbike`, `bicycle` and `tram`.</summary>
+        /// <summary>Returns every built-in vehicle class: `car`, `bus`, `van`, `lorry`,
+        /// `lorry_with_trailer`, `motorbike`, `bicycle` and `tram`. The list is valid while the
+        /// library is loaded.</summary>
         public static ReadOnlySpan<VehicleClass> TownClasses()
         {
             Items<VehicleClass> result = default;
@@ -9196,8 +9260,8 @@ namespace Throng
             Native.Check(outcome);
             return result.Span;
         }
-        /// <summary>Gives a lane with the usual values for its kind: two-way and 3 m wide for
-        /// people; one-way, 3.2 m wide and limited to 50 km/h for vehicles.</summary>
+        /// <summary>Returns a lane with the default values for its kind. For people it is two-way
+        /// and 3 m wide. For vehicles it is one-way, 3.2 m wide and limited to 50 km/h.</summary>
         public static LanePlan LanePlanFor(LaneKind kind)
         {
             LanePlan result = default;
@@ -9206,8 +9270,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Gives the id of a member of a community's entry, counted from zero. It is the
-        /// same in every world.</summary>
+        /// <summary>Returns the stub id of a member of a community's entry. Members are numbered
+        /// from zero. The id is the same in every world.</summary>
         public static StubId MemberId(string community, string entry, ushort member)
         {
             StubId result = default;
@@ -9216,9 +9280,9 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Declares a component, a resource or a message of `size` bytes, by the name that
-        /// it is saved by. Bytes that no field covers are not kept. The same declaration gives the
-        /// same type again.</summary>
+        /// <summary>Declares a component, resource or message type of `size` bytes. `name`
+        /// identifies it in saves. Bytes that no field covers are not preserved. Repeating a
+        /// declaration returns the same type.</summary>
         public static TypeId TypeDeclare(string name, uint size, ReadOnlySpan<Field> fields)
         {
             TypeId result = default;
@@ -9232,8 +9296,8 @@ namespace Throng
             Native.Check(outcome);
             return result;
         }
-        /// <summary>Gives source that declares the same type in a language. It lasts for
-        /// ever.</summary>
+        /// <summary>Returns source code that declares the same type in a language. The text is
+        /// valid for the life of the process.</summary>
         public static string TypeSource(TypeId of, Language language)
         {
             Text result = default;
@@ -9242,7 +9306,8 @@ namespace Throng
             Native.Check(outcome);
             return result.ToString();
         }
-        /// <summary>Gives the config that a recording's world is to be created with.</summary>
+        /// <summary>Returns the config to create a world with, in order to replay a
+        /// recording.</summary>
         public static Config RecordingConfig(ReadOnlySpan<byte> bytes)
         {
             var result = new Config { Size = 816 };

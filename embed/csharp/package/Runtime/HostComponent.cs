@@ -7,14 +7,18 @@ using System.Text.RegularExpressions;
 
 namespace Throng
 {
-    /// <summary>The name that a struct or a field is saved by. A field's is otherwise its own, in snake case.</summary>
+    /// <summary>
+    /// Sets the name that identifies a struct or field in saves. A field's default is its own name in snake case.
+    /// </summary>
     [AttributeUsage(AttributeTargets.Struct | AttributeTargets.Field)]
     public sealed class SavedAsAttribute : Attribute
     {
-        /// <summary>Gives the name.</summary>
+        /// <summary>Sets the name.</summary>
         public SavedAsAttribute(string name) => Name = name;
 
-        /// <summary>Gives also what a field holds, with an enum's variants between commas.</summary>
+        /// <summary>
+        /// Sets the name and the field's type. For an enum, also lists the variants, separated by commas.
+        /// </summary>
         public SavedAsAttribute(string name, Scalar scalar, string variants)
         {
             (Name, Scalar, Variants) = (name, scalar, variants);
@@ -28,8 +32,8 @@ namespace Throng
     }
 
     /// <summary>
-    /// Declares a struct as a component, a resource or a message, the first time that it is used. Its fields
-    /// are bools, numbers, handles, ids of stubs, tokens, enums of one byte, fixed buffers, and such structs.
+    /// Declares a struct as a component, a resource or a message, on first use. Its fields may be bools,
+    /// numbers, handles, stub ids, tokens, one-byte enums, fixed buffers, and nested structs of these.
     /// </summary>
     public static unsafe class HostComponent
     {
@@ -40,13 +44,13 @@ namespace Throng
             typeof(int), typeof(long), typeof(float), typeof(double), typeof(Handle), typeof(StubId), typeof(Token),
         };
 
-        /// <summary>The struct's type.</summary>
+        /// <summary>Returns the struct's type id.</summary>
         public static TypeId Of<T>() where T : unmanaged
         {
             return Known<T>.Id != default ? Known<T>.Id : Known<T>.Id = Declare<T>();
         }
 
-        /// <summary>A term of a system or a query.</summary>
+        /// <summary>Creates a term for a system or a query.</summary>
         public static Term Term<T>(Use does) where T : unmanaged => new Term { Does = does, Of = Of<T>() };
 
         internal static Value Value<T>(T* value) where T : unmanaged
@@ -93,7 +97,7 @@ namespace Throng
             return found;
         }
 
-        // It leaves out what the compiler wraps around the name of a property's field.
+        // Also strips the decoration that the compiler adds to the name of a property's backing field.
         private static string SnakeCase(string name)
         {
             var own = Regex.Replace(name, "^<(.*)>.*$", "$1");
@@ -107,13 +111,13 @@ namespace Throng
             {
                 throw new ThrongException(
                     Status.Invalid,
-                    $"`{field}` is a {type.Name}, which is neither a number nor an enum of bytes that count from zero");
+                    $"`{field}` is a {type.Name}, which is neither a number nor a byte enum with consecutive values from zero");
             }
             return string.Join(",", Enum.GetNames(type));
         }
 
-        // Marshal.OffsetOf takes a bool for four bytes, and IL2CPP can emit no code. So this sets the
-        // field's lowest bit in an empty struct, and looks for it.
+        // Marshal.OffsetOf counts a bool as four bytes, and IL2CPP cannot emit code. So set the field's
+        // lowest bit in a zeroed struct, and search for that byte.
         private static uint Offset<T>(FieldInfo[] chain) where T : unmanaged
         {
             var type = chain.Last().FieldType;

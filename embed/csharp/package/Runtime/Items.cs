@@ -5,33 +5,33 @@ using System.Text;
 
 namespace Throng
 {
-    /// <summary>A list in native memory. One of a frame lasts until the world's next step.</summary>
+    /// <summary>A list in native memory. A frame's lists are valid until the world's next step.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public readonly unsafe struct Items<T> where T : unmanaged
     {
         private readonly void* start;
         private readonly ulong count;
 
-        /// <summary>Points to memory that does not move, such as a NativeArray's.</summary>
+        /// <summary>Points to pinned or native memory, such as a NativeArray's.</summary>
         public Items(T* start, int count)
         {
             this.start = start;
             this.count = checked((ulong)count);
         }
 
-        /// <summary>The items, without a copy.</summary>
+        /// <summary>The items, without copying.</summary>
         public ReadOnlySpan<T> Span => new ReadOnlySpan<T>(start, Count);
 
-        /// <summary>How many there are.</summary>
+        /// <summary>The number of items.</summary>
         public int Count => checked((int)count);
 
-        /// <summary>One of them.</summary>
+        /// <summary>The item at an index.</summary>
         public ref readonly T this[int index] => ref Span[index];
 
-        /// <summary>Serves foreach, without garbage.</summary>
+        /// <summary>Supports foreach without allocating.</summary>
         public Enumerator GetEnumerator() => new Enumerator(this);
 
-        /// <summary>A span's own would need a later C# on a later runtime.</summary>
+        /// <summary>Enumerates the items. Span's own enumerator would need a later C# version and runtime.</summary>
         public struct Enumerator
         {
             private readonly Items<T> items;
@@ -39,15 +39,15 @@ namespace Throng
 
             internal Enumerator(Items<T> items) => (this.items, index) = (items, -1);
 
-            /// <summary>The item that it is at.</summary>
+            /// <summary>The current item.</summary>
             public ref readonly T Current => ref items[index];
 
-            /// <summary>Goes to the next, if there is one.</summary>
+            /// <summary>Advances to the next item, if there is one.</summary>
             public bool MoveNext() => ++index < items.Count;
         }
     }
 
-    /// <summary>Text in native memory.</summary>
+    /// <summary>A string in native memory.</summary>
     [StructLayout(LayoutKind.Sequential)]
     public readonly struct Text
     {
@@ -55,16 +55,16 @@ namespace Throng
 
         internal Text(IntPtr start) => this.start = start;
 
-        /// <summary>A copy of it.</summary>
+        /// <summary>Copies the text to a managed string.</summary>
         public override string ToString() => Marshal.PtrToStringUTF8(start) ?? "";
     }
 
-    /// <summary>Holds the lists and texts of a struct that you give. Dispose of it after the call.</summary>
+    /// <summary>Owns the lists and strings of a struct that you pass to a call. Dispose of it after the call.</summary>
     public sealed unsafe class Arena : IDisposable
     {
         private readonly List<IntPtr> blocks = new List<IntPtr>();
 
-        /// <summary>A copy of some items.</summary>
+        /// <summary>Copies items into the arena.</summary>
         public Items<T> Items<T>(params T[] items) where T : unmanaged
         {
             var start = (T*)Allocate(checked(items.Length * sizeof(T)));
@@ -72,12 +72,12 @@ namespace Throng
             return new Items<T>(start, items.Length);
         }
 
-        /// <summary>A copy of a string.</summary>
+        /// <summary>Copies a string into the arena.</summary>
         public Text Text(string text)
         {
             if (text.Contains('\0'))
             {
-                throw new ArgumentException("The text has a zero character in it.", nameof(text));
+                throw new ArgumentException("The text contains a null character.", nameof(text));
             }
             var bytes = Encoding.UTF8.GetBytes(text + '\0');
             var start = Allocate(bytes.Length);
@@ -85,7 +85,7 @@ namespace Throng
             return new Text(start);
         }
 
-        /// <summary>Frees all that it holds.</summary>
+        /// <summary>Frees all of the arena's memory.</summary>
         public void Dispose()
         {
             blocks.ForEach(Marshal.FreeHGlobal);

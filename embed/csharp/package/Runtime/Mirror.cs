@@ -2,17 +2,17 @@ using System;
 
 namespace Throng
 {
-    /// <summary>A server's end of replication.</summary>
+    /// <summary>The server side of replication.</summary>
     public sealed unsafe partial class Replicator
     {
     }
 
-    /// <summary>A client's end of replication. Step it in place of its world.</summary>
+    /// <summary>The client side of replication. Step the mirror instead of its world.</summary>
     public sealed unsafe partial class Mirror
     {
         internal World World { get; set; }
 
-        /// <summary>Steps its world to the server's time, with the rest of the input at its defaults.</summary>
+        /// <summary>Steps the mirror's world to the server's time. The rest of the input has its defaults.</summary>
         public Frame Step(
             double dtSeconds,
             Observer camera,

@@ -3,7 +3,7 @@ using System.Runtime.InteropServices;
 
 namespace Throng
 {
-    /// <summary>A call failed, and changed nothing.</summary>
+    /// <summary>Thrown when a call fails. The call has changed nothing.</summary>
     public sealed class ThrongException : Exception
     {
         internal ThrongException(Status status, string message) : base(message) => Status = status;
@@ -44,7 +44,7 @@ namespace Throng
 
     public static partial class Library
     {
-        /// <summary>Whether the native library is new enough for these bindings, in a 64-bit process.</summary>
+        /// <summary>Whether the process is 64-bit, and the native library is new enough for these bindings.</summary>
         public static bool IsCompatible => IntPtr.Size == 8 && GetVersion().ApiLevel >= Native.ApiLevel;
     }
 }

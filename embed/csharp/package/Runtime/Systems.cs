@@ -21,25 +21,29 @@ namespace Throng
             this.terms = terms;
         }
 
-        /// <summary>Their handles, the time, and all that the system may ask and do.</summary>
+        /// <summary>The rows' handles, the time, and the calls that a system may make.</summary>
         public ref Batch Batch => ref *batch;
 
-        /// <summary>How many there are.</summary>
+        /// <summary>The number of rows.</summary>
         public int Count => (int)batch->Count;
 
-        /// <summary>A column that it reads. It is empty if it is optional and missing.</summary>
+        /// <summary>
+        /// Returns a column to read. It is empty if the term is optional and the rows lack the component.
+        /// </summary>
         public ReadOnlySpan<T> Read<T>() where T : unmanaged => Column<T>(Use.Read, Use.MaybeRead, Count);
 
-        /// <summary>A column that it writes, likewise.</summary>
+        /// <summary>
+        /// Returns a column to write. It is empty if the term is optional and the rows lack the component.
+        /// </summary>
         public Span<T> Write<T>() where T : unmanaged => Column<T>(Use.Write, Use.MaybeWrite, Count);
 
-        /// <summary>A resource that it reads.</summary>
+        /// <summary>Returns a resource to read.</summary>
         public ref readonly T ReadResource<T>() where T : unmanaged => ref One<T>(Use.ReadResource);
 
-        /// <summary>A resource that it writes.</summary>
+        /// <summary>Returns a resource to write.</summary>
         public ref T WriteResource<T>() where T : unmanaged => ref One<T>(Use.WriteResource);
 
-        /// <summary>The message that it receives.</summary>
+        /// <summary>Returns the received message.</summary>
         public ref readonly T Message<T>() where T : unmanaged => ref One<T>(Use.Receive);
 
         private ref T One<T>(Use does) where T : unmanaged => ref Column<T>(does, does, 1)[0];
@@ -69,7 +73,7 @@ namespace Throng
         [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
         private delegate void Callback(IntPtr user, Batch* batch);
 
-        /// <summary>Adds a system. If it throws, the step runs to its end, and then throws that.</summary>
+        /// <summary>Adds a system. If it throws, the step runs to its end and then rethrows the exception.</summary>
         public void AddSystem(Phase phase, string name, SystemBody body, params Term[] terms)
         {
             using var arena = new Arena();
@@ -78,7 +82,7 @@ namespace Throng
             AddSystem(options, body, terms);
         }
 
-        /// <summary>The same, with all the options.</summary>
+        /// <summary>Adds a system, with all of its options.</summary>
         public void AddSystem(in SystemOptions options, SystemBody body, params Term[] terms)
         {
             var user = GCHandle.Alloc(Tuple.Create(this, body, (Term[])terms.Clone()));
@@ -96,7 +100,7 @@ namespace Throng
             }
             catch (Exception exception)
             {
-                // It must not unwind through native frames.
+                // An exception must not unwind through native frames.
                 Interlocked.CompareExchange(ref world.thrown, ExceptionDispatchInfo.Capture(exception), null);
             }
         }
@@ -110,7 +114,7 @@ namespace Throng
         }
     }
 
-    // IL2CPP knows it by its name.
+    // IL2CPP recognises this attribute by its name.
     [AttributeUsage(AttributeTargets.Method)]
     internal sealed class MonoPInvokeCallbackAttribute : Attribute
     {

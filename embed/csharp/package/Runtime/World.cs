@@ -2,10 +2,10 @@ using System;
 
 namespace Throng
 {
-    /// <summary>A simulation. Dispose of it, as the garbage collector does not.</summary>
+    /// <summary>A simulation. Dispose of it, because the garbage collector does not free it.</summary>
     public sealed unsafe partial class World
     {
-        /// <summary>Advances it by one frame, with the rest of the input at its defaults.</summary>
+        /// <summary>Advances the world by one frame. The rest of the input has its defaults.</summary>
         public Frame Step(
             double dtSeconds,
             ReadOnlySpan<Observer> observers,
@@ -17,7 +17,7 @@ namespace Throng
             return Step(input, observers, commands, bodies);
         }
 
-        /// <summary>Advances it by one frame, with these spans in place of the input's lists.</summary>
+        /// <summary>Advances the world by one frame, using these spans instead of the input's lists.</summary>
         public Frame Step(
             StepInput input,
             ReadOnlySpan<Observer> observers,
@@ -35,10 +35,10 @@ namespace Throng
             }
         }
 
-        /// <summary>Lets entities, and stubs of some kinds, have a component.</summary>
+        /// <summary>Registers a component for entities, and for stubs of the given kinds.</summary>
         public void Register<T>(KindSet kinds = default) where T : unmanaged => Register(HostComponent.Of<T>(), kinds);
 
-        /// <summary>Gives each new stub of some kinds a component.</summary>
+        /// <summary>Gives a component to every new stub of the given kinds.</summary>
         public void GiveNewStubs<T>(KindSet kinds, T value) where T : unmanaged
         {
             GiveNewStubs(kinds, HostComponent.Value(&value));
@@ -53,19 +53,23 @@ namespace Throng
         /// <summary>Sends a message.</summary>
         public void Send<T>(Handle target, T message) where T : unmanaged => Send(target, HostComponent.Value(&message));
 
-        /// <summary>Makes an entity with one component.</summary>
+        /// <summary>Creates an entity with one component.</summary>
         public Handle Spawn<T>(T value) where T : unmanaged
         {
             return Spawn(stackalloc[] { HostComponent.Value(&value) }, 1, Phases.All)[0];
         }
 
-        /// <summary>A component, or an empty span if there is none. It lasts until the world is next changed.</summary>
+        /// <summary>
+        /// Returns a component, or an empty span if there is none. It is valid until the world next changes.
+        /// </summary>
         public Span<T> Get<T>(Handle target) where T : unmanaged
         {
             return TryGet(target, HostComponent.Of<T>(), out var found) ? new Span<T>((void*)found, 1) : default;
         }
 
-        /// <summary>A resource, likewise.</summary>
+        /// <summary>
+        /// Returns a resource, or an empty span if there is none. It is valid until the world next changes.
+        /// </summary>
         public Span<T> Resource<T>() where T : unmanaged
         {
             return TryResource(HostComponent.Of<T>(), out var found) ? new Span<T>((void*)found, 1) : default;
@@ -74,10 +78,10 @@ namespace Throng
 
     public unsafe partial struct Batch
     {
-        /// <summary>Sends a message, for a system that has the term for it.</summary>
+        /// <summary>Sends a message. The system needs a send term for the type.</summary>
         public void Send<T>(Handle target, T message) where T : unmanaged => Send(target, HostComponent.Value(&message));
 
-        /// <summary>Adds a component at the next sync point, likewise.</summary>
+        /// <summary>Adds a component at the next sync point. The system needs an edit term for the type.</summary>
         public void Add<T>(Handle target, T value) where T : unmanaged => Add(target, HostComponent.Value(&value));
     }
 }

@@ -19,9 +19,9 @@ pub fn read(reader: &mut Reader, topic: usize, item: &Item) {
 
 fn call(reader: &mut Reader, topic: usize, function: &ItemFn) {
     let ReturnType::Type(_, returns) = &function.sig.output else {
-        panic!("a call gives a status")
+        panic!("a call must return a status")
     };
-    // The one that gives the message is written by hand in each language.
+    // `throng_message` is bound by hand in each language.
     if matches!(**returns, syn::Type::Ptr(_)) {
         return;
     }
@@ -29,9 +29,9 @@ fn call(reader: &mut Reader, topic: usize, function: &ItemFn) {
     let mut inputs = function.sig.inputs.iter().map(|input| match input {
         FnArg::Typed(typed) => match &*typed.pat {
             Pat::Ident(name) => (name.ident.to_string(), &*typed.ty),
-            _ => panic!("a parameter has a name"),
+            _ => panic!("a parameter must have a name"),
         },
-        FnArg::Receiver(_) => panic!("a call is no method"),
+        FnArg::Receiver(_) => panic!("a call must not be a method"),
     });
     let mut parameters = Vec::new();
     while let Some((name, of)) = inputs.next() {
@@ -84,7 +84,7 @@ fn callback(reader: &mut Reader, topic: usize, alias: &ItemType) {
         format!(
             "{} {}",
             in_c(reader, &input.ty),
-            input.name.as_ref().expect("a parameter has a name").0
+            input.name.as_ref().expect("a parameter must have a name").0
         )
     });
     let parameters = parameters.collect();

@@ -1,4 +1,4 @@
-//! Reads the API from the source of `throng-c`, and its docs from that of the crates behind it.
+//! Reads the API from the source of `throng-c`, and doc comments from the crates that it wraps.
 
 mod calls;
 mod natives;

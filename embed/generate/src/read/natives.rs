@@ -1,4 +1,4 @@
-//! The public types of the crates behind the API, with their docs.
+//! The public types of the crates that the C API wraps, with their doc comments.
 
 use std::path::{Path, PathBuf};
 
@@ -21,7 +21,7 @@ const CRATES: [(&str, &str); 6] = [
 pub struct Native {
     pub name: String,
     pub docs: String,
-    /// A flag's.
+    /// The value, if this is a flag.
     pub value: u64,
     pub members: Vec<Native>,
     pub methods: Vec<Native>,
@@ -73,7 +73,7 @@ fn flags(input: ParseStream) -> syn::Result<Native> {
     Ok(Native::new(&name, &attributes, members))
 }
 
-/// The documented names that start each entry of a list.
+/// Parses the name and doc comment that start each entry of a comma-separated list.
 fn entries(input: ParseStream) -> syn::Result<Vec<Native>> {
     let mut entries = Vec::new();
     while !input.is_empty() {
@@ -129,7 +129,7 @@ impl Natives {
         for (krate, place) in CRATES {
             let place = root.join(place);
             for path in if place.is_dir() { syntax::rust_files(&place) } else { vec![place] } {
-                // Its types are not public, and some have the names of others that are.
+                // The types in this folder are private, and some share a name with a public type.
                 if path.starts_with(root.join("kernel/src/world/replica")) {
                     continue;
                 }
@@ -147,7 +147,7 @@ impl Natives {
         Self(all)
     }
 
-    /// The type at a path such as `throng::demand::Order`. A tuple or an array has none.
+    /// The type at a path such as `throng::demand::Order`. A tuple or an array gives an empty default.
     pub fn find(&self, path: &str) -> Native {
         let segments: Vec<&str> = path.split('<').next().unwrap_or(path).split("::").collect();
         let [krate, modules @ .., name] = &segments[..] else { return Native::default() };
@@ -158,7 +158,7 @@ impl Natives {
         let is_in =
             |file: &Path, folder: &str| file.with_extension("").iter().any(|part| part == folder);
         let folders = if modules.is_empty() { &["api", "config"] } else { modules };
-        // Of two with one name, it is the one in the folder that the path names.
+        // If two types share a name, choose the one in the folder that the path names.
         let found =
             named.max_by_key(|(_, file, _)| folders.iter().filter(|it| is_in(file, it)).count());
         found.unwrap_or_else(|| panic!("there is no {path}")).2.clone()

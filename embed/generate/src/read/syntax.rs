@@ -1,10 +1,10 @@
-//! Small questions about Rust's syntax.
+//! Helpers for reading Rust syntax.
 
 use std::path::{Path, PathBuf};
 
 use syn::{Attribute, Expr, GenericArgument, Item, Lit, Meta, PathArguments};
 
-/// Those in a folder and below it, in order.
+/// The Rust files in a folder and its subfolders, sorted.
 pub fn rust_files(folder: &Path) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).unwrap_or_else(|error| panic!("{folder:?}: {error}"));
     let mut paths: Vec<_> = entries.map(|entry| entry.expect("a folder's entry").path()).collect();
@@ -47,7 +47,7 @@ pub fn arguments(attributes: &[Attribute], name: &str) -> Option<String> {
     Some(text.split_whitespace().collect())
 }
 
-/// A type's last name, and its one argument if it has one.
+/// The last segment of a type's path, and its first type argument if it has one.
 pub fn name_of(of: &syn::Type) -> (String, Option<&syn::Type>) {
     let syn::Type::Path(path) = of else { return Default::default() };
     let last = path.path.segments.last().expect("a path has a segment");

@@ -1,4 +1,4 @@
-//! Reads the twins, and checks that they leave out nothing of Rust's.
+//! Reads the twins, and checks that they cover every field and variant of their Rust types.
 
 use std::collections::BTreeMap;
 
@@ -15,12 +15,12 @@ const NUMBERS: [&str; 7] = ["u8", "u16", "u32", "u64", "usize", "f32", "f64"];
 
 pub struct Reader {
     pub api: Api,
-    /// The items that are not declared yet, each with the macro that it is in.
+    /// The items that are not declared yet, each with the name of its enclosing macro.
     waiting: BTreeMap<String, (String, Item)>,
     /// The topic of each struct and enum, by name.
     topics: BTreeMap<String, usize>,
     constants: Vec<(String, Constant)>,
-    /// The function that writes the defaults of each struct that is not a record's.
+    /// The defaults function of each struct that is declared outside `records!`.
     defaults: BTreeMap<String, String>,
     natives: Natives,
 }
@@ -90,7 +90,7 @@ impl Reader {
         }
     }
 
-    /// Declares the twins that no call has needed.
+    /// Declares the twins that no call uses.
     pub fn finish(mut self) -> Api {
         let is_twin = |(name, (within, _)): (&String, &(String, Item))| {
             (!within.is_empty()).then(|| name.clone())
@@ -101,7 +101,7 @@ impl Reader {
         self.api
     }
 
-    /// A type, which is declared first if need be.
+    /// Resolves a type, and declares it first if necessary.
     pub fn resolve(&mut self, of: &syn::Type) -> Type {
         if let syn::Type::Array(array) = of {
             return Type::Array(
@@ -140,7 +140,9 @@ impl Reader {
             Some((_, Item::Struct(it))) => self.record(&it),
             Some((within, Item::Enum(it))) if within == "enums" => self.choice(&it),
             Some((_, Item::Enum(it))) => self.union(&it),
-            _ => assert!(self.api.find(&Type::Named(name.into())).is_some(), "{name} is no twin"),
+            _ => {
+                assert!(self.api.find(&Type::Named(name.into())).is_some(), "{name} is not a twin")
+            }
         }
         Type::Named(name.into())
     }
@@ -159,7 +161,7 @@ impl Reader {
         // A list goes in the header of its items.
         let topic = self.api.find(&of).map_or(0, |it| it.topic);
         let (name, docs, mut fields) = match generic {
-            "List" => (format!("{label}List"), "Items that lie one after another.", Vec::new()),
+            "List" => (format!("{label}List"), "A contiguous array of items.", Vec::new()),
             "PerKind" => {
                 let fields = ["people", "vehicles"].map(|kind| field(kind, "", of.clone()));
                 (
@@ -170,9 +172,9 @@ impl Reader {
             }
             "Optional" => {
                 let fields = vec![field("is_set", "", Type::Bool), field("value", "", of.clone())];
-                (format!("Optional{label}"), "A value, or none.", fields)
+                (format!("Optional{label}"), "An optional value.", fields)
             }
-            _ => panic!("{generic} is no twin"),
+            _ => panic!("{generic} is not a twin"),
         };
         if self.api.find(&Type::Named(name.clone())).is_none() {
             let ((size, align), shape) = match generic {
@@ -259,7 +261,7 @@ impl Reader {
             let name = it.ident.as_ref().expect("a twin's fields have names").to_string();
             let mut docs = or(docs(&it.attrs), &native.member(&name));
             if name_of(&it.ty).0 == "Heading" {
-                docs = "The way that it faces: the host's yaw, in radians.".into();
+                docs = "The facing direction: the yaw about the host's up axis, in radians.".into();
             }
             field(&name, &docs, self.resolve(&it.ty))
         };
@@ -272,14 +274,17 @@ impl Reader {
         let (native, name) = (self.native(&item.attrs), item.ident.to_string());
         let mut fields = self.fields(&name, &item.fields, &native);
         if arguments(&item.attrs, "first").is_some() {
-            fields.insert(0, field("size", "Its size.", Type::Number("u32".into())));
+            fields.insert(
+                0,
+                field("size", "The size of this struct, in bytes.", Type::Number("u32".into())),
+            );
         }
         if let Some(bytes) = arguments(&item.attrs, "spare") {
             let of = Type::Array(Type::Number("u8".into()).into(), bytes.parse().expect("a count"));
-            fields.push(field("spare", "Room to grow.", of));
+            fields.push(field("spare", "Reserved for future fields.", of));
         }
         let (layout, last) = (self.api.lay_out(&mut fields), &fields[fields.len() - 1]);
-        // A later field would lie in that padding, and so be read from an older, shorter struct.
+        // A future field would go in that padding, and so be read from an older struct that lacks it.
         let is_padded = last.offset + self.api.layout(&last.of).0 < layout.0;
         assert!(!(is_padded && fields[0].name == "size"), "{name} has a size, and ends in padding");
         let input = arguments(&item.attrs, "input")

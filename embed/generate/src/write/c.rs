@@ -34,7 +34,7 @@ fn constant_pointer(to: &Type) -> String {
     }
 }
 
-/// A name that is no keyword of C++.
+/// Appends an underscore to a name that is a C++ keyword.
 pub fn safe(name: &str) -> String {
     if ["class", "friend", "register"].contains(&name) { format!("{name}_") } else { name.into() }
 }
@@ -123,7 +123,7 @@ fn union(
     page.line("");
     page.wrapped("//", docs);
     structure(page, name, |page| {
-        page.block("// Which it is. The member of that name, if there is one, has the rest.\nuint32_t tag;\nunion {", "};", |page| {
+        page.block("// The variant. The union member of the same name, if there is one, holds its fields.\nuint32_t tag;\nunion {", "};", |page| {
             for it in with_fields() {
                 let of = if it.is_bare { spell(&it.fields[0].of) } else { format!("Throng{name}{}", it.name) };
                 page.line(format!("{of} {};", it.name.to_snake_case()));
@@ -224,7 +224,8 @@ pub(super) fn assertions(page: &mut Page, Declaration { name, size, shape, .. }:
         .for_each(|(member, offset)| page.line(format!("THRONG_AT({name}, {member}, {offset});")));
 }
 
-/// Every call for a test to make, with its objects' ids and zero for all else.
+/// One invocation of every call, for the misuse test. It passes the test's object ids, and zero for all
+/// else.
 pub fn sweep(api: &Api) -> String {
     let mut page = Page::default();
     page.line(format!(

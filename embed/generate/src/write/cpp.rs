@@ -4,7 +4,7 @@ use super::c::{safe, spell};
 use super::{NOTICE, Page};
 use crate::model::*;
 
-/// What a method gives, if all goes well.
+/// The type that a method returns on success.
 fn result(api: &Api, call: &Call) -> String {
     match call.output().map(|output| &output.role) {
         Some(Role::Out(of)) => match (api.class_of(of), api.items_of(of)) {

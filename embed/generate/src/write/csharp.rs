@@ -1,11 +1,11 @@
-//! The C# types and methods. Every struct is passed by pointer, so nothing is marshalled but names.
+//! The C# types and methods. Every struct is passed by pointer, so only strings are marshalled.
 
 use heck::{ToLowerCamelCase, ToUpperCamelCase};
 
 use super::{NOTICE, Page};
 use crate::model::*;
 
-/// Types whose own names `System` or `UnityEngine` has too, so that using both would be ambiguous.
+/// Types that are renamed because `System` or `UnityEngine` has a type of the same name.
 const RENAMED: [(&str, &str); 7] = [
     ("Type", "TypeId"),
     ("Time", "StepTime"),
@@ -56,7 +56,7 @@ fn local(name: &str) -> String {
     }
 }
 
-/// A member cannot have its type's name.
+/// C# does not allow a member to have the name of its enclosing type.
 fn member(name: &str, within: &str) -> String {
     let name = name.to_upper_camel_case();
     if name == within { "Id".into() } else { name }
@@ -175,7 +175,7 @@ fn declaration(page: &mut Page, api: &Api, it: &Declaration) {
                     } else {
                         "()".into()
                     };
-                    page.block(format!("/// <summary>What to start from.</summary>\npublic static {name} Default()\n{{"), "}", |page| {
+                    page.block(format!("/// <summary>Returns the default values.</summary>\npublic static {name} Default()\n{{"), "}", |page| {
                     page.line(format!("var value = new {name}{size};\nNative.Check(Native.{function}(&value));\nreturn value;"));
                 });
                 }
@@ -204,7 +204,8 @@ fn imported(api: &Api, Parameter { name, role }: &Parameter) -> String {
     }
 }
 
-/// The type that a method gives, the local that it is written to, and the way from that to it.
+/// A method's return type, the declaration of its output local, and the expression that converts the
+/// local.
 fn result(api: &Api, call: &Call) -> Option<[String; 3]> {
     let Role::Out(of) = &call.output()?.role else {
         return Some(["int", "ulong result = 0;", "(int)result"].map(Into::into));
@@ -215,7 +216,7 @@ fn result(api: &Api, call: &Call) -> Option<[String; 3]> {
         None => format!("{kind} result = default;"),
     };
     Some(match (api.class_of(of), api.items_of(of)) {
-        // Its steps run the world's systems, and must pass on what they throw.
+        // A mirror's steps run its world's systems, and must rethrow their exceptions.
         (Some("Mirror"), _) => {
             ["Mirror".into(), start, "new Mirror(result) { World = world }".into()]
         }
@@ -272,7 +273,7 @@ fn method(page: &mut Page, api: &Api, call: &Call) {
     }
     let (gives, start, given) =
         result.map_or(("void".into(), None, None), |[a, b, c]| (a, Some(b), Some(c)));
-    // A method that is named after what it gives would hide that type.
+    // A method with the same name as its return type would hide that type.
     let is_type = api.find(&Type::Named(name.to_upper_camel_case())).is_some()
         || CLASSES.iter().any(|it| it.0.to_lowercase() == name);
     let prefix = if call.looks_up {
@@ -318,15 +319,15 @@ fn method(page: &mut Page, api: &Api, call: &Call) {
 
 fn class(page: &mut Page, api: &Api, class: Option<&str>) {
     let start = match class {
-        None => "/// <summary>The calls that need no object.</summary>\npublic static unsafe partial class Library".into(),
+        None => "/// <summary>Calls that need no object.</summary>\npublic static unsafe partial class Library".into(),
         Some("Batch") => "public unsafe partial struct Batch".into(),
         Some(class) => format!("public sealed unsafe partial class {class} : IDisposable"),
     };
     page.block(format!("{start}\n{{"), "}\n", |page| {
         if let Some(class) = class.filter(|&class| class != "Batch") {
-            page.line(format!("/// <summary>Takes over an id.</summary>\npublic {class}({class}Id id) => Id = id;"));
-            page.line(format!("/// <summary>Its id, which is none once it is disposed of.</summary>\npublic {class}Id Id {{ get; private set; }}"));
-            page.block("/// <summary>Destroys it.</summary>\npublic void Dispose()\n{", "}", |page| {
+            page.line(format!("/// <summary>Takes ownership of an id.</summary>\npublic {class}({class}Id id) => Id = id;"));
+            page.line(format!("/// <summary>The object's id, or zero after it is disposed of.</summary>\npublic {class}Id Id {{ get; private set; }}"));
+            page.block("/// <summary>Destroys the native object.</summary>\npublic void Dispose()\n{", "}", |page| {
                 page.line(format!("Native.Check(Native.throng_{}_destroy(Id));\nId = default;\nDestroyed();", class.to_lowercase()));
             });
             page.line("partial void Destroyed();");

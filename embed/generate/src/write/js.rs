@@ -1,12 +1,12 @@
-//! The tables that JavaScript reads and writes memory by, and its TypeScript types. It gets every call
-//! that has no callback and no pointer to the host's own data.
+//! The layout tables that JavaScript uses to read and write memory, and the TypeScript types.
+//! JavaScript gets every call that has no callback and no pointer to the host's own data.
 
 use heck::ToLowerCamelCase;
 
 use super::{NOTICE, Page};
 use crate::model::*;
 
-/// Each type that a type is made of, itself included.
+/// A type and all the types that it contains.
 fn reach(api: &Api, of: &Type, found: &mut Vec<Type>) {
     if found.contains(of) {
         return;
@@ -188,7 +188,7 @@ pub fn schema(api: &Api) -> String {
     page.text
 }
 
-/// As it is read, or with `is_given` as it may be written.
+/// The type of an output, or with `is_given` the type of an input.
 fn spell(api: &Api, of: &Type, is_given: bool) -> String {
     let declaration = api.find(of);
     match (of, api.items_of(of), declaration.and_then(Declaration::optional)) {

@@ -1,4 +1,4 @@
-//! Assertions that Rust lays out the twins as the header says.
+//! Assertions that Rust lays out the twins as the C headers do.
 
 use heck::ToSnakeCase;
 
