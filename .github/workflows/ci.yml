@@ -16,11 +16,14 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # Together they are .ci/run, and then `engines` and `outside`, which it leaves out.
-        stages: [tests, inspector, embed, checkers, lint cross, api, golden counts, engines, outside]
+        # The stages of .ci/run, plus `engines` and `outside`, which it omits.
+        stages: [tests promises, inspector, embed, checkers, lint cross, api, streets, golden counts, engines, outside]
     steps:
       - uses: actions/checkout@v4
-      # Instruction counts hold for one compiler.
+        with:
+          # .ci/promises needs the commit of the last release.
+          fetch-depth: 0
+      # Instruction counts are valid for one compiler version only.
       - uses: dtolnay/rust-toolchain@1.95.0
         with:
           components: clippy, rustfmt
