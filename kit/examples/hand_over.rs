@@ -9,7 +9,7 @@ use throng_kit::{AXES, Crowd, Row};
 use throng_scene::Scene;
 
 const SCENE: &[u8] = b"[vehicles]\nclasses = 'town'\n[budgets]\ndots = 100000\nstubs = 2000";
-/// The bytes of all of an instance's columns.
+/// The size of one instance, summed over all its columns.
 const COLUMN_BYTES: usize = 42;
 
 fn microseconds(work: impl FnOnce()) -> f64 {

@@ -9,26 +9,27 @@ use crate::mesh::rgb;
 const SUNRISE_HOUR: f32 = 6.0;
 const SUNSET_HOUR: f32 = 19.5;
 
-/// The light at an hour. A light of colour 1 that falls squarely on a surface shows the surface's own colour.
+/// The lighting at a time of day. A light of colour 1 that hits a surface at a right angle shows the surface's own
+/// colour.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Daylight {
     /// A unit vector towards the sun, or at night the moon.
     pub to_sun: [f32; 3],
-    /// The colour of its light.
+    /// The colour of the sunlight or moonlight.
     pub sun: [f32; 3],
-    /// The light that comes from all round.
+    /// The ambient light.
     pub ambient: [f32; 3],
-    /// The sky overhead.
+    /// The colour of the sky overhead.
     pub zenith: [f32; 3],
-    /// The sky at the horizon, which is the colour for fog too.
+    /// The colour of the sky at the horizon, and of fog.
     pub horizon: [f32; 3],
     /// How brightly lamps and windows are lit, from 0 to 1.
     pub lamps: f32,
 }
 
 impl Daylight {
-    /// At an hour from 0 to 24.
+    /// Returns the lighting at an hour from 0 to 24.
     pub fn at(hour: f32) -> Self {
         let day_hours = SUNSET_HOUR - SUNRISE_HOUR;
         let since = (hour - SUNRISE_HOUR).rem_euclid(24.0);
@@ -40,7 +41,7 @@ impl Daylight {
             let other = rgb(if is_day { day } else { night });
             rgb(dusk).lerp(other, (height.abs() / 0.3).min(1.0)).to_array()
         };
-        // The light dies at the horizon, where the moon takes over from the sun.
+        // The light fades out at the horizon, where the moon takes over from the sun.
         let strength = (height.abs() / 0.08).min(1.0);
         Self {
             to_sun: Vec3::new(arc.cos(), 0.1 + 0.9 * arc.sin(), 0.55).normalize().into(),

@@ -1,25 +1,25 @@
-//! Triangle meshes, and the few solids that all models are made of. Models are built with z up, and
-//! are turned into the kit's axes at the end.
+//! Triangle meshes, and the few solids that all models are made of. Models are built with z up, and converted to the
+//! kit's axes at the end.
 
 use glam::{Vec2, Vec3};
 
-/// Flat-shaded triangles. The lists of attributes have the same length.
+/// Flat-shaded triangles. All the attribute lists have the same length.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Mesh {
-    /// In a figure's mesh they are relative to the vertex's joint.
+    /// The vertex positions. In a figure's mesh they are relative to the vertex's joint.
     pub positions: Vec<[f32; 3]>,
-    /// Unit vectors.
+    /// The vertex normals, as unit vectors.
     pub normals: Vec<[f32; 3]>,
     /// Coordinates in the [`facade`](crate::facade) texture, which repeats. Figures do not use them.
     pub uvs: Vec<[f32; 2]>,
     /// For scenery, a colour and its opacity. For a figure, the `part` that `throng_corner` takes.
     pub colours: Vec<[u8; 4]>,
-    /// Three for each triangle.
+    /// The vertex indices, three for each triangle.
     pub indices: Vec<u32>,
 }
 
-/// A level rectangle, from `x[0]` to `x[1]` and centred on `y`.
+/// A horizontal rectangle, from `x[0]` to `x[1]` and centred on `y`.
 #[derive(Clone, Copy)]
 pub(crate) struct Slice {
     pub x: [f32; 2],
@@ -60,13 +60,13 @@ pub(crate) fn normal_of(corners: &[Vec3]) -> Option<Vec3> {
     fan.sum::<Vec3>().try_normalize()
 }
 
-/// A colour that is written as `0xrrggbb`, from 0 to 1.
+/// Converts `0xrrggbb` to channels from 0 to 1.
 pub(crate) fn rgb(hex: u32) -> Vec3 {
     let [_, red, green, blue] = hex.to_be_bytes().map(|it| f32::from(it) / 255.0);
     Vec3::new(red, green, blue)
 }
 
-/// Scatters numbers, so that neighbours get unrelated choices.
+/// Hashes a number, so that neighbours get unrelated choices.
 pub(crate) fn scatter(number: u64) -> u32 {
     let mixed = (number ^ number >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     ((mixed ^ mixed >> 32).wrapping_mul(0x94d0_49bb_1331_11eb) >> 32) as u32

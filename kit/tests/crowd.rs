@@ -2,9 +2,11 @@
 
 mod shader;
 
+use std::collections::HashSet;
+
 use glam::{Vec3, Vec3Swizzles};
 use throng::{Activity, Command, EventKind, Input, Kind, Observer, World};
-use throng_kit::{AXES, Crowd, Figure, Row, Shape, table};
+use throng_kit::{AXES, CellChange, Crowd, Figure, Row, Shape, Surroundings, table};
 use throng_scene::Scene;
 
 const EYE: [f64; 3] = [0.0, 0.0, 1.7];
@@ -171,7 +173,7 @@ fn feet_do_not_slide() {
             crowd.add(&figure);
             let now = shader::posed(&table, &mesh, &rows_of(&crowd, &world)[0].1);
             before.resize(now.len(), None);
-            // Each corner of a sole is compared with where it came down.
+            // Each corner of a sole is compared with where it landed.
             for (landed, corner) in before.iter_mut().zip(now) {
                 let on_ground = corner.filter(|it| it.y < 0.0005);
                 assert!(corner.is_none_or(|it| it.y > -0.005));
@@ -183,7 +185,7 @@ fn feet_do_not_slide() {
         }
     }
     for (gait, (_, touches, worst_m)) in gaits.iter().zip(planted) {
-        // The phase has 256 steps, so a foot can be off by that share of a stride.
+        // The phase has 256 steps, so a foot can be off by that fraction of a stride.
         assert!(touches > 500 && worst_m < 0.04, "{gait:?}: {worst_m} m in {touches} touches");
     }
 }
@@ -233,4 +235,67 @@ fn occupants_sit_inside_their_vehicles() {
         [Shape::Car, Shape::Van, Shape::Lorry].iter().all(|it| shapes.contains(it)),
         "{shapes:?}"
     );
+}
+
+#[test]
+fn each_row_is_written_once_and_a_dots_row_holds_its_columns() {
+    let (mut world, mut crowd, mut remainders) = (town(), Crowd::default(), Vec::new());
+    for _ in 0..20 {
+        step(&mut world, 0.1);
+        crowd.gather(&world, EYE);
+        let mut written = vec![Vec::new(); crowd.len()];
+        crowd.write_with(&world, |first, rows| {
+            written[first..].iter_mut().zip(rows).for_each(|(all, row)| all.push(*row));
+        });
+        assert!(written.iter().all(|it| it.len() == 1));
+        let decode = |row: &Row| {
+            let [yaw, look, speed] = [row.place[3], row.state[0], row.state[1]].map(|it| it as u32);
+            (
+                place(row).to_array().map(f32::to_bits),
+                [yaw as u16, look as u16, speed as u16],
+                [(yaw >> 16) as u8, (look >> 16) as u8],
+            )
+        };
+        let decoded: HashSet<_> = written.iter().flatten().map(decode).collect();
+        for dots in Kind::ON_LANES.map(|kind| world.frame().dots(kind)) {
+            remainders.push(dots.len() % 8);
+            for it in 0..dots.len() {
+                let position = [dots.x[it], dots.y[it], dots.z[it]].map(f32::to_bits);
+                assert!(decoded.contains(&(
+                    position,
+                    [dots.heading[it], dots.look[it], dots.speed[it]],
+                    [dots.alpha[it], dots.phase[it]]
+                )));
+            }
+        }
+    }
+    assert!(remainders.iter().any(|&it| it > 0), "some dots are outside the SIMD blocks");
+}
+
+#[test]
+fn a_crowd_follows_a_change_of_classes() {
+    let scene = Scene::parse(b"[city]\nsize_m = 500", "basic.toml").unwrap();
+    let (basic, _) = scene.start(scene.map(&mut |_| {}).unwrap().bake().unwrap(), |_| {}).unwrap();
+    let (world, mut crowd) = (town(), Crowd::default());
+    crowd.gather(&basic, EYE);
+    crowd.gather(&world, EYE);
+    assert!(rows_of(&crowd, &world) == gathered(&world, false));
+}
+
+#[test]
+fn scenery_is_built_at_once_in_a_fill_and_otherwise_one_cell_per_frame() {
+    let (mut world, mut surroundings) = (town(), Surroundings::default());
+    let mut count = |world: &World, eye| {
+        let is_added = |it: &CellChange| matches!(it, CellChange::Add(..));
+        let (added, removed): (Vec<_>, Vec<_>) =
+            surroundings.changes(world, eye, 50.0).partition(is_added);
+        [added.len(), removed.len()]
+    };
+    // Four cells meet at the origin.
+    assert_eq!([(); 5].map(|()| count(&world, EYE)[0]), [1, 1, 1, 1, 0]);
+    assert_eq!(count(&world, [5120.0, 0.0, 0.0]), [1, 4]);
+    world.submit(Command::Reset).unwrap();
+    step(&mut world, 0.1);
+    assert!(world.frame().stats().filling);
+    assert_eq!(count(&world, EYE), [4, 1]);
 }

@@ -1,7 +1,7 @@
 struct ThrongCorner {
     vec3 position;
     vec3 normal;
-    // In sRGB. Only a blob shadow is not opaque.
+    // In sRGB. Opaque, except for a blob shadow.
     vec4 colour;
     // The member's own opacity.
     float fade;
@@ -22,7 +22,8 @@ vec4 throng_joint(int row, int frame, float blend) {
     return mix(texelFetch(throng_table, ivec2(frame & 31, row), 0), texelFetch(throng_table, ivec2((frame & 31) + 32, row), 0), blend);
 }
 
-// `place` and `state` are the two halves of a row. `part` is the vertex's joint, paint, and the flags that show and light it.
+// `place` and `state` are the two halves of a row. `part` holds the vertex's joint, its paint, the flags that show it
+// and the flags that light it.
 ThrongCorner throng_corner(vec4 place, vec4 state, vec3 position, vec3 normal, ivec4 part) {
     int look = int(state.x) & 65535;
     int phase = int(state.x) >> 16;

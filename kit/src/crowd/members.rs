@@ -1,16 +1,16 @@
-//! Adds members one by one, with all that the world knows of them.
+//! Adds members one by one, with all the detail that the world has.
 
 use glam::{DVec2, DVec3};
 use throng::demand::Medium;
 use throng::explain::Glimpse;
-use throng::{Activity, Handle, Kind, Lights, Stub, World};
+use throng::{Activity, Handle, Kind, Lights, Stub, VehicleDetail, World};
 
 use super::Crowd;
 use super::row::{Fields, Figure, UNSCALED};
 use crate::Shape;
 use crate::figures::flags;
 
-/// How far behind a two-wheeler's middle the world seats its rider. The kit's poses count from the middle.
+/// How far behind a two-wheeler's centre the world seats its rider. The kit's poses are relative to the centre.
 const SADDLE_M: f64 = 0.1;
 
 pub(super) fn responders(world: &World) -> impl Iterator<Item = Handle> {
@@ -18,8 +18,8 @@ pub(super) fn responders(world: &World) -> impl Iterator<Item = Handle> {
 }
 
 impl Crowd {
-    /// Adds a dot, or a stub with its occupants, whatever the world's instances are. `tag` is given each stub, or
-    /// none for a dot.
+    /// Adds a dot, or a stub with its occupants, without using the frame's instance columns. `tag` is called with each
+    /// stub, or with `None` for a dot.
     pub fn add_glimpse(
         &mut self,
         world: &World,
@@ -27,7 +27,7 @@ impl Crowd {
         tag: impl Fn(Option<&Stub>) -> u8,
     ) {
         if let Some(stub) = world.stub(seen.stub) {
-            return self.add_stub(world, &stub, |it| tag(Some(it)));
+            return self.add_stub(world, &stub, world.vehicle(stub.handle), |it| tag(Some(it)));
         }
         let style = (seen.kind == Kind::Vehicle)
             .then(|| self.styles[usize::from(world.classes().number_of(seen.look))]);
@@ -38,22 +38,27 @@ impl Crowd {
             seen.look,
         );
         (figure.alpha, figure.speed_mps, figure.tag) = (seen.alpha, seen.speed_mps, tag(None));
-        (figure.size_m, figure.lights) =
-            (Some(world.classes().size_m(seen.look)), Lights::from_bits_retain(self.usual_lights));
+        (figure.size_m, figure.lights) = (
+            Some(world.classes().size_m(seen.look)),
+            Lights::from_bits_retain(self.default_lights),
+        );
         let Some(style) = style else { return self.add(&figure) };
         let fields = self.fields_of(&figure, flags::RIDER);
         self.push(figure.shape, fields);
-        self.add_in_line(world, fields, &style);
+        self.add_trailers(fields, &style);
     }
 
-    /// Adds the parked cars, the animals and the stubs' further sections whose positions `is_shown` accepts.
+    /// Adds the parked cars, the animals and the stubs' trailing sections, if `is_shown` accepts their positions.
     pub fn add_props(&mut self, world: &World, tag: u8, is_shown: impl Fn([f64; 3]) -> bool) {
         let frame = world.frame();
-        let style_of =
-            |crowd: &Self, look| crowd.styles[usize::from(world.classes().number_of(look))];
+        let class_of = |look| usize::from(world.classes().number_of(look));
         for car in frame.parked_cars().iter().filter(|it| is_shown(it.position)) {
-            let figure =
-                self.figure(style_of(self, car.look).shape, car.position, car.heading, car.look);
+            let figure = self.figure(
+                self.styles[class_of(car.look)].shape,
+                car.position,
+                car.heading,
+                car.look,
+            );
             let size_m = Some([car.length_m, car.width_m]);
             self.push(
                 figure.shape,
@@ -62,13 +67,13 @@ impl Crowd {
         }
         for it in frame.sections().iter().filter(|it| is_shown(it.position)) {
             let figure = self.figure(
-                style_of(self, it.look).trailer_shape,
+                self.styles[class_of(it.look)].trailer_shape,
                 it.position,
                 it.heading,
                 it.look,
             );
             let (size_m, lights) =
-                (Some([it.length_m, it.width_m]), Lights::from_bits_retain(self.usual_lights));
+                (Some([it.length_m, it.width_m]), Lights::from_bits_retain(self.default_lights));
             if !self.skips_actors || world.stub(it.stub).is_none_or(|stub| stub.tier.is_none()) {
                 self.add(&Figure {
                     alpha: it.alpha,
@@ -91,14 +96,19 @@ impl Crowd {
         }
     }
 
-    pub(super) fn add_stub(&mut self, world: &World, stub: &Stub, tag: impl Fn(&Stub) -> u8) {
+    pub(super) fn add_stub(
+        &mut self,
+        world: &World,
+        stub: &Stub,
+        detail: Option<VehicleDetail>,
+        tag: impl Fn(&Stub) -> u8,
+    ) {
         if stub.kind == Kind::Person {
             let figure = self.figure_of(Shape::Person, stub, tag(stub));
             return self.add(&figure);
         }
-        let (detail, shape) =
-            (world.vehicle(stub.handle), Shape::of_class(world.classes().of(stub.look)));
-        let lights = detail.map_or(Lights::from_bits_retain(self.usual_lights), |it| it.lights);
+        let shape = Shape::of_class(world.classes().of(stub.look));
+        let lights = detail.map_or(Lights::from_bits_retain(self.default_lights), |it| it.lights);
         let is_police =
             lights.contains(Lights::BEACON) || responders(world).any(|it| it == stub.handle);
         let shape = if is_police && matches!(shape, Shape::Car | Shape::Van) {
@@ -132,11 +142,11 @@ impl Crowd {
         seat.z = vehicle.position[2] + f64::from(floor_m) + ahead_m * f64::from(drawn.pitch);
         (figure.position, figure.speed_mps) =
             (self.figure(Shape::Person, seat.into(), 0.0, 0).position, drawn.speed_mps);
-        // All sit equally tall, so that no head reaches the roof.
+        // All occupants have the same height, so that no head goes through the roof.
         self.push(Shape::Person, Fields { clip, size: UNSCALED, ..self.fields_of(&figure, 0) });
     }
 
-    /// Notes it as added, too.
+    /// Also marks the stub as added.
     fn figure_of(&mut self, shape: Shape, stub: &Stub, tag: u8) -> Figure {
         let slot = stub.handle.slot() as usize;
         self.is_added.resize(self.is_added.len().max(slot + 1), false);

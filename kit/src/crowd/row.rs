@@ -8,13 +8,13 @@ use throng::{Activity, Lights};
 use crate::Shape;
 use crate::figures::poses::Clip;
 
-/// The size word of a mesh that is drawn as it was made.
+/// The size word of a mesh that is drawn at its original size.
 pub(super) const UNSCALED: u32 = 512 << 12 | 512;
 /// The state word of a figure that is level, and has no flags or tag.
 pub(super) const LEVEL: u32 = 128 << 8;
 
-/// One instance: two texels of a float texture, or two vertex attributes. Whole numbers are packed as
-/// floats of up to 24 bits, which every GPU reads exactly.
+/// One instance: two texels of a float texture, or two vertex attributes. Integers of up to 24 bits are stored as
+/// floats, which every GPU reads exactly.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Row {
@@ -39,13 +39,17 @@ pub(super) struct Fields {
     pub rest: u32,
 }
 
+/// Packs two fields into a float. It goes through `i32`, which converts in one instruction.
+#[inline(always)]
+pub(super) fn word(low: u16, high: u8) -> f32 {
+    (i32::from(low) | i32::from(high) << 16) as f32
+}
+
 impl From<Fields> for Row {
     #[inline(always)]
     fn from(
         Fields { position: [x, y, z], yaw, alpha, look, phase, speed_cmps, clip, size, rest }: Fields,
     ) -> Self {
-        // Signed numbers convert in one instruction.
-        let word = |low: u16, high: u8| (i32::from(low) | i32::from(high) << 16) as f32;
         Self {
             place: [x, y, z, word(yaw, alpha)],
             state: [
@@ -58,36 +62,36 @@ impl From<Fields> for Row {
     }
 }
 
-/// Something to draw with a [`Crowd`](crate::Crowd) that is no member: the player, say.
+/// Something that a [`Crowd`](crate::Crowd) draws although it is not a member, such as the player.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Figure {
-    /// Its model.
+    /// The model.
     pub shape: Shape,
-    /// Where it stands, in the kit's axes.
+    /// The position on the ground, in the kit's axes.
     pub position: [f32; 3],
-    /// Its turn about y, in radians.
+    /// The rotation about y, in radians.
     pub yaw: f32,
-    /// How far its nose is raised, up to half a radian.
+    /// How far the front is raised, up to half a radian.
     pub pitch: f32,
-    /// Picks its colours, its height and its cadence.
+    /// Selects the colours, the height and the cadence.
     pub look: u16,
-    /// Its opacity, from 0 to 1.
+    /// The opacity, from 0 to 1.
     pub alpha: f32,
-    /// Sets the length of its stride.
+    /// The speed, which sets the stride length.
     pub speed_mps: f32,
-    /// Sets a person's pose. `Driving` seats them as in a car.
+    /// Selects a person's pose. `Driving` is the seated pose for a car.
     pub activity: Activity,
-    /// A vehicle's length and width. With none, it has its model's.
+    /// A vehicle's length and width. `None` uses the model's own size.
     pub size_m: Option<[f32; 2]>,
     /// A vehicle's lights. The crowd makes indicators and beacons flash.
     pub lights: Lights,
-    /// Any number, which the shader gives back.
+    /// Any number. The shader returns it unchanged.
     pub tag: u8,
 }
 
 impl Figure {
-    /// One that stands still.
+    /// Makes a stationary figure.
     pub const fn new(shape: Shape, position: [f32; 3], yaw: f32, look: u16) -> Self {
         let (activity, lights) = (Activity::Standing, Lights::empty());
         Self {
@@ -129,12 +133,12 @@ impl Figure {
 }
 
 pub(super) fn size_word(shape: Shape, size_m: [f32; 2]) -> u32 {
-    let [length, width] =
-        [0, 1].map(|it| ((size_m[it] / shape.size_m()[it] * 512.0 + 0.5) as u32).clamp(1, 4095));
-    width << 12 | length
+    let scale =
+        |axis: usize| ((size_m[axis] / shape.size_m()[axis] * 512.0 + 0.5) as u32).clamp(1, 4095);
+    scale(1) << 12 | scale(0)
 }
 
-/// The stride phase that a world gives to a look at a time. The shader knows the same cadence.
+/// Returns the stride phase that a world gives a look at a time. The shader computes the same cadence.
 fn phase(look: u16, seconds: f64) -> u8 {
     let bits = look.wrapping_mul(40_503) ^ 0x5a3c;
     let cadence = 170 + 2 * ((bits & 15) + (bits >> 4 & 15) + (bits >> 8 & 15) + (bits >> 12));

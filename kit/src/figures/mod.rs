@@ -13,11 +13,11 @@ use parts::Model;
 pub(crate) use parts::flags;
 use poses::Clip;
 
-/// The texels in a row of the [`table`].
+/// The width of the [`table`], in texels.
 pub const TABLE_WIDTH: usize = 2 * poses::FRAMES;
 
-/// A texture of four floats a texel, to be read without filtering. Its first rows have the joints of
-/// each animation, and the rest have the colours of each paint.
+/// Returns a texture with four floats per texel, to be read without filtering. The first rows hold the joints of each
+/// animation, and the rest hold the colours of each paint.
 pub fn table() -> Vec<[f32; 4]> {
     poses::rows().chain(paints::rows()).collect()
 }
@@ -29,7 +29,7 @@ pub fn table() -> Vec<[f32; 4]> {
 pub enum Shape {
     /// A person.
     Person,
-    /// A person with a quarter of the triangles, for far off.
+    /// A person with a quarter of the triangles, for the distance.
     FarPerson,
     /// A car.
     Car,
@@ -45,7 +45,7 @@ pub enum Shape {
     Bus,
     /// The first section of a tram.
     Tram,
-    /// One of its further sections.
+    /// A further section of a tram.
     TramCar,
     /// A bicycle.
     Bicycle,
@@ -53,7 +53,7 @@ pub enum Shape {
     Motorbike,
     /// An animal on the ground.
     Dog,
-    /// One in the air or the water.
+    /// An animal in the air or on water.
     Bird,
     /// The lamps of a traffic signal.
     Signal,
@@ -79,7 +79,7 @@ impl Shape {
         Self::Signal,
     ];
 
-    /// The one that suits a class, by its mode and size.
+    /// Returns the shape that suits a class's mode and size.
     pub fn of_class(class: &VehicleClass) -> Self {
         match class.mode {
             Mode::Tram => Self::Tram,
@@ -92,7 +92,7 @@ impl Shape {
         }
     }
 
-    /// Its triangles.
+    /// Builds the shape's mesh.
     pub fn mesh(self) -> Mesh {
         let mut model = Model::default();
         match self {
@@ -117,7 +117,7 @@ impl Shape {
         model.mesh.turned(poses::to_kit_axes)
     }
 
-    /// The length and width of a vehicle's mesh. Others have zeros.
+    /// Returns the length and width of a vehicle's mesh, or zeros for any other shape.
     pub(crate) const fn size_m(self) -> [f32; 2] {
         match self {
             Self::Car | Self::PoliceCar => [4.4, 1.8],
@@ -132,7 +132,7 @@ impl Shape {
         }
     }
 
-    /// How people sit in it, and how high their floor is.
+    /// Returns the occupants' pose, and the height of their floor.
     pub(crate) const fn seat(self) -> (Clip, f32) {
         match self {
             Self::Bicycle => (Clip::Pedal, 0.0),

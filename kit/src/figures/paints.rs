@@ -1,4 +1,4 @@
-//! The colours of figures. Each paint is a row of the table, and a look picks a column.
+//! The colours of figures. Each paint is a row of the table, and a look selects a column.
 
 use super::TABLE_WIDTH;
 use crate::mesh::rgb;

@@ -7,7 +7,7 @@ use super::poses::Joint;
 use crate::Mesh;
 use crate::mesh::{Slice, circle, faces, normal_of, slice};
 
-/// The bits of a row that light a part or show it. The first five are those of [`throng::Lights`].
+/// The bits of a row that light or show a part. The first five are those of [`throng::Lights`].
 pub(crate) mod flags {
     use throng::Lights;
 
@@ -17,7 +17,7 @@ pub(crate) mod flags {
     pub const HEAD: u8 = Lights::HEAD.bits();
     pub const BEACON: u8 = Lights::BEACON.bits();
     pub const OTHER_BEACON: u8 = 32;
-    /// A two-wheeler's mesh has a rider, for when none is drawn as a person.
+    /// Shows the rider in a two-wheeler's own mesh, for when no occupant is drawn as a person.
     pub const RIDER: u8 = 64;
 }
 
@@ -25,7 +25,7 @@ pub(crate) mod flags {
 pub(super) struct Part {
     joint: u8,
     paint: Paint,
-    /// It glows while a row has any of these flags.
+    /// The part glows while a row has any of these flags.
     lit_by: u8,
 }
 
@@ -48,7 +48,7 @@ impl Paint {
 #[derive(Default)]
 pub(super) struct Model {
     pub mesh: Mesh,
-    /// What is added from now on is shown only in a row that has these flags.
+    /// Faces that are added from now on are shown only for a row that has these flags.
     pub needs: u8,
 }
 
@@ -76,7 +76,7 @@ impl Model {
         self.solid(part, slice(x, half_width, z[0]).at_y(y), slice(x, half_width, z[1]).at_y(y));
     }
 
-    /// The inside of a solid. The near faces are culled, so whoever sits in it is seen against the far ones.
+    /// The inside of a solid. The near faces are culled, so occupants are seen against the far faces.
     pub fn hollow(&mut self, paint: Paint, low: Slice, high: Slice) {
         for mut face in faces(low.corners(), high.corners()) {
             face.reverse();
@@ -84,7 +84,7 @@ impl Model {
         }
     }
 
-    /// Four sides between two joints, the upper first. Each end has its half depth and half width.
+    /// Four sides between two joints, the upper joint first. `halves` has each end's half depth and half width.
     pub fn limb(&mut self, paint: Paint, joints: [u8; 2], halves: [[f32; 2]; 2]) {
         let [high, low] = halves.map(|[depth, width]| slice([-depth, depth], width, 0.0).corners());
         for (face, normal) in
@@ -106,7 +106,7 @@ impl Model {
         faces(low, high)[..4].iter().for_each(|face| self.face(paint, face));
     }
 
-    /// Its tyre goes in to `rim` times its radius. Within that is a hub, or with none only air.
+    /// The tyre's inner radius is `rim` times the wheel's. Inside it is the hub, if there is one.
     pub fn wheel(
         &mut self,
         [x, y]: [f32; 2],
@@ -151,7 +151,7 @@ impl Model {
         }
     }
 
-    /// A blob, for a renderer that casts no shadows.
+    /// A blob shadow, for a renderer that casts no real shadows.
     pub fn shadow(&mut self, [half_length, half_width]: [f32; 2], z: f32) {
         let squared = |it: Vec2| it / (0.75 * it.abs().max_element() + 0.25);
         let corners =

@@ -1,6 +1,6 @@
-//! Animations, baked as the place and the pitch of each joint. Each has a key for standing still and
-//! one for a full stride, and the shader blends them by the stride that a member's speed needs. A
-//! planted foot moves back in proportion to that stride, so it stays where it is on the ground.
+//! Animations, baked as the position and pitch of each joint. Each has one key for standing still and one for a full
+//! stride, and the shader blends them by the stride that a member's speed needs. A planted foot moves back in
+//! proportion to that stride, so it does not slide.
 
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
@@ -8,7 +8,7 @@ use glam::Vec2;
 use throng::Activity;
 
 pub(crate) const FRAMES: usize = 32;
-/// The rows of a clip: its joints, and then one with its stride.
+/// The rows of a clip: one for each joint, and then one for the stride.
 const ROWS: usize = 19;
 const HIP_M: f32 = 0.91;
 const ANKLE_M: f32 = 0.07;
@@ -16,10 +16,10 @@ const SPINE_M: f32 = 0.52;
 /// The length of each half of a leg, and of an arm.
 const SHIN_M: f32 = 0.425;
 const FOREARM_M: f32 = 0.28;
-/// Faster than this, anybody runs.
+/// Above this speed, every person runs.
 const RUNNING_CMPS: u16 = 230;
 
-/// From `Thigh` on, there is a left and a right one.
+/// `Thigh` and the joints after it have a left and a right side.
 #[derive(Clone, Copy)]
 pub(crate) enum Joint {
     Root,
@@ -89,7 +89,7 @@ impl Clip {
         }
     }
 
-    /// The way that is covered in a cycle of the phase at the second key, and how far beyond that key a blend may go.
+    /// Returns the distance covered in one phase cycle at the second key, and the maximum blend, which may exceed 1.
     fn stride_m(self) -> [f32; 2] {
         match self {
             Self::Walk | Self::Watch | Self::Confront => [1.6, 2.2],
@@ -158,7 +158,7 @@ impl Clip {
     }
 }
 
-/// A body from the side: ahead, and up.
+/// A body seen from the side: x is forwards and y is up.
 #[derive(Default)]
 struct Posture {
     hip: Vec2,
@@ -166,13 +166,14 @@ struct Posture {
     lean: f32,
     feet: [Vec2; 2],
     foot_pitch: f32,
-    /// From the shoulders.
+    /// Relative to the shoulders.
     hands: [Vec2; 2],
     /// How much further apart than usual the hands and feet are.
     spread_m: f32,
 }
 
-/// A foot that is on the ground for a share of the cycle, and is then lifted by a share of the stride.
+/// The position of a foot that is on the ground for the fraction `planted` of the cycle, and is then raised by `lift`
+/// times the stride.
 fn step(phase: f32, stride_m: f32, planted: f32, lift: f32) -> Vec2 {
     let swing = ((phase - planted) / (1.0 - planted)).max(0.0);
     let ahead =
@@ -207,12 +208,12 @@ fn run(phase: f32, stride_m: f32) -> Posture {
     }
 }
 
-/// From a model's axes to the kit's.
+/// Converts from a model's axes to the kit's.
 pub(super) fn to_kit_axes([ahead, left, up]: [f32; 3]) -> [f32; 3] {
     [-left, up, -ahead]
 }
 
-/// The middle joint of a limb of two halves, which bends ahead or back. One that is too short is stretched.
+/// The knee or elbow of a limb, which bends forwards or backwards. A limb that is too short is stretched.
 fn bend(from: Vec2, to: Vec2, half_m: f32, side: f32) -> Vec2 {
     let out_m = (half_m * half_m - from.distance_squared(to) / 4.0).max(0.0).sqrt();
     from.midpoint(to) + (to - from).normalize_or_zero().perp() * out_m * side

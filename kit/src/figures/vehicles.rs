@@ -55,7 +55,7 @@ fn rear_lamps(model: &mut Model, x: f32, half_width: f32, z: f32) {
     }
 }
 
-/// Windows between two slices, with a pillar at each of some shares of their length, and a roof so thick.
+/// Windows between two slices, and a roof `roof_m` thick. `pillars` are positions as fractions of the length.
 fn cabin(
     model: &mut Model,
     [pillar, roof]: [Paint; 2],
@@ -209,7 +209,7 @@ pub(super) fn motorbike(model: &mut Model) {
     rider(model);
 }
 
-/// Its origin is its middle. `BRAKE` lights the red lamp, `LEFT` the amber and `RIGHT` the green.
+/// The origin is the centre. `BRAKE` lights the red lamp, `LEFT` the amber and `RIGHT` the green.
 pub(super) fn signal(model: &mut Model) {
     model.block(Dark, [-0.11, 0.11], [0.0, 0.17], [-0.48, 0.48]);
     for (lamp, z) in

@@ -21,7 +21,7 @@ const STOREY_M: f32 = 3.3;
 const BAY_M: f32 = 3.0;
 const PLINTH_M: f32 = 0.5;
 const CORNICE_M: f32 = 0.45;
-/// Walls go on this far under their lowest corner, as the ground may be lower still.
+/// Walls extend this far below their lowest corner, because the ground may be lower still.
 const FOUNDATION_M: f32 = 3.0;
 
 pub(super) fn draw(survey: &Survey, canvas: &mut Canvas) {
@@ -38,7 +38,7 @@ fn edges(ring: &[Vec2]) -> impl Iterator<Item = (Vec2, Vec2)> {
     ring.iter().copied().zip(ring.iter().copied().cycle().skip(1))
 }
 
-/// Its rings on the map, each with the inside on its left.
+/// Returns a building's outlines in 2D, each with the inside on its left.
 fn rings(survey: &Survey, building: &Building) -> Vec<Vec<Vec2>> {
     let oriented = |(index, ring): (usize, &[[f64; 3]])| {
         let mut ring: Vec<Vec2> = ring.iter().map(|&it| survey.local(it).xy()).collect();

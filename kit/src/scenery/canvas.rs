@@ -16,12 +16,12 @@ pub(super) fn opaque(hex: u32) -> [u8; 4] {
     (hex << 8 | 0xff).to_be_bytes()
 }
 
-/// A level step to the left of a direction.
+/// Returns the horizontal unit vector to the left of a direction.
 pub(super) fn left_of(way: Vec3) -> Vec3 {
     way.xy().normalize_or_zero().perp().extend(0.0)
 }
 
-/// For each point of a line, the step to its left at which parallel lines meet.
+/// Returns each point's mitre: the offset to the left at which the parallels of its two segments meet.
 pub(super) fn mitres(points: &[Vec3]) -> Vec<Vec3> {
     let mitre = |index: usize| {
         let [before, after] = [index.max(1), (index + 1).min(points.len() - 1)]
@@ -44,7 +44,7 @@ impl Canvas {
         }
     }
 
-    /// A polygon that is seen from above, whichever way round it is. A ribbon folds over in a tight bend.
+    /// A polygon that faces up, whatever its winding. The winding of a ribbon flips in a tight bend.
     pub fn floor<const N: usize>(&mut self, colour: u32, mut corners: [Vec3; N]) {
         if normal_of(&corners).is_some_and(|it| it.z < 0.0) {
             corners.reverse();
@@ -57,7 +57,7 @@ impl Canvas {
         self.floor(colour, [from - left, to - left, to + left, from + left]);
     }
 
-    /// A box along a line that is the middle of its underside.
+    /// A box whose underside has `ends` as its centre line.
     pub fn beam(&mut self, colour: u32, ends: [Vec3; 2], half_m: f32, height_m: f32) {
         self.beam_with(colour, ends, [half_m, height_m], PLAIN_UV);
     }
@@ -90,7 +90,7 @@ impl Canvas {
         );
     }
 
-    /// A solid that is turned on a lathe, from rings of a radius and a height.
+    /// A solid of revolution. Each ring is a radius and a height.
     pub fn spindle(&mut self, colour: u32, foot: Vec3, twist: f32, rings: &[[f32; 2]]) {
         let ring = |index: usize| {
             let turn = Vec2::from_angle(twist + 0.25 * index as f32) * rings[index][0];

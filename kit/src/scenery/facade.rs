@@ -1,21 +1,21 @@
-//! The one texture of all scenery: a wall with rows of windows. What is no wall reads a single texel of it.
+//! The single texture of all scenery: a wall with rows of windows. Other surfaces sample one texel of it.
 
 use glam::Vec2;
 
 use super::canvas::opaque;
 use crate::mesh::scatter;
 
-/// The texels along each side of the [`facade`].
+/// The width and height of the [`facade`], in texels.
 pub const FACADE_SIZE: usize = 256;
-/// The windows along each side.
+/// The number of windows along each side.
 pub(super) const WINDOWS: usize = 8;
 const WINDOW_TEXELS: usize = FACADE_SIZE / WINDOWS;
 /// A white texel, and one that is pale by day and shines at night.
 pub(super) const PLAIN_UV: Vec2 = Vec2::splat(3.5 / FACADE_SIZE as f32);
 pub(super) const LAMP_UV: Vec2 = Vec2::new(15.5 / FACADE_SIZE as f32, 12.5 / FACADE_SIZE as f32);
 
-/// Two square sRGB images, row by row: the colour, and the light that it gives off at night. Multiply the second by
-/// [`Daylight::lamps`](crate::Daylight::lamps). They need mipmaps, and look best magnified without filtering.
+/// Returns two square sRGB images, row by row: the colour, and the emission at night. Multiply the second by
+/// [`Daylight::lamps`](crate::Daylight::lamps). They need mipmaps, and look best when magnified without filtering.
 pub fn facade() -> [Vec<[u8; 4]>; 2] {
     let texels = (0..FACADE_SIZE * FACADE_SIZE).map(|it| texel(it % FACADE_SIZE, it / FACADE_SIZE));
     let (colours, lights) = texels.map(|both| both.map(opaque).into()).unzip();

@@ -15,7 +15,7 @@ const WOOD: u32 = 0x9a6c42;
 const BARK: u32 = 0x6b5138;
 const LEAVES: [u32; 4] = [0x5f9448, 0x74a64e, 0x4d8446, 0x8cae52];
 const LAMP_HEIGHT_M: f32 = 6.5;
-/// The middles of the signals for vehicles, which clear a tram, and for people.
+/// The centre heights of vehicle signals, which clear a tram, and of pedestrian signals.
 const HEAD_HEIGHT_M: f32 = 5.4;
 const WALK_HEAD_HEIGHT_M: f32 = 2.8;
 
@@ -35,7 +35,7 @@ pub(super) fn street_lamp(canvas: &mut Canvas, foot: Vec3, towards_road: Vec3) {
     canvas.pool_of_light(foot + towards_road * 1.2 + Vec3::Z * 0.04, 10.0);
 }
 
-/// Only near a street, as nothing says where there is water.
+/// Trees are planted only near streets, because a map does not say where there is water.
 pub(super) fn plant_trees(survey: &Survey, ground: &Ground, canvas: &mut Canvas) {
     let is_free = |it: &&super::ground::Point| {
         (4.5..36.0).contains(&it.lane_m)
@@ -90,7 +90,7 @@ fn seat(canvas: &mut Canvas, foot: Vec3, facing: Vec3) {
     canvas.beam(WOOD, across(-0.2, 0.45, 0.36), 0.03, 0.45);
 }
 
-/// Draws the masts, and gives where the lamps hang.
+/// Draws the masts, and returns where the lamps hang.
 pub(super) fn draw_signals(survey: &Survey, canvas: &mut Canvas) -> Vec<SignalHead> {
     let mut heads = Vec::new();
     for lane in survey.own_lanes().filter(|it| !it.flags().contains(LaneFlags::TUNNEL)) {

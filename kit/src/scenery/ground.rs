@@ -1,5 +1,5 @@
-//! The ground: a grid that follows the streets and stays under them. It closes over tunnels. A point's
-//! height depends only on what is near it, so neighbouring cells meet.
+//! The ground: a height grid that follows the streets, stays below them and covers tunnels. A point's height depends
+//! only on what is near it, so neighbouring cells meet.
 
 use glam::{DVec2, IVec2, Vec2, Vec3, Vec3Swizzles};
 use throng::city::LaneFlags;
@@ -10,11 +10,11 @@ use super::survey::{HALF_CELL_M, Segment, Surface, Survey};
 use crate::mesh::rgb;
 
 pub(super) const STEP_M: f32 = 8.0;
-/// The points along a side.
+/// The number of grid points along a side.
 const POINTS: i32 = (2.0 * HALF_CELL_M / STEP_M) as i32 + 1;
-/// A street shapes the ground this far from it.
+/// A street affects the ground's height up to this distance.
 const INFLUENCE_M: f32 = 40.0;
-/// How far it lies under a street's lanes.
+/// How far the ground lies below a street's lanes.
 const DEPTH_M: f32 = 0.09;
 const GRASS: u32 = 0x86a862;
 const PAVING: u32 = 0xaaa59c;
@@ -22,10 +22,11 @@ const PAVING: u32 = 0xaaa59c;
 #[derive(Clone, Copy)]
 pub(super) struct Point {
     pub position: Vec3,
-    /// To the edge of the nearest lane, and to the nearest wall. Both are zero on a square, which is paved all over.
+    /// The distances to the edge of the nearest lane and to the nearest wall. Both are zero on a square, which is fully
+    /// paved.
     pub lane_m: f32,
     pub wall_m: f32,
-    /// The sums of the weighted heights of the streets round it, and of the weights.
+    /// The sum of the weighted heights of nearby streets, and the sum of the weights.
     weighted: Vec2,
     ceiling: f32,
 }
@@ -37,7 +38,7 @@ pub(super) struct Ground {
 const OFF_THE_GROUND: LaneFlags = LaneFlags::TUNNEL.union(LaneFlags::BRIDGE);
 
 /// The height of the land at a corner of the cell, for where no street is near.
-fn usual_height(survey: &Survey, corner: Vec2) -> f32 {
+fn default_height(survey: &Survey, corner: Vec2) -> f32 {
     let lanes = survey.city.lanes_around((survey.origin.xy() + DVec2::from(corner)).into(), 200.0);
     let starts = lanes
         .filter(|it| !it.flags().intersects(OFF_THE_GROUND))
@@ -51,7 +52,7 @@ fn usual_height(survey: &Survey, corner: Vec2) -> f32 {
 impl Ground {
     pub fn new(survey: &Survey) -> Self {
         let corners = [[-1.0, -1.0], [1.0, -1.0], [-1.0, 1.0], [1.0, 1.0]]
-            .map(|it| usual_height(survey, Vec2::from(it) * HALF_CELL_M));
+            .map(|it| default_height(survey, Vec2::from(it) * HALF_CELL_M));
         let point = |index: i32| {
             let share = IVec2::new(index % POINTS, index / POINTS).as_vec2() / (POINTS - 1) as f32;
             let position = ((2.0 * share - 1.0) * HALF_CELL_M).extend(bilinear(corners, share));
@@ -93,19 +94,19 @@ impl Ground {
         ground
     }
 
-    /// Tells of each point near a segment, the segment's height there and the distance to its edge.
+    /// Calls `visit` with each point near a segment, the segment's height there and the distance to its edge.
     fn each_near(
         &mut self,
         segment: &Segment,
         within_m: f32,
-        mut tell: impl FnMut(&mut Point, f32, f32),
+        mut visit: impl FnMut(&mut Point, f32, f32),
     ) {
         for at in segment.squares(STEP_M, within_m + segment.half_m, POINTS) {
             let point = &mut self.points[(at.y * POINTS + at.x) as usize];
             let nearest = segment.nearest(point.position.xy());
             let apart_m = nearest.xy().distance(point.position.xy()) - segment.half_m;
             if apart_m < within_m {
-                tell(point, nearest.z, apart_m.max(0.0));
+                visit(point, nearest.z, apart_m.max(0.0));
             }
         }
     }
@@ -122,7 +123,7 @@ impl Ground {
         });
     }
 
-    /// Beyond the cell, it is that of the cell's edge.
+    /// Outside the cell, returns the height at the cell's edge.
     pub fn height(&self, point: Vec2) -> f32 {
         let at =
             ((point + HALF_CELL_M) / STEP_M).clamp(Vec2::ZERO, Vec2::splat(POINTS as f32 - 1.001));

@@ -1,4 +1,4 @@
-//! All that stands still, cell by cell.
+//! The static scenery, built cell by cell.
 
 mod buildings;
 mod canvas;
@@ -20,26 +20,26 @@ use ground::Ground;
 pub use surroundings::{CellChange, Surroundings};
 use survey::Survey;
 
-/// A road is drawn this far under its lanes, so that footways have kerbs. Wheels reach down to it.
+/// A road is drawn this far below its lanes, so that footways have kerbs. Wheels reach down to the road.
 pub(crate) const ROAD_DEPTH_M: f32 = 0.05;
 
 /// The ground, streets and buildings of one square of the city's grid.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Scenery {
-    /// What its positions are relative to, in the kit's axes.
+    /// The point that the meshes' positions are relative to, in the kit's axes.
     pub origin: [f64; 3],
-    /// All that is opaque.
+    /// All opaque geometry.
     pub solid: Mesh,
-    /// The pools of light under street lamps. Add their colours to the picture, times their
-    /// opacity and [`Daylight::lamps`](crate::Daylight::lamps).
+    /// The pools of light under street lamps. Draw them additively: their colour times their opacity times
+    /// [`Daylight::lamps`](crate::Daylight::lamps).
     pub glow: Mesh,
     pub(crate) signals: Vec<SignalHead>,
 }
 
 impl Scenery {
-    /// Builds it. A square that is none of the city's cells has only ground. Draw the buildings if, and
-    /// only if, the world's [`Config::buildings`](throng::Config::buildings) is set.
+    /// Builds a cell's scenery. A square that is not one of the city's cells has only ground. Set `has_buildings` if,
+    /// and only if, the world's [`Config::buildings`](throng::Config::buildings) is set.
     pub fn of_cell(city: &City, cell: CellId, has_buildings: bool) -> Self {
         let survey = Survey::new(city, cell, has_buildings);
         let (ground, mut canvas) = (Ground::new(&survey), Canvas::default());

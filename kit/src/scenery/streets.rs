@@ -18,7 +18,7 @@ const CYCLEWAY: u32 = 0xa05f52;
 const PAINT: u32 = 0xe9e9e4;
 const RAIL: u32 = 0xb7b9bd;
 const CONCRETE: u32 = 0x9a9791;
-/// Edges are examined in pieces of at most this length, which is that of a dash.
+/// Edges are examined in pieces of at most this length, which is also the length of a painted dash.
 const PIECE_M: f32 = 2.5;
 const KERB_M: f32 = 0.36;
 const PAINT_Z: f32 = 0.018 - ROAD_DEPTH_M;
@@ -33,7 +33,7 @@ struct Paver<'a> {
     canvas: &'a mut Canvas,
 }
 
-/// A piece of a lane, with the step to the left at each end.
+/// A piece of a lane, with the offset to the left at each end.
 #[derive(Clone, Copy)]
 struct Piece {
     ends: [Vec3; 2],
@@ -60,7 +60,7 @@ impl Piece {
         Self { ends: cut(self.ends), lefts: cut(self.lefts) }
     }
 
-    /// Cuts it into short parts, and joins again those in a row of which `judge` says the same.
+    /// Cuts the piece into short parts, and merges consecutive parts for which `judge` returns the same value.
     fn runs<T: PartialEq>(&self, judge: impl Fn(&Self) -> T) -> Vec<(Self, T)> {
         let count = (self.length_m() / PIECE_M).ceil().max(1.0);
         let mut runs: Vec<(Self, T)> = Vec::new();
@@ -121,7 +121,7 @@ pub(super) fn draw(survey: &Survey, ground: &Ground, canvas: &mut Canvas) {
 }
 
 impl Paver<'_> {
-    /// Draws a band, and what holds it up where it is above the ground.
+    /// Draws a band, and its support where it is above the ground.
     fn pave(&mut self, colour: u32, lane: Lane, corners: [Vec3; 4]) {
         self.canvas.floor(colour, corners);
         if corners.iter().any(|it| it.z - self.ground.height(it.xy()) > 0.2) {
@@ -140,7 +140,7 @@ impl Paver<'_> {
 
     fn footway(&mut self, lane: Lane, pieces: &[Piece]) {
         let (half_m, survey) = (lane.width_m() / 2.0, self.survey);
-        // Where it lies on a road, the road shows.
+        // Where a footway overlaps a road, sink it so that the road shows.
         let z = |is_covered: bool| if is_covered { -0.025 - ROAD_DEPTH_M } else { 0.0 };
         for piece in pieces {
             for (run, is_covered) in piece.runs(|it| survey.is_on_carriageway(it.middle(0.0))) {
@@ -184,7 +184,7 @@ impl Paver<'_> {
         let edge_m = |side: f32| side * (half_m + if side == kerb { parking_m } else { 0.0 });
         let mut lamp_in_m = LAMP_SPACING_M / 4.0;
         for piece in pieces {
-            // A little more than its width closes the cracks between lanes.
+            // A little extra width closes the cracks between lanes.
             self.pave(
                 ASPHALT,
                 lane,
@@ -273,7 +273,7 @@ impl Paver<'_> {
         }
     }
 
-    /// Takes and gives the length of kerb until the next lamp.
+    /// `next_m` and the result are the length of kerb until the next lamp.
     fn lamps(&mut self, run: &Piece, left_m: f32, mut next_m: f32) -> f32 {
         let [from, to] = run.edge(left_m + 0.25_f32.copysign(left_m), 0.0);
         while next_m < run.length_m() {
@@ -287,7 +287,7 @@ impl Paver<'_> {
         next_m - run.length_m()
     }
 
-    /// Paves the convex hull of a junction's connectors, between which the ground would show in slivers.
+    /// Paves the convex hull of a junction's connectors. Otherwise slivers of ground would show between them.
     fn fill_junction(&mut self, mut corners: Vec<Vec3>) {
         let [low, high] = corners
             .iter()
@@ -310,7 +310,7 @@ impl Paver<'_> {
             hull.pop();
             corners.reverse();
         }
-        // On a slope, it must stay under every connector.
+        // On a slope, the fill must stay below every connector.
         hull.iter_mut().for_each(|it| it.z = low.z - 0.018 - ROAD_DEPTH_M);
         if hull.len() > 2 {
             self.canvas.face(ASPHALT, &hull);

@@ -3,41 +3,61 @@
 use std::collections::BTreeMap;
 
 use glam::{DVec2, DVec3};
-use throng::City;
 use throng::city::{CELL_M, CellId};
+use throng::{City, World};
 
 use super::survey::lanes_of;
 use super::{Scenery, SignalHead};
 
 const MAX_RADIUS_M: f64 = 4000.0;
 
-/// One thing for a renderer to do.
+/// A change for a renderer to apply.
 #[derive(Clone, Debug, PartialEq)]
 pub enum CellChange {
-    /// Show this.
+    /// Show this scenery for the cell.
     Add(CellId, Box<Scenery>),
-    /// Drop what was added for this cell.
+    /// Remove the scenery that was added for the cell.
     Remove(CellId),
 }
 
 #[derive(Debug)]
 struct Shown {
-    /// A streamed city's cell may come or go.
+    /// Changes when the cell is streamed in or out.
     has_lanes: bool,
     signals: Vec<SignalHead>,
 }
 
-/// The cells that a renderer has round its camera. Start a new one for another city.
+/// Tracks the cells that a renderer has around its camera. Use a new value for each city.
 #[derive(Debug, Default)]
 pub struct Surroundings {
     cells: BTreeMap<CellId, Shown>,
-    /// The city's count when every cell was last found to be up to date.
+    /// The city's fragment count when every cell was last found to be up to date.
     fragments: usize,
 }
 
 impl Surroundings {
-    /// The next change that brings the scenery within `radius_m` (up to 4 km) of a point in Throng's axes, nearest
-    /// first. Building a cell takes milliseconds, so take one a frame unless the screen is covered.
+    /// Returns the changes to apply in this frame, to keep scenery within `radius_m` (up to 4 km) of `eye`, which is in
+    /// Throng's axes. Building a cell takes milliseconds, so it adds at most one, the nearest. During an instant fill,
+    /// when the screen is covered, it adds them all. Changes that are not taken from the iterator wait for the next call.
+    pub fn changes(
+        &mut self,
+        world: &World,
+        eye: [f64; 3],
+        radius_m: f64,
+    ) -> impl Iterator<Item = CellChange> {
+        let (is_filling, mut has_added) = (world.frame().stats().filling, false);
+        std::iter::from_fn(move || {
+            if has_added && !is_filling {
+                return None;
+            }
+            let change = self.next_change(world.city(), world.config().buildings, eye, radius_m)?;
+            has_added |= matches!(change, CellChange::Add(..));
+            Some(change)
+        })
+    }
+
+    /// Returns the next single change, with no limit per frame: removals first, and then the nearest missing cell. A
+    /// renderer should use [`changes`](Self::changes).
     pub fn next_change(
         &mut self,
         city: &City,

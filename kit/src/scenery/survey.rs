@@ -1,11 +1,12 @@
-//! What lies in and round a cell, in metres from its middle, and what covers a point there.
+//! The lanes and buildings in and around a cell, in metres from its centre, with queries for what covers a point.
 
 use glam::{DVec2, DVec3, IVec2, Vec2, Vec3, Vec3Swizzles};
 use throng::city::{Building, CELL_M, CellId, Lane, LaneFlags, LaneKind};
 use throng::{City, KindSet};
 
 pub(super) const HALF_CELL_M: f32 = CELL_M as f32 / 2.0;
-/// Lanes and walls count this far from the middle on each axis, as a cell's lanes may reach out of it.
+/// Lanes and walls are collected up to this far from the centre on each axis, because a cell's lanes may extend beyond
+/// it.
 const REACH_M: f32 = HALF_CELL_M + 96.0;
 const SQUARE_M: f32 = 8.0;
 const SQUARES: i32 = (2.0 * REACH_M / SQUARE_M) as i32;
@@ -61,7 +62,7 @@ pub(super) struct Segment {
 }
 
 impl Segment {
-    /// Its point that is nearest on the map.
+    /// Returns the segment's nearest point, ignoring height.
     pub fn nearest(&self, point: Vec2) -> Vec3 {
         let ([from, to], way) = (self.ends, (self.ends[1] - self.ends[0]).xy());
         from.lerp(
@@ -74,7 +75,7 @@ impl Segment {
         (self.ends[1] - self.ends[0]).xy().normalize_or_zero()
     }
 
-    /// The squares of a grid that it comes within `margin_m` of, or nearly.
+    /// Returns the grid squares that touch the segment's bounding box, grown by `margin_m`.
     pub fn squares(
         &self,
         square_m: f32,
@@ -100,7 +101,7 @@ pub(super) struct Survey<'c> {
     pub origin: DVec3,
     pub has_buildings: bool,
     pub segments: Vec<Segment>,
-    /// Those whose walls come within reach.
+    /// The buildings whose walls are within reach.
     pub buildings: Vec<&'c Building>,
     /// The segments that touch each square.
     squares: Vec<Vec<u32>>,
@@ -153,7 +154,7 @@ impl<'c> Survey<'c> {
         self.segments.extend(is_near.then_some(segment));
     }
 
-    /// 1 if the kerb is on the left, and otherwise -1.
+    /// Returns 1 if the kerb is on the left, and otherwise -1.
     pub fn kerb_side(&self) -> f32 {
         if self.city.keeps_left() { 1.0 } else { -1.0 }
     }

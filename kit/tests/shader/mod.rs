@@ -3,7 +3,7 @@
 use glam::{Quat, Vec3, Vec4};
 use throng_kit::{Mesh, Row, TABLE_WIDTH};
 
-/// Where each vertex of a mesh is drawn, or none for one that is hidden or is a shadow's.
+/// Returns where each vertex of a mesh is drawn, or `None` for a vertex that is hidden or belongs to a shadow.
 pub fn posed(table: &[[f32; 4]], mesh: &Mesh, row: &Row) -> Vec<Option<Vec3>> {
     let [look, speed, size, rest] = row.state.map(|it| it as usize);
     let (phase, clip, look) = (look >> 16, 19 * (speed >> 16), look & 65_535);
