@@ -1,4 +1,4 @@
-## A small game. After `--` come `--host` or `--join`, `--port=N` and `--map=FILE`.
+## A small game. Its options follow `--`: `--host` or `--join`, `--port=N` and `--map=FILE`.
 extends Node3D
 
 const Player := preload("res://player.gd")
@@ -13,7 +13,7 @@ const KEYS: Dictionary = {
 	"shove": [KEY_F],
 	"later": [KEY_T],
 }
-const HELP: String = "W A S D move, Shift run, E car, Space fire, F shove, T an hour on"
+const HELP: String = "W A S D move, Shift run, E car, Space fire, F shove, T skip an hour"
 const ADDRESS: String = "127.0.0.1"
 const POLICE_CARS: int = 3
 const WANTED_SECONDS: float = 45.0
@@ -71,11 +71,11 @@ func _process(delta: float) -> void:
 		_show_player.rpc(player.figure.global_transform, player.speed_mps, player.car != 0)
 
 
-func _option(prefix: String, usual: String) -> String:
+func _option(prefix: String, fallback: String) -> String:
 	for argument: String in OS.get_cmdline_user_args():
 		if argument.begins_with(prefix):
 			return argument.trim_prefix(prefix)
-	return usual
+	return fallback
 
 
 func _open_connection(node: Throng) -> void:
@@ -101,7 +101,8 @@ func _forget(peer: int) -> void:
 		_others.erase(peer)
 
 
-## They chase the offender's car, or on foot the server's own player, or else go to the place.
+## The police chase the offender's car, or the server's player on foot. Otherwise they go to
+## `place`.
 @rpc("any_peer", "call_local", "reliable")
 func _call_police(car: int, place: Vector3) -> void:
 	var peer: int = multiplayer.get_remote_sender_id()

@@ -1,4 +1,4 @@
-## A person's actor. The kit draws it, so it is only a body for the physics.
+## A person's actor. The kit draws the person, so this is only a physics body.
 extends RigidBody3D
 
 const FLIGHT_SECONDS: float = 1.5
@@ -8,7 +8,7 @@ var _seconds_left: float = 0.0
 @onready var _throng: Throng = get_parent()
 
 
-## Hands the person to the physics for a moment.
+## Lets the physics move the person for a moment.
 func shove(velocity: Vector3) -> void:
 	if _throng.take_over(self):
 		_seconds_left = FLIGHT_SECONDS

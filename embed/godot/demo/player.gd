@@ -1,7 +1,7 @@
 ## The player, on foot or in a car that was taken from the city.
 extends Node3D
 
-## The police would want to know of this.
+## Emitted when the player commits a crime.
 signal offended
 
 const WALK_MPS: float = 1.9

@@ -7,16 +7,16 @@ use crate::convert::body_of;
 
 const GROUP: &str = "throng_bodies";
 
-/// Something of the game's that people walk round and vehicles brake for: a barrier, or a car that is no
-/// member. One that moves can frighten and hit them. It counts while it is visible.
+/// An obstacle that pedestrians walk around and vehicles brake for, such as a barrier or a car that is not a member. A
+/// moving body can frighten and hit members. A hidden node is ignored.
 #[derive(GodotClass)]
 #[class(init, base = Node3D)]
 pub struct ThrongBody {
-    /// Its size along z.
+    /// The size along z, in metres.
     #[export(range = (0.1, 50.0, or_greater))]
     #[init(val = 4.4)]
     length_m: f32,
-    /// Its size along x.
+    /// The size along x, in metres.
     #[export(range = (0.1, 50.0, or_greater))]
     #[init(val = 1.8)]
     width_m: f32,
@@ -32,8 +32,8 @@ impl INode3D for ThrongBody {
     }
 }
 
-/// The bodies in a tree. A move that is faster than any vehicle is a jump, and gives no velocity.
-pub fn bodies(tree: &Gd<SceneTree>, dt_seconds: f64) -> Vec<Body> {
+/// Returns the visible body nodes and their bodies. A move faster than any vehicle is a teleport, and has no velocity.
+pub fn bodies(tree: &Gd<SceneTree>, dt_seconds: f64) -> (Vec<InstanceId>, Vec<Body>) {
     const MAX_MPS: f32 = 100.0;
     let nodes = tree.get_nodes_in_group(GROUP);
     let nodes = nodes
@@ -52,5 +52,5 @@ pub fn bodies(tree: &Gd<SceneTree>, dt_seconds: f64) -> Vec<Body> {
             [node.length_m, node.width_m],
         )
     };
-    nodes.map(body).collect()
+    nodes.map(|node| (node.instance_id(), body(node))).unzip()
 }

@@ -1,55 +1,63 @@
-//! Actors as instanced scenes. All here may run scripts, which may free any node.
+//! Actors as instanced scenes. Any function here may run scripts, which may free any node.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use godot::prelude::*;
-use throng::{Actor, Command, EventKind, PerKind, StubId};
+use throng::{Actor, Command, Components, EventKind, PerKind, StubId};
 
-use crate::convert::transform_of;
+use crate::convert::{flag_names, transform_of};
 use crate::running::Happening;
 
 pub const ID_META: &str = "throng_id";
+const COMPONENTS_META: &str = "throng_components";
 
 /// The scenes of each kind, by archetype.
-pub type Wardrobe = PerKind<Array<Option<Gd<PackedScene>>>>;
+pub type ActorScenes = PerKind<Array<Option<Gd<PackedScene>>>>;
 
-/// The actors go by numbers of their own, as Godot's ids would make a run unrepeatable.
+/// The actor nodes. They have their own numbers, because Godot's instance ids would make a run non-deterministic.
 #[derive(Default)]
-pub struct Cast {
+pub struct Actors {
     pub answers: VecDeque<Command>,
     nodes: HashMap<u64, Gd<Node3D>>,
     last_number: u64,
-    /// The member that each actor plays.
+    /// The member that each actor represents.
     members: HashMap<u64, StubId>,
-    /// The actors that the engine moves, each with where it was a step ago.
+    /// The actors that the engine moves, each with its position in the previous step.
     taken: BTreeMap<u64, Vector3>,
-    /// The members whose actors have gone while the engine moved them.
+    /// The members whose actors were removed while the engine moved them.
     pub dropped: Vec<StubId>,
 }
 
-impl Cast {
-    pub fn act(&mut self, events: &[Happening], stage: &mut Gd<Node>, wardrobe: &Wardrobe) {
+impl Actors {
+    pub fn act(&mut self, events: &[Happening], parent: &mut Gd<Node>, scenes: &ActorScenes) {
         for (index, event) in events.iter().enumerate() {
             match event.kind {
-                EventKind::BuildActor { token, kind, archetype, look, tier, .. } => {
+                EventKind::BuildActor {
+                    token, kind, archetype, look, tier, components, ..
+                } => {
                     let actor = match events.get(index + 1).map(|next| next.kind) {
                         Some(EventKind::OfferActor { actor, .. }) => actor,
-                        _ => self.build(self.last_number + 1, &wardrobe[kind], archetype, stage),
+                        _ => self.build(self.last_number + 1, &scenes[kind], archetype, parent),
                     };
-                    self.cast_as(actor, event.id);
-                    self.tell(actor, "_throng_dress", vslice![look, tier.name()]);
+                    self.assign(actor, event.id);
+                    self.set_components(actor, components);
+                    self.call_script(actor, "_throng_dress", vslice![look, tier.name()]);
                     self.answers.push_back(match self.node(actor) {
                         Some(_) => Command::ActorBuilt { token, actor },
                         None => Command::ActorFailed { token },
                     });
                 }
-                EventKind::RestoreActor { actor, kind, archetype, look, tier, .. } => {
-                    self.build(actor, &wardrobe[kind], archetype, stage);
-                    self.cast_as(actor, event.id);
-                    self.tell(actor, "_throng_dress", vslice![look, tier.name()]);
+                EventKind::RestoreActor {
+                    actor, kind, archetype, look, tier, components, ..
+                } => {
+                    self.build(actor, &scenes[kind], archetype, parent);
+                    self.assign(actor, event.id);
+                    self.set_components(actor, components);
+                    self.call_script(actor, "_throng_dress", vslice![look, tier.name()]);
                 }
-                EventKind::ChangeActorTier { actor, tier, .. } => {
-                    self.tell(actor, "_throng_change_tier", vslice![tier.name()]);
+                EventKind::ChangeActorTier { actor, tier, components, .. } => {
+                    self.set_components(actor, components);
+                    self.call_script(actor, "_throng_change_tier", vslice![tier.name()]);
                 }
                 EventKind::AttachActor { actor, .. } => self.show(actor, true),
                 EventKind::PoolActor { actor, .. } => {
@@ -66,13 +74,13 @@ impl Cast {
         for shown in actors {
             let Some(mut node) = self.node(shown.actor) else { continue };
             if !self.taken.contains_key(&shown.actor) {
-                // The scale is along the actor's own axes, so it is applied before the turn.
+                // The scale is along the actor's own axes, so it is applied before the rotation.
                 let transform =
                     transform_of(shown.position, shown.heading).scaled_local(node.get_scale());
                 node.set_transform(transform);
             }
             let motion = vslice![shown.alpha, shown.speed_mps, shown.activity as u8];
-            self.tell(shown.actor, "_throng_move", motion);
+            self.call_script(shown.actor, "_throng_move", motion);
         }
     }
 
@@ -92,7 +100,7 @@ impl Cast {
         }
     }
 
-    /// The member, the transform and the velocity of each actor that the engine moves.
+    /// Returns the member, the transform and the velocity of each actor that the engine moves.
     pub fn reports(&mut self, dt_seconds: f64) -> Vec<(StubId, Transform3D, Vector3)> {
         let mut reports = Vec::new();
         for (actor, before) in self.taken.clone() {
@@ -100,7 +108,7 @@ impl Cast {
                 self.dismiss(actor);
                 continue;
             };
-            // Physics moves a body only in some frames, so its own velocity is the steadier.
+            // Physics moves a body only in some frames, so the body's own velocity is steadier than a measured one.
             let own = ["linear_velocity", "velocity"]
                 .into_iter()
                 .find_map(|name| node.get(name).try_to().ok());
@@ -115,10 +123,16 @@ impl Cast {
         reports
     }
 
-    fn cast_as(&mut self, actor: u64, id: StubId) {
+    fn assign(&mut self, actor: u64, id: StubId) {
         if let Some(mut node) = self.node(actor) {
             self.members.insert(actor, id);
             node.set_meta(ID_META, &(id.0 as i64).to_variant());
+        }
+    }
+
+    fn set_components(&self, actor: u64, components: Components) {
+        if let Some(mut node) = self.node(actor) {
+            node.set_meta(COMPONENTS_META, &flag_names(components, Components::host).to_variant());
         }
     }
 
@@ -136,13 +150,13 @@ impl Cast {
         self.nodes.get(&actor).filter(|node| node.is_instance_valid()).cloned()
     }
 
-    /// Gives the number back. It has no node if there is no scene whose root is a `Node3D`.
+    /// Returns `number`. The actor gets no node unless there is a scene whose root is a `Node3D`.
     fn build(
         &mut self,
         number: u64,
         scenes: &Array<Option<Gd<PackedScene>>>,
         archetype: u16,
-        stage: &mut Gd<Node>,
+        parent: &mut Gd<Node>,
     ) -> u64 {
         self.dispose(number);
         self.last_number = self.last_number.max(number);
@@ -152,7 +166,7 @@ impl Cast {
                 node.set_as_top_level(true);
                 self.nodes.insert(number, node.clone());
                 self.show(number, false);
-                stage.add_child(&node);
+                parent.add_child(&node);
             }
             Some(Err(other)) => other.free(),
             None => {}
@@ -160,7 +174,7 @@ impl Cast {
         number
     }
 
-    /// One that is hidden is not processed, and so is out of the physics too.
+    /// A hidden actor is not processed, which also takes it out of the physics.
     fn show(&self, actor: u64, is_shown: bool) {
         use godot::classes::node::ProcessMode;
         if let Some(mut node) = self.node(actor) {
@@ -180,7 +194,7 @@ impl Cast {
         self.dismiss(actor);
     }
 
-    fn tell(&self, actor: u64, method: &str, arguments: &[Variant]) {
+    fn call_script(&self, actor: u64, method: &str, arguments: &[Variant]) {
         if let Some(mut node) = self.node(actor).filter(|node| node.has_method(method)) {
             node.call(method, arguments);
         }

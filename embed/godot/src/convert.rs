@@ -1,7 +1,9 @@
-//! Between Godot's values and Throng's. A script names a variant by its snake-case name.
+//! Conversions between Godot's values and Throng's. A script refers to an enum variant by its snake-case name.
 
 use std::fmt::Debug;
+use std::str::FromStr;
 
+use bitflags::Flags;
 use godot::prelude::*;
 use throng::{Activity, Axes, Kind};
 
@@ -15,6 +17,13 @@ pub fn from_godot(point: Vector3) -> [f64; 3] {
     Axes::GODOT.point_from_host(point.to_array().map(f64::from))
 }
 
+/// Returns a box's lowest and highest corners in Throng's axes.
+pub fn corners_of(bounds: Aabb) -> [[f64; 3]; 2] {
+    let ([west, north, low], [east, south, high]) =
+        (from_godot(bounds.abs().position), from_godot(bounds.abs().end()));
+    [[west, south, low], [east, north, high]]
+}
+
 pub fn transform_of(position: [f64; 3], heading: f32) -> Transform3D {
     Transform3D::new(
         Basis::from_axis_angle(Vector3::UP, Axes::GODOT.heading_to_host(heading)),
@@ -22,7 +31,7 @@ pub fn transform_of(position: [f64; 3], heading: f32) -> Transform3D {
     )
 }
 
-/// The turn about y at which a basis looks, however it is tilted or scaled.
+/// Returns the rotation about y of a basis, whatever its tilt and scale.
 pub fn yaw_of(basis: Basis) -> f32 {
     basis.col_c().x.atan2(basis.col_c().z)
 }
@@ -51,11 +60,11 @@ pub fn kind_of(number: i64) -> Outcome<Kind> {
     Ok(*kind.ok_or("kind must be Throng.PERSON or Throng.VEHICLE")?)
 }
 
-pub fn whole<T: TryFrom<i64>>(what: &str, number: i64) -> Outcome<T> {
+pub fn integer<T: TryFrom<i64>>(what: &str, number: i64) -> Outcome<T> {
     Ok(T::try_from(number).map_err(|_| format!("{what} is out of range: {number}"))?)
 }
 
-/// `OutOfRange` is "out_of_range".
+/// Turns `OutOfRange` into "out_of_range".
 pub fn name_of(variant: impl Debug) -> String {
     let mut name = String::new();
     for letter in format!("{variant:?}").chars().take_while(char::is_ascii_alphanumeric) {
@@ -84,6 +93,34 @@ pub fn lookup<T>(
     Err(format!("{what} must be one of {}, not \"{wanted}\"", names.join(", ")).into())
 }
 
+/// Returns N for the name "host_N", which stands for a value that the game defines.
+pub fn host_number<T: FromStr>(name: &GString) -> Option<T> {
+    name.to_string().strip_prefix("host_")?.parse().ok()
+}
+
+/// Parses a set of flags. `host` gives the flag that "host_N" stands for, in a type that has such flags.
+pub fn flags_of<T: Flags>(
+    what: &str,
+    names: &PackedStringArray,
+    host: fn(u32) -> Option<T>,
+) -> Outcome<T> {
+    names.as_slice().iter().try_fold(T::empty(), |all, name| {
+        let own = host_number(name).and_then(host);
+        Ok(all.union(own.map_or_else(|| lookup(what, name, T::all().iter_names()), Ok)?))
+    })
+}
+
+/// The inverse of [`flags_of`].
+pub fn flag_names<T: Flags + Copy>(flags: T, host: fn(u32) -> Option<T>) -> PackedStringArray {
+    let own =
+        (0..).map_while(|number| Some((number, host(number)?))).filter(|it| flags.contains(it.1));
+    let names = flags
+        .iter_names()
+        .map(|it| it.0.to_lowercase())
+        .chain(own.map(|it| format!("host_{}", it.0)));
+    names.map(|it| it.as_str().into()).collect()
+}
+
 pub fn activity_named(name: &GString) -> Outcome<Activity> {
     lookup(
         "activity",
@@ -92,7 +129,7 @@ pub fn activity_named(name: &GString) -> Outcome<Activity> {
     )
 }
 
-/// A dictionary of settings that may be left out.
+/// A dictionary of optional settings.
 pub struct Options(VarDictionary);
 
 impl Options {
@@ -110,7 +147,7 @@ impl Options {
             .transpose()?)
     }
 
-    /// Leaves `place` as it is if the option is not given.
+    /// Leaves `place` unchanged if the option is absent.
     pub fn read<T: FromGodot>(&self, key: &str, place: &mut T) -> Outcome {
         self.get(key)?.into_iter().for_each(|value| *place = value);
         Ok(())

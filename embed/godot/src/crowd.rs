@@ -1,4 +1,4 @@
-//! Fills a MultiMesh with everybody of one kind who has no actor.
+//! Fills a MultiMesh with every member of one kind that has no actor.
 
 use godot::classes::{Mesh, MultiMesh, MultiMeshInstance3D, multi_mesh};
 use godot::prelude::*;
@@ -6,13 +6,13 @@ use throng::{Axes, Frame, Kind};
 
 /// Three rows of a transform, a colour, and custom data.
 const FLOATS: usize = 20;
-/// The Compatibility renderer rounds custom data to half floats, which hold few looks. So a transform carries
-/// the look too, times this, as a lean that is far too small to see. `look.gdshaderinc` reads it.
+/// The Compatibility renderer rounds custom data to half floats, which cannot hold every look. So the transform also
+/// carries the look, multiplied by this, as a shear that is far too small to see. `look.gdshaderinc` reads it.
 const LEAN_PER_LOOK: f32 = 1.0 / (1_u64 << 36) as f32;
 
 pub struct Crowd {
     pub instances: Gd<MultiMesh>,
-    /// Whether a script has asked for it. Without that or a mesh, it is not filled.
+    /// Whether a script has asked for the MultiMesh. If not, and there is no mesh, it is not filled.
     pub is_read: bool,
     buffer: PackedFloat32Array,
 }
@@ -28,12 +28,12 @@ impl Default for Crowd {
 }
 
 impl Crowd {
-    /// The node that draws it.
+    /// Makes the node that draws the MultiMesh.
     pub fn node(&self) -> Gd<MultiMeshInstance3D> {
         let mut node = MultiMeshInstance3D::new_alloc();
         node.set_multimesh(&self.instances);
         node.set_as_top_level(true);
-        // A row is somebody else from one frame to the next.
+        // A row may belong to a different member in each frame.
         node.set_physics_interpolation_mode(godot::classes::node::PhysicsInterpolationMode::OFF);
         node
     }
@@ -44,10 +44,10 @@ impl Crowd {
         }
         let (dots, stubs) = (frame.dots(kind), frame.stubs(kind));
         let parked = if kind == Kind::Vehicle { frame.parked_cars() } else { &[] };
-        let most = dots.len() + stubs.len() + parked.len();
-        // Growing makes Godot allocate on the GPU, so it is done seldom.
-        if most * FLOATS > self.buffer.len() {
-            self.buffer.resize((most + most / 4) * FLOATS);
+        let count_limit = dots.len() + stubs.len() + parked.len();
+        // Growing makes Godot allocate on the GPU, so leave spare room.
+        if count_limit * FLOATS > self.buffer.len() {
+            self.buffer.resize((count_limit + count_limit / 4) * FLOATS);
             self.instances.set_instance_count((self.buffer.len() / FLOATS) as i32);
         }
         let members = dots.iter().chain(stubs.iter()).filter(|it| it.alpha > 0.0).map(|it| {

@@ -1,4 +1,4 @@
-//! Opens scenes and cities through Godot, as an exported game has them in its pack.
+//! Opens scenes and cities through Godot, because an exported game has them in its pack.
 
 use std::path::Path;
 

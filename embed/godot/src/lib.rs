@@ -1,5 +1,5 @@
-//! A Godot 4 extension that keeps a city alive round its cameras. It adds the node `Throng`, the nodes that
-//! feed it and draw it, and those that a level is made of.
+//! A Godot 4 extension that keeps a city populated around its cameras. It adds the `Throng` node, the nodes that give
+//! it input and draw it, and the nodes that a level is made of.
 
 mod body;
 mod cast;
@@ -13,7 +13,7 @@ mod observer;
 mod running;
 mod streets;
 
-#[allow(unsafe_code, missing_docs, reason = "it is the entry that Godot calls")]
+#[allow(unsafe_code, missing_docs, reason = "this is the entry point that Godot calls")]
 mod entry {
     use godot::prelude::{ExtensionLibrary, gdextension};
 

@@ -7,8 +7,8 @@ use throng::{Axes, Locomotion, Observer};
 use crate::convert::from_godot;
 
 const GROUP: &str = "throng_observers";
-/// A move that is faster than this is a teleport.
-const FASTEST_MPS: f32 = 1000.0;
+/// A move faster than this is a teleport.
+const MAX_MPS: f32 = 1000.0;
 
 #[derive(GodotConvert, Var, Export, Clone, Copy, Default)]
 #[godot(via = i64)]
@@ -19,40 +19,41 @@ pub enum Travel {
     Flying,
 }
 
-/// Keeps the city alive round it. Make it the child of a [Camera3D], whose angles of view it then has.
+/// An observer: Throng keeps the city populated around this node. As the child of a [Camera3D], it uses that camera's
+/// field of view.
 #[derive(GodotClass)]
 #[class(init, base = Node3D)]
 pub struct ThrongObserver {
-    /// Round whom the population is kept, if that is not the camera itself.
+    /// The node that the population is centred on, if that is not the camera.
     #[export]
     player: Option<Gd<Node3D>>,
-    /// How far it sees, in metres.
+    /// The view distance, in metres.
     #[export]
     #[init(val = 400.0)]
     view_m: f32,
-    /// Its full horizontal angle of view, unless its parent is a perspective camera.
+    /// The full horizontal field of view, in degrees. It is ignored if the parent is a perspective camera.
     #[export(range = (1.0, 360.0))]
     #[init(val = 90.0)]
     fov_deg: f32,
-    /// The length and width of the player, whom others avoid. Zeros for a free camera.
+    /// The length and width of the player, which members avoid. Use zeros for a free camera.
     #[export]
     #[init(val = Vector2::splat(0.6))]
     body_m: Vector2,
-    /// How it gets about, which sets the ranges.
+    /// How the observer travels, which sets the ranges.
     #[export]
     locomotion: Travel,
-    /// Its height above the ground when flying.
+    /// The height above the ground when flying, in metres.
     #[export]
     altitude_m: f32,
-    /// Whether [member velocity] is taken from how it moves. Otherwise a script sets that.
+    /// Whether [member velocity] is measured from the movement. If not, a script must set it.
     #[export]
     #[init(val = true)]
     measures_velocity: bool,
-    /// The player's, in metres a second.
+    /// The player's velocity, in metres per second.
     #[var]
     velocity: Vector3,
-    /// Set it when the camera cuts. The next step clears it. Joining, and a measured move at over
-    /// 1,000 m/s, count as cuts anyway.
+    /// Set this when the camera cuts. The next step clears it. A new observer, and a measured move at over 1,000 m/s,
+    /// always count as cuts.
     #[var]
     cut: bool,
     base: Base<Node3D>,
@@ -78,7 +79,7 @@ impl ThrongObserver {
                 last.map_or(Vector3::ZERO, |it| position - crate::convert::to_godot(it.position));
             self.velocity =
                 if dt_seconds > 0.0 { moved / dt_seconds as f32 } else { Vector3::ZERO };
-            self.cut |= self.velocity.length() > FASTEST_MPS;
+            self.cut |= self.velocity.length() > MAX_MPS;
             self.velocity = if self.cut { Vector3::ZERO } else { self.velocity };
         }
         observer.position = from_godot(position);
@@ -108,22 +109,23 @@ impl ThrongObserver {
     }
 }
 
-/// The observers in the tree, numbered as they join, as Godot's ids would make a run unrepeatable.
+/// The observers in the tree. They are numbered as they join, because Godot's instance ids would make a run
+/// non-deterministic.
 #[derive(Default)]
-pub struct Audience {
-    pub observers: Vec<Observer>,
+pub struct Observers {
+    pub list: Vec<Observer>,
     nodes: Vec<InstanceId>,
     joined: u64,
 }
 
-impl Audience {
+impl Observers {
     pub fn id_of(&self, node: InstanceId) -> Option<u64> {
-        Some(self.observers[self.nodes.iter().position(|&it| it == node)?].id)
+        Some(self.list[self.nodes.iter().position(|&it| it == node)?].id)
     }
 
-    pub fn look(&mut self, tree: &Gd<SceneTree>, dt_seconds: f64) {
+    pub fn update(&mut self, tree: &Gd<SceneTree>, dt_seconds: f64) {
         let nodes = std::mem::take(&mut self.nodes);
-        let before: Vec<_> = nodes.into_iter().zip(self.observers.drain(..)).collect();
+        let before: Vec<_> = nodes.into_iter().zip(self.list.drain(..)).collect();
         let is_under_way = self.joined > 0;
         let members = tree.get_nodes_in_group(GROUP);
         let members = members.iter_shared().filter_map(|it| it.try_cast::<ThrongObserver>().ok());
@@ -137,6 +139,6 @@ impl Audience {
             now.push((node.instance_id(), observer));
         }
         now.sort_unstable_by_key(|(_, observer)| observer.id);
-        (self.nodes, self.observers) = now.into_iter().unzip();
+        (self.nodes, self.list) = now.into_iter().unzip();
     }
 }

@@ -1,4 +1,4 @@
-//! A plain mesh of the lanes, to stand in until a game has streets of its own.
+//! A plain mesh of the lanes: a placeholder until a game has its own streets.
 
 use godot::classes::{ArrayMesh, SurfaceTool, mesh};
 use godot::prelude::*;

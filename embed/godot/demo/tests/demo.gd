@@ -1,4 +1,4 @@
-## Plays the demo's town by its keys.
+## Plays the demo's town with simulated key presses.
 extends "res://tests/suite.gd"
 
 var game: Game

@@ -1,4 +1,4 @@
-## Saves the frames of the README's animation. After `--` comes a folder for them.
+## Saves the frames of the README's animation, in the folder that is given after `--`.
 extends "res://tests/suite.gd"
 
 const FRAMES: int = 96

@@ -1,4 +1,4 @@
-## Plays the level that is made of nodes, and then spoils it in several ways.
+## Plays the level that is made of nodes, and then breaks it in several ways.
 extends "res://tests/suite.gd"
 
 var seen: Dictionary = {}

@@ -1,5 +1,5 @@
-## In a window, checks the pixels of a host's own meshes: an instance has its colour, and a shader
-## gets its whole look.
+## Needs a window. Checks the pixels of a host's own meshes: an instance has its colour, and a
+## shader gets the exact look.
 extends "res://tests/suite.gd"
 
 const LOOK: int = 54321

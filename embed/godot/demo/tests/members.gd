@@ -220,7 +220,7 @@ func _bad_arguments_are_named() -> void:
 	)
 	refused(throng, throng.set_faction(id, -1), "faction is out of range")
 	refused(throng, throng.call_responders(0, 1, "me"), "a target is")
-	refused(throng, throng.take_over(observer), "no actor")
+	refused(throng, throng.take_over(observer), "not an actor")
 	refused(throng, throng.add_client(2, {}), "server")
 	check(throng.get_state_hash() == before, "what is refused changes nothing")
 

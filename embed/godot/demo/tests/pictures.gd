@@ -1,5 +1,5 @@
-## Saves the demo by day and by night. After `--` come the start of the files' names, and perhaps a
-## scene of the demo.
+## Saves pictures of the demo by day and by night. The arguments after `--` are a prefix for the
+## file names and, optionally, a scene of the demo.
 extends "res://tests/suite.gd"
 
 
@@ -27,7 +27,7 @@ func run() -> void:
 		RenderingServer.render_loop_enabled = false
 
 
-## Behind the vehicle that has the most people and traffic round it, on the footway.
+## A view from the footway, behind the vehicle that has the most people and traffic around it.
 func _stand_in_the_crowd(game: Game) -> void:
 	var best: Array = [0, game.player.transform]
 	for vehicle: Dictionary in (

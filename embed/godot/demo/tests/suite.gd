@@ -1,4 +1,4 @@
-## What the tests share. Each test is run by `godot -s`, and exits with 1 if a check fails.
+## The base of the tests. Each test is run by `godot -s`, and exits with 1 if a check fails.
 extends SceneTree
 
 const Game := preload("res://game.gd")
@@ -28,7 +28,7 @@ func frames(count: int) -> void:
 		await process_frame
 
 
-## Waits for something to hold, and fails if it takes more than so many frames.
+## Waits for a condition, and fails if that takes more than `max_frames`.
 func until(what: String, max_frames: int, holds: Callable) -> void:
 	for frame: int in max_frames:
 		if holds.call():
@@ -52,7 +52,7 @@ func play(path: String) -> Game:
 	return game
 
 
-## The members near a point that have these values, nearest first.
+## Returns the members near a point that have these values, nearest first.
 func members(throng: Throng, point: Vector3, wanted: Dictionary) -> Array[Dictionary]:
 	var found: Array[Dictionary] = []
 	for id: int in throng.get_nearest_members(point, 4096):

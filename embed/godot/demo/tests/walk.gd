@@ -1,5 +1,5 @@
-## A host with meshes of its own takes the walk that every language repeats, and prints its hash:
-## once stepping on the main thread, and once in the background. The scene file comes after `--`.
+## A host with its own meshes takes the reference walk that every language repeats, and prints the
+## hash: once stepping on the main thread, and once in the background. The scene file follows `--`.
 extends "res://tests/suite.gd"
 
 ## The floats of one instance, and where its position is among them.

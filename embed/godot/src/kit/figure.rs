@@ -1,4 +1,4 @@
-//! The node that puts one figure of the game's own among the crowd.
+//! The node that adds one of the game's own figures to the crowd.
 
 use godot::prelude::*;
 use throng::Activity;
@@ -8,7 +8,7 @@ use crate::convert::{activity_named, named, yaw_of};
 
 const GROUP: &str = "throng_figures";
 
-/// Something that a [ThrongKit] draws though it is no member: the player, say. It faces -z, and stays upright.
+/// A figure that a [ThrongKit] draws although it is not a member, such as the player. It faces -z and stays upright.
 #[derive(GodotClass)]
 #[class(init, base = Node3D)]
 pub struct ThrongFigure {
@@ -16,14 +16,14 @@ pub struct ThrongFigure {
     #[export]
     #[init(val = "person".into())]
     shape: GString,
-    /// Picks its colours and its height.
+    /// Selects the figure's colours and height.
     #[export(range = (0.0, 65535.0))]
     look: u32,
     /// A person's pose, such as "walking", "sitting", "driving" or "cowering".
     #[export]
     #[init(val = "walking".into())]
     activity: GString,
-    /// Sets the length of its stride.
+    /// The speed in metres per second, which sets the stride length.
     #[export]
     speed_mps: f32,
     base: Base<Node3D>,

@@ -22,7 +22,7 @@ void vertex() {
 }
 
 void fragment() {
-	// Fading by leaving pixels out needs no sorting.
+	// A dithered fade needs no sorting.
 	if (shade.a <= fract(dot(floor(FRAGCOORD.xy), vec2(0.7548777, 0.5698403)))) {
 		discard;
 	}

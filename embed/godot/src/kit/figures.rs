@@ -1,5 +1,7 @@
-//! Draws the crowd with one call for each shape. The rows go to the GPU as one texture, and the
-//! multimeshes only count instances.
+//! Draws the crowd with one call for each shape. The rows are written straight into the bytes of one texture, and the
+//! MultiMeshes only supply instance counts.
+
+use std::ops::Range;
 
 use godot::classes::image::Format;
 use godot::classes::node::PhysicsInterpolationMode;
@@ -12,16 +14,27 @@ use throng_kit::{CROWD_GLSL, Crowd, Row, Shape, TABLE_WIDTH};
 
 use super::scenery::{Attributes, array_mesh};
 
-/// The texels in a line of the rows' texture. The shader knows it too.
+/// The width of the rows' texture, in texels. The shader has the same value.
 const WIDTH: usize = 1024;
 const LINE_BYTES: usize = 16 * WIDTH;
 const CITY_M: f32 = 70_000.0;
 
+/// The draw call of one shape.
+struct Batch {
+    instances: Gd<MultiMesh>,
+    material: Gd<ShaderMaterial>,
+    /// What Godot was last described, so that an unchanged value costs no call.
+    rows: Range<u32>,
+    capacity: usize,
+}
+
 pub struct Figures {
-    shapes: Vec<(Gd<MultiMesh>, Gd<ShaderMaterial>)>,
+    batches: Vec<Batch>,
+    /// The uniform's name, kept because Godot interns a name under a lock.
+    first_row: StringName,
     image: Gd<Image>,
     texture: Gd<ImageTexture>,
-    /// They take turns. The image shares the one that it was last given, and writing to that would copy it.
+    /// Used alternately. The image shares the buffer that it was last given, and a write to that one would copy it.
     buffers: [PackedByteArray; 2],
 }
 
@@ -45,6 +58,7 @@ impl Figures {
             material.set_shader(&shader);
             material.set_shader_parameter("throng_table", &table.to_variant());
             instances.set_transform_format(multi_mesh::TransformFormat::TRANSFORM_3D);
+            instances.set_visible_instance_count(0);
             instances.set_mesh(&array_mesh(&shape.mesh(), Attributes::Parts));
             instances
                 .set_custom_aabb(Aabb::new(Vector3::splat(-CITY_M), Vector3::splat(2.0 * CITY_M)));
@@ -53,10 +67,11 @@ impl Figures {
             node.set_material_override(&material);
             node.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
             parent.add_child(&node);
-            (instances, material)
+            Batch { instances, material, rows: 0..0, capacity: 0 }
         };
         Self {
-            shapes: Shape::ALL.iter().map(add).collect(),
+            batches: Shape::ALL.iter().map(add).collect(),
+            first_row: "first_row".into(),
             image: Image::new_gd(),
             texture,
             buffers: Default::default(),
@@ -64,7 +79,7 @@ impl Figures {
     }
 
     pub fn upload(&mut self, crowd: &Crowd, world: &World) {
-        // The whole texture is uploaded, so it is kept near to the size that is needed.
+        // The whole texture is uploaded, so keep it close to the size that is needed.
         let (needed, lines) = (
             (crowd.len() * size_of::<Row>()).div_ceil(LINE_BYTES).max(1),
             self.buffers[0].len() / LINE_BYTES,
@@ -89,16 +104,23 @@ impl Figures {
         } else {
             self.texture.update(&self.image);
         }
-        for ((instances, material), range) in self.shapes.iter_mut().zip(ranges) {
-            let count = range.len() as i32;
-            if count > instances.get_instance_count() {
-                instances.set_instance_count(count + count / 4 + 16);
+        for (Batch { instances, material, rows, capacity }, range) in
+            self.batches.iter_mut().zip(ranges)
+        {
+            if range.len() > *capacity {
+                *capacity = range.len() + range.len() / 4 + 16;
+                instances.set_instance_count(*capacity as i32);
             }
-            instances.set_visible_instance_count(count);
-            material.set_shader_parameter("first_row", &range.start.to_variant());
+            if range.len() != rows.len() {
+                instances.set_visible_instance_count(range.len() as i32);
+            }
+            if !range.is_empty() && (range.start != rows.start || Range::is_empty(rows)) {
+                material.set_shader_parameter(&self.first_row, &range.start.to_variant());
+            }
             if is_resized {
                 material.set_shader_parameter("rows", &self.texture.to_variant());
             }
+            *rows = range;
         }
     }
 }

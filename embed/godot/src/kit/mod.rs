@@ -18,29 +18,29 @@ use figures::Figures;
 pub use scenery::Materials;
 use sky::Sky;
 
-/// Draws the city of the [Throng] node that is its parent, in a low-poly look that needs no assets.
+/// Draws the city of its parent [Throng] node, in a low-poly style that needs no assets.
 #[derive(GodotClass)]
 #[class(init, base = Node3D)]
 pub struct ThrongKit {
-    /// Whether it draws the ground, the streets and the buildings.
+    /// Whether to draw the ground, the streets and the buildings.
     #[export]
     #[init(val = true)]
     draws_scenery: bool,
-    /// Whether the scenery that it builds from now on is solid to physics.
+    /// Whether scenery that is built from now on has collision shapes.
     #[export]
     has_collision: bool,
-    /// Whether it draws members that have actors. Turn it off if your actors have meshes of their own.
+    /// Whether to draw members that have actors. Turn this off if your actors have their own meshes.
     #[export]
     #[init(val = true)]
     draws_actors: bool,
-    /// Whether it adds a sun, a sky and fog that follow the hour.
+    /// Whether to add a sun, a sky and fog that follow the time of day.
     #[export]
     #[init(val = true)]
     draws_sky: bool,
-    /// How long the last frame's crowd took to gather and to hand to the renderer.
+    /// How long the last frame's crowd took to gather and to pass to the renderer, in microseconds.
     #[var(no_set)]
     hand_over_usec: f64,
-    /// The instances in that crowd.
+    /// The number of instances in the last frame's crowd.
     #[var(no_set)]
     instance_count: i64,
     parts: Option<(Figures, Materials)>,
@@ -70,27 +70,18 @@ impl ThrongKit {
             false => self.sky.take().into_iter().for_each(Sky::free),
         }
 
-        // While the streets fill the screen is covered, and all cells can be built at once.
-        let mut wanted = if world.frame().stats().filling { usize::MAX } else { 1 }
-            * usize::from(self.draws_scenery);
-        while wanted > 0
-            && let Some(change) = self.surroundings.next_change(
-                world.city(),
-                world.config().buildings,
-                observer.eye,
-                observer.view_m.into(),
-            )
-        {
-            match change {
-                CellChange::Remove(cell) => self.cells.remove(&cell).into_iter().for_each(free),
-                CellChange::Add(cell, scenery) => {
-                    let mut node = materials.node(&scenery);
-                    if self.has_collision {
-                        node.create_trimesh_collision();
+        if self.draws_scenery {
+            for change in self.surroundings.changes(world, observer.eye, observer.view_m.into()) {
+                match change {
+                    CellChange::Remove(cell) => self.cells.remove(&cell).into_iter().for_each(free),
+                    CellChange::Add(cell, scenery) => {
+                        let mut node = materials.node(&scenery);
+                        if self.has_collision {
+                            node.create_trimesh_collision();
+                        }
+                        this.add_child(&node);
+                        self.cells.insert(cell, node);
                     }
-                    this.add_child(&node);
-                    self.cells.insert(cell, node);
-                    wanted -= 1;
                 }
             }
         }
@@ -109,7 +100,7 @@ impl ThrongKit {
     }
 }
 
-/// A script may have freed it already.
+/// A script may have freed the node already.
 pub fn free<T: Inherits<Node>>(node: Gd<T>) {
     if node.is_instance_valid() {
         node.upcast().queue_free();

@@ -1,4 +1,4 @@
-//! The kit's meshes and materials as Godot's.
+//! Converts the kit's meshes and materials to Godot's.
 
 use godot::classes::base_material_3d::{
     BlendMode, Feature, Flags, ShadingMode, SpecularMode, TextureFilter, TextureParam, Transparency,
@@ -9,11 +9,11 @@ use godot::classes::{ArrayMesh, Image, ImageTexture, MeshInstance3D, StandardMat
 use godot::prelude::*;
 use throng_kit::{FACADE_SIZE, Mesh, Scenery};
 
-/// What a mesh's four bytes for each vertex are.
+/// The meaning of the four bytes that each vertex of a mesh has.
 #[derive(Clone, Copy)]
 pub enum Attributes {
     Colours,
-    /// They go in the two sets of texture coordinates, which no renderer converts.
+    /// Parts are passed in the two sets of texture coordinates, which no renderer converts.
     Parts,
 }
 
@@ -114,7 +114,7 @@ impl Materials {
         materials
     }
 
-    /// For the editor, whose sun is brighter than the kit's, and would bleach the colours.
+    /// For the editor, whose sun is brighter than the kit's and would wash out the colours.
     pub fn unlit() -> Self {
         let mut materials = Self::new();
         materials.solid.set_shading_mode(ShadingMode::UNSHADED);
@@ -128,7 +128,7 @@ impl Materials {
         );
     }
 
-    /// Its pools of light are its child.
+    /// Makes a cell's node. The pools of lamplight are its child.
     pub fn node(&self, scenery: &Scenery) -> Gd<MeshInstance3D> {
         let [mut solid, mut glow] = [(&scenery.solid, &self.solid), (&scenery.glow, &self.glow)]
             .map(|(mesh, material)| {

@@ -9,10 +9,10 @@ use godot::prelude::*;
 use throng_kit::Daylight;
 
 const SHADOWS_M: f32 = 110.0;
-/// The sky is rendered again when it changes, so it changes in steps.
+/// Each change makes Godot render the sky again, so smaller changes than this are skipped.
 const MIN_CHANGE: f32 = 0.002;
 
-/// The Compatibility renderer adds lights and blends in sRGB, where the same amounts look brighter.
+/// The Compatibility renderer adds lights and blends in sRGB, where the same values look brighter.
 pub fn blends_in_srgb() -> bool {
     RenderingServer::singleton().get_rendering_device().is_none()
 }

@@ -12,26 +12,27 @@ use throng_scene::Scene;
 use crate::Outcome;
 use review::{Part, parts_under, review};
 
-/// The editor's nodes are compared this often with those that were last built.
+/// How often the editor checks whether the level's nodes have changed.
 const POLL_SECONDS: f64 = 0.25;
 
-/// Makes a city of the [ThrongRoad], [ThrongLine], [ThrongArea], [ThrongBuilding], [ThrongDoor], [ThrongSpot] and [ThrongSignal]
-/// nodes under it. Give it to [member Throng.level]. In the editor it draws the lanes, and puts a warning on each node that has a mistake.
+/// Builds a city from the [ThrongRoad], [ThrongLine], [ThrongArea], [ThrongBuilding], [ThrongDoor], [ThrongSpot] and
+/// [ThrongSignal] nodes under it. Assign it to [member Throng.level]. In the editor it draws the lanes, and shows a
+/// warning on each node that has a mistake.
 #[derive(GodotClass)]
 #[class(tool, init, base = Node3D)]
 pub struct ThrongLevel {
-    /// Whether traffic keeps left.
+    /// Whether traffic drives on the left.
     #[export]
     keeps_left: bool,
-    /// The time of day at the start. This and the densities are not used if the [Throng] node has a scene file.
+    /// The time of day at the start. This and the densities are ignored if the [Throng] node has a scene file.
     #[export(range = (0.0, 24.0, 0.1))]
     #[init(val = 12.0)]
     hour: f32,
-    /// People on a footway at noon.
+    /// Pedestrians per kilometre of footway at noon.
     #[export(range = (0.0, 1000.0))]
     #[init(val = 100.0)]
     people_per_km: f32,
-    /// Vehicles on a lane at noon.
+    /// Vehicles per kilometre of lane at noon.
     #[export(range = (0.0, 200.0))]
     #[init(val = 18.0)]
     vehicles_per_km: f32,
@@ -39,7 +40,7 @@ pub struct ThrongLevel {
     #[export]
     #[init(val = true)]
     previews_scenery: bool,
-    /// What the last check was of, and its messages for each node.
+    /// The parts and settings at the last check.
     checked: (Vec<Part>, [bool; 2]),
     messages: Vec<(InstanceId, String)>,
     preview: Option<Gd<MeshInstance3D>>,
@@ -73,7 +74,7 @@ impl INode3D for ThrongLevel {
 
 #[godot_api]
 impl ThrongLevel {
-    /// Builds the level, draws it, and gives whether it has no mistakes. The editor does this after each change.
+    /// Builds and draws the level. Returns true if it has no mistakes. The editor calls this after each change.
     #[func]
     fn check(&mut self) -> bool {
         let (parts, mut this) = (self.parts(), self.base().clone().upcast::<Node>());
@@ -91,14 +92,14 @@ impl ThrongLevel {
         self.preview = review.built.map(|(_, city)| preview::preview(&city, self.previews_scenery));
         self.preview.iter().for_each(|it| this.add_child(it));
         for mut node in parts.iter().map(|it| it.node.clone().upcast()).chain([this]) {
-            // The editor may ask for them at once, while this is still borrowed.
+            // Deferred, because the editor may ask for the warnings at once, while `self` is still borrowed.
             node.call_deferred("update_configuration_warnings", &[]);
         }
         self.checked = (parts, self.settings());
         self.messages.is_empty()
     }
 
-    /// What the last check found wrong with a node of the level, or with the level itself.
+    /// Returns the mistakes that the last check found in a node of the level, or in the level itself.
     #[func]
     fn get_warnings(&self, node: Gd<Node>) -> PackedStringArray {
         self.messages
@@ -120,7 +121,7 @@ impl ThrongLevel {
 
     pub fn map(&self) -> Outcome<Map> {
         if !self.base().is_inside_tree() {
-            return Err("the level is not in the tree".into());
+            return Err("the level is not in the scene tree".into());
         }
         let parts = self.parts();
         let review = review(&parts, self.keeps_left);
@@ -151,6 +152,6 @@ fn warnings_of(node: Gd<Node>) -> PackedStringArray {
         .find_map(|it| it.try_cast::<ThrongLevel>().ok())
     {
         Some(level) => level.bind().get_warnings(node),
-        None => ["It counts only under a ThrongLevel.".into()].into(),
+        None => ["This node has no effect unless it is under a ThrongLevel.".into()].into(),
     }
 }

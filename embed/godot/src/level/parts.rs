@@ -17,16 +17,16 @@ use crate::convert::{from_godot, heading_of};
 const SEAT_SPACING_M: f32 = 0.7;
 const STOP_CAPACITY: u16 = 8;
 
-/// Declares an enum for the inspector, with what each variant stands for.
+/// Declares an enum for Godot's inspector, with the value that each variant stands for.
 macro_rules! choices {
-    ($name:ident: $value:ty { $first:ident => $usual:expr, $($variant:ident => $meaning:expr,)* }) => {
+    ($name:ident: $value:ty { $first:ident => $default:expr, $($variant:ident => $meaning:expr,)* }) => {
         #[derive(GodotConvert, Var, Export, Clone, Copy, Default, PartialEq, Eq)]
         #[godot(via = i64)]
         pub enum $name { #[default] $first, $($variant),* }
 
         impl $name {
             fn value(self) -> $value {
-                match self { Self::$first => $usual, $(Self::$variant => $meaning),* }
+                match self { Self::$first => $default, $(Self::$variant => $meaning),* }
             }
         }
     };
@@ -44,7 +44,7 @@ choices!(Sign: fn(&mut Builder) -> &mut Vec<[f64; 3]> {
     Lights => |it| &mut it.signals, Stop => |it| &mut it.stop_signs, GiveWay => |it| &mut it.give_way_signs,
 });
 
-/// Adds a node to a builder under an id, if it is a part of a level.
+/// Adds a node to a builder under an id. Returns `None` if the node is not a level part.
 pub fn add(node: &Gd<Node3D>, id: u64, builder: &mut Builder) -> Option<Outcome> {
     macro_rules! as_any_of {
         ($($class:ty),*) => { None$(.or_else(|| node.clone().try_cast::<$class>().ok().map(|it| it.bind().add(id, builder))))* };
@@ -64,7 +64,7 @@ fn curve_of(path: &Gd<Path3D>) -> Outcome<Gd<Curve3D>> {
     Ok(path
         .get_curve()
         .filter(|it| it.get_point_count() > 1)
-        .ok_or("its curve needs two points or more")?)
+        .ok_or("the curve needs two points or more")?)
 }
 
 fn polyline(path: &Gd<Path3D>) -> Outcome<Vec<[f64; 3]>> {
@@ -76,18 +76,19 @@ fn polyline(path: &Gd<Path3D>) -> Outcome<Vec<[f64; 3]>> {
         .collect())
 }
 
-/// A street along its curve. Streets are joined where they cross, or where an end comes within 4 m of another.
+/// A street that follows the node's curve. Streets are joined where they cross, or where an end is within 4 m of
+/// another street.
 #[derive(GodotClass)]
 #[class(tool, init, base = Path3D)]
 pub struct ThrongRoad {
-    /// A cycleway must start and end near junctions.
+    /// The type of street. A cycleway must start and end near junctions.
     #[export]
     kind: WayKind,
-    /// A road's lanes in the direction of the curve.
+    /// The number of lanes in the direction of the curve.
     #[export(range = (0.0, 6.0))]
     #[init(val = 1)]
     lanes_along: u8,
-    /// Its lanes the other way. A cycleway that has any is two-way.
+    /// The number of lanes in the opposite direction. A cycleway is two-way if this is not zero.
     #[export(range = (0.0, 6.0))]
     #[init(val = 1)]
     lanes_against: u8,
@@ -99,11 +100,11 @@ pub struct ThrongRoad {
     #[export(range = (5.0, 140.0))]
     #[init(val = 50.0)]
     speed_limit_kmh: f32,
-    /// Whether a road has a pavement on its left.
+    /// Whether a road has a pavement (sidewalk) on its left.
     #[export]
     #[init(val = true)]
     has_left_pavement: bool,
-    /// The same on its right.
+    /// Whether a road has a pavement on its right.
     #[export]
     #[init(val = true)]
     has_right_pavement: bool,
@@ -143,10 +144,10 @@ impl ThrongRoad {
 #[derive(GodotClass)]
 #[class(tool, init, base = Path3D)]
 pub struct ThrongLine {
-    /// A tram gets track of its own wherever its curve leaves the road.
+    /// Bus or tram. A tram gets its own track wherever the curve leaves the road.
     #[export]
     mode: Transit,
-    /// The time between two of its vehicles.
+    /// The time between two departures.
     #[export(range = (30.0, 3600.0))]
     #[init(val = 90.0)]
     headway_seconds: f32,
@@ -177,15 +178,16 @@ impl ThrongLine {
     }
 }
 
-/// A square, a park or a hall: people cross its navigation mesh at any angle. It is joined to the footways that it touches.
+/// A square, a park or a hall, whose navigation mesh people cross in any direction. It is joined to the footways that
+/// it touches.
 #[derive(GodotClass)]
 #[class(tool, init, base = NavigationRegion3D)]
 pub struct ThrongArea {
-    /// At 1 it is as full as a footway 3 m wide.
+    /// Multiplies the density. At 1, the area is as crowded as a footway 3 m wide.
     #[export(range = (0.0, 50.0, 0.1))]
     #[init(val = 1.0)]
     busyness: f32,
-    /// How far the floor is under the mesh. Godot bakes a mesh one or two of its cells' heights above the floor.
+    /// How far the floor is below the mesh. Godot bakes a mesh one or two cell heights above the floor.
     #[export(range = (0.0, 2.0, 0.05))]
     drop_m: f32,
     base: Base<NavigationRegion3D>,
@@ -197,7 +199,7 @@ impl ThrongArea {
             .base()
             .get_navigation_mesh()
             .filter(|it| it.get_polygon_count() > 0)
-            .ok_or("it needs a navigation mesh that is baked")?;
+            .ok_or("the area needs a baked navigation mesh")?;
         let place = |&it: &Vector3| {
             from_godot(self.base().get_global_transform() * it + Vector3::DOWN * self.drop_m)
         };
@@ -212,11 +214,12 @@ impl ThrongArea {
     }
 }
 
-/// A box that stands on its origin. People may appear and vanish behind it, so the game must draw it, as a [ThrongKit] does.
+/// A box whose origin is the centre of its base. Members may spawn and despawn behind it, so the game must draw it, as
+/// a [ThrongKit] does.
 #[derive(GodotClass)]
 #[class(tool, init, base = Marker3D)]
 pub struct ThrongBuilding {
-    /// Its width, height and depth.
+    /// The width, height and depth.
     #[export]
     #[init(val = Vector3::new(20.0, 14.0, 16.0))]
     size: Vector3,
@@ -238,18 +241,18 @@ impl ThrongBuilding {
     }
 }
 
-/// A door in a wall, where people come and go. Its -z points out, to a footway within 30 m.
+/// A door that people enter and leave a building by. Its -z axis points outwards, to a footway within 30 m.
 #[derive(GodotClass)]
 #[class(tool, init, base = Marker3D)]
 pub struct ThrongDoor {
-    /// Sets how many use it at each hour.
+    /// The type of premises, which sets how many people use the door at each hour.
     #[export]
     kind: Premises,
-    /// Its width.
+    /// The width, in metres.
     #[export(range = (0.6, 20.0, 0.1))]
     #[init(val = 1.2)]
     width_m: f32,
-    /// Multiplies the flow of its kind.
+    /// Multiplies the number of people that use the door.
     #[export(range = (0.0, 100.0, 0.1))]
     #[init(val = 1.0)]
     busyness: f32,
@@ -266,22 +269,22 @@ impl ThrongDoor {
     }
 }
 
-/// A bench or a counter. Its users are in a row along x, and face -z.
+/// A bench or a counter. Its users form a row along x, and face -z.
 #[derive(GodotClass)]
 #[class(tool, init, base = Marker3D)]
 pub struct ThrongSpot {
-    /// How many can use it at once.
+    /// How many people can use the spot at once.
     #[export(range = (1.0, 32.0))]
     #[init(val = 3)]
     seats: u8,
-    /// Whether they sit, and do not stand.
+    /// Whether users sit. If not, they stand.
     #[export]
     #[init(val = true)]
     is_for_sitting: bool,
-    /// How many may wait in line.
+    /// How many people may queue for the spot.
     #[export(range = (0.0, 32.0))]
     queue_length: u16,
-    /// The least and the most time that somebody stays.
+    /// The minimum and the maximum time that a user stays.
     #[export]
     #[init(val = Vector2::new(20.0, 60.0))]
     stay_seconds: Vector2,
@@ -312,11 +315,12 @@ impl ThrongSpot {
     }
 }
 
-/// Traffic lights or a sign, for the junction that it is on or near. Lights that are near none make a crossing.
+/// Traffic lights or a sign, for the junction that the node is on or near. Lights that are not near a junction make a
+/// pedestrian crossing.
 #[derive(GodotClass)]
 #[class(tool, init, base = Marker3D)]
 pub struct ThrongSignal {
-    /// What it is.
+    /// Lights, a stop sign or a give-way (yield) sign.
     #[export]
     kind: Sign,
     base: Base<Marker3D>,

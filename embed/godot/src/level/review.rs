@@ -7,7 +7,7 @@ use throng_maps::{Builder, Map, MapError};
 use super::parts;
 use crate::convert::to_godot;
 
-/// A node of a level, with what it adds or why it cannot.
+/// A node of a level, with what it adds to the map, or its error.
 #[derive(PartialEq)]
 pub struct Part {
     pub node: Gd<Node3D>,
@@ -15,9 +15,9 @@ pub struct Part {
 }
 
 pub struct Review {
-    /// Of the parts that are sound.
+    /// Built from the parts that have no errors.
     pub built: Option<(Map, City)>,
-    /// Each with the index of its part, or none for the level's own.
+    /// Each has the index of its part, or `None` if it is about the level itself.
     pub errors: Vec<(Option<usize>, String)>,
     pub warnings: Vec<(Option<usize>, String)>,
 }
@@ -61,34 +61,34 @@ fn build<'a>(
 
 pub fn review(parts: &[Part], keep_left: bool) -> Review {
     let mut review = Review { built: None, errors: Vec::new(), warnings: Vec::new() };
-    let mut sound = Vec::new();
+    let mut valid = Vec::new();
     for (index, part) in parts.iter().enumerate() {
         match &part.own {
-            Ok(own) => sound.push((index, own)),
+            Ok(own) => valid.push((index, own)),
             Err(error) => review.errors.push((Some(index), error.clone())),
         }
     }
     let all = |parts: &[(usize, &Builder)]| build(parts.iter().map(|it| it.1), keep_left);
-    let built = all(&sound).or_else(|_| {
-        // Roads are tried alone, and all else on the roads that have passed.
+    let built = all(&valid).or_else(|_| {
+        // Find the faulty parts: build each road alone, and each other part together with the valid roads.
         let (mut roads, mut others): (Vec<_>, Vec<_>) =
-            sound.iter().partition(|it| !it.1.splines.is_empty());
+            valid.iter().partition(|it| !it.1.splines.is_empty());
         let mut passes = |(index, own): &(usize, &Builder), roads: &[(usize, &Builder)]| {
             let error = build(roads.iter().map(|it| it.1).chain([*own]), keep_left).err();
             error.map(|it| review.errors.push((Some(*index), it.to_string()))).is_none()
         };
         roads.retain(|it| passes(it, &[]));
         others.retain(|it| roads.is_empty() || passes(it, &roads));
-        sound = [roads, others].concat();
-        all(&sound)
+        valid = [roads, others].concat();
+        all(&valid)
     });
     match built {
-        Err(_) if sound.iter().all(|it| it.1.splines.is_empty() && it.1.walk_areas.is_empty()) => {
-            review.errors.push((None, "it needs a ThrongRoad or a ThrongArea".into()))
+        Err(_) if valid.iter().all(|it| it.1.splines.is_empty() && it.1.walk_areas.is_empty()) => {
+            review.errors.push((None, "the level needs a ThrongRoad or a ThrongArea".into()))
         }
         Err(error) => review.errors.push((None, error.to_string())),
         Ok((map, city)) => {
-            review.warnings = findings(&map, &city, parts, &sound);
+            review.warnings = findings(&map, &city, parts, &valid);
             review.built = Some((map, city));
         }
     }
@@ -99,15 +99,15 @@ fn findings(
     map: &Map,
     city: &City,
     parts: &[Part],
-    sound: &[(usize, &Builder)],
+    valid: &[(usize, &Builder)],
 ) -> Vec<(Option<usize>, String)> {
     let mut found: Vec<_> = map.warnings.iter().map(|it| (None, it.clone())).collect();
-    for &(index, own) in sound {
+    for &(index, own) in valid {
         let id = index as u64 + 1;
         let is_beside_road = |&at: &[f64; 3]| city.nearest_lane(at, Kind::Vehicle, 35.0).is_some();
         let lost = match () {
             () if !own.routes.is_empty() && city.lines().iter().all(|it| it.line().id != id) => {
-                "no vehicle can follow it: draw it along the roads, the way that traffic goes"
+                "no vehicle can follow this line: draw it along the roads, in the direction of traffic"
             }
             () if !own
                 .signals
@@ -116,7 +116,7 @@ fn findings(
                 .chain(&own.give_way_signs)
                 .all(is_beside_road) =>
             {
-                "it is near no road"
+                "there is no road near this signal"
             }
             () => continue,
         };
@@ -129,7 +129,7 @@ fn findings(
             .iter()
             .find_map(|it| it.strip_prefix("spline/")?.parse::<usize>().ok()?.checked_sub(1));
         let apart_m = |index: &usize| parts[*index].node.get_global_position().distance_to(at);
-        let places = sound.iter().filter(|it| it.1.splines.is_empty()).map(|it| it.0);
+        let places = valid.iter().filter(|it| it.1.splines.is_empty()).map(|it| it.0);
         let nearest = places.min_by(|a, b| apart_m(a).total_cmp(&apart_m(b)));
         let owner = nearest.filter(|it| apart_m(it) < 2.0).or(of_road).or(nearest);
         found.push((

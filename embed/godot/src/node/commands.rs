@@ -1,21 +1,34 @@
-//! What a script can do to members and to the city.
+//! The script API that changes members and the city.
 
 use godot::prelude::*;
-use throng::city::{CellId, Lane, WorkPointId};
+use throng::city::{CellId, Lane, LaneId, WorkPointId};
 use throng::{
-    Command, Control, Kind, LaneState, Light, PerKind, Priority, Reason, Spawn, Stub, StubId,
-    Token, VehicleFlags, World,
+    ActorTier, Command, Components, Control, Kind, LaneState, Light, PerKind, Priority, Reason,
+    Spawn, Stub, StubId, Token, World,
 };
 
 use super::{Throng, member};
 use crate::Outcome;
-use crate::convert::{Options, body_of, from_godot, kind_of, lookup, named, whole};
+use crate::convert::{Options, body_of, flags_of, from_godot, integer, kind_of, lookup, named};
 
-/// A lane is sought this near to a point.
+/// The search radius for a lane near a point.
 const REACH_M: f64 = 30.0;
 const PERSON_M: [f32; 2] = [0.6; 2];
 const PRIORITIES: [Priority; 4] =
     [Priority::Background, Priority::Community, Priority::Quest, Priority::Story];
+
+pub(super) fn tier_named(name: &GString) -> Outcome<ActorTier> {
+    named(
+        "tier",
+        name,
+        &[ActorTier::Full, ActorTier::Crowd, ActorTier::Simple, ActorTier::Occupant],
+    )
+}
+
+pub(super) fn lane_near(world: &World, kind: i64, position: Vector3) -> Outcome<LaneId> {
+    let nearest = world.city().nearest_lane(from_godot(position), kind_of(kind)?, REACH_M);
+    Ok(nearest.ok_or("no such lane is near")?.lane)
+}
 
 pub(super) fn report(
     world: &World,
@@ -28,7 +41,7 @@ pub(super) fn report(
     Command::Report { stub: stub.handle, body: body_of(transform, velocity, size_m) }
 }
 
-/// The connector or crossing with a signal that starts nearest to a point.
+/// Finds the signalled connector or crossing that starts nearest to a point.
 pub(super) fn signal_near(world: &World, position: Vector3) -> Outcome<Lane<'_>> {
     let [x, y, _] = from_godot(position);
     let signalled = world.city().lanes_around([x, y], REACH_M).filter(|it| it.signal_group() != 0);
@@ -44,8 +57,9 @@ pub(super) fn signal_near(world: &World, position: Vector3) -> Outcome<Lane<'_>>
 
 #[godot_api(secondary)]
 impl Throng {
-    /// Asks for a member on the nearest lane, and gives its id, or zero. It appears when that would not be seen. The
-    /// options are `priority`, `archetype`, `look`, `class`, `fixed_id`, `force`, `is_hosts`, `user` and `state`.
+    /// Requests a member on the nearest lane, and returns its id, or zero on failure. The member spawns as soon as that
+    /// causes no pop. The options are `priority`, `archetype`, `look`, `class`, `fixed_id`, `force`, `is_hosts`, `user`
+    /// and `state`.
     #[func]
     fn spawn(&mut self, kind: i64, position: Vector3, options: VarDictionary) -> i64 {
         self.add_member(|world| {
@@ -90,13 +104,13 @@ impl Throng {
         })
     }
 
-    /// Removes a member when that would not be seen, or with `force` at once.
+    /// Despawns a member as soon as that causes no pop, or at once with `force`.
     #[func]
     fn despawn(&mut self, id: i64, force: bool) -> bool {
         self.command(id, |stub| Ok(Command::Despawn { stub, force }))
     }
 
-    /// Advises that a background member should go, as "arrived", "dead", "stuck" or "blocked".
+    /// Suggests despawning a background member. The reason is "arrived", "dead", "stuck" or "blocked".
     #[func]
     fn advise_removal(&mut self, id: i64, reason: GString) -> bool {
         self.command(id, |stub| {
@@ -104,13 +118,13 @@ impl Throng {
         })
     }
 
-    /// Makes a corpse or a wreck of a member.
+    /// Turns a member into a corpse or a wreck.
     #[func]
     fn kill(&mut self, id: i64) -> bool {
         self.command(id, |stub| Ok(Command::Kill { stub }))
     }
 
-    /// Sets how much a member matters: "background", "community", "quest" or "story".
+    /// Sets a member's priority: "background", "community", "quest" or "story".
     #[func]
     fn set_priority(&mut self, id: i64, priority: GString) -> bool {
         self.command(id, |stub| {
@@ -118,33 +132,33 @@ impl Throng {
         })
     }
 
-    /// Sets the two numbers that the game keeps with a member.
+    /// Sets the two numbers that the game can store with a member.
     #[func]
     fn set_values(&mut self, id: i64, user: i64, state: i64) -> bool {
         self.command(id, |stub| {
-            Ok(Command::SetValues { stub, user: user as u64, state: whole("state", state)? })
+            Ok(Command::SetValues { stub, user: user as u64, state: integer("state", state)? })
         })
     }
 
-    /// Keeps a member from being despawned automatically, or ends that.
+    /// Sets whether a member is protected from being despawned automatically.
     #[func]
     fn set_pinned(&mut self, id: i64, pinned: bool) -> bool {
         self.command(id, |stub| Ok(Command::Pin { stub, pinned }))
     }
 
-    /// Sets whether a member is in [method save_members].
+    /// Sets whether [method save_members] includes a member.
     #[func]
     fn set_savable(&mut self, id: i64, savable: bool) -> bool {
         self.command(id, |stub| Ok(Command::SetSavable { stub, savable }))
     }
 
-    /// Drops what is remembered of a member that is not in the city now.
+    /// Discards the remembered state of a member that is not in the city now.
     #[func]
     fn forget(&mut self, id: i64) -> bool {
         self.submit(|_| Ok(Command::Forget { id: StubId(id as u64) }))
     }
 
-    /// Sets who moves a member: "throng", "steered" or "host". With the last two, [method report] where it is.
+    /// Sets who moves a member: "throng", "steered" or "host". With the last two, call [method report] in each frame.
     #[func]
     fn set_control(&mut self, id: i64, control: GString) -> bool {
         self.command(id, |stub| {
@@ -159,49 +173,65 @@ impl Throng {
         })
     }
 
-    /// Says where a member is that the game moves.
+    /// Reports the transform and velocity of a member that the game moves. `size_m` is its length and width. The
+    /// default is 0.6 m each for a person, and for a vehicle the size that its look selects.
     #[func]
-    fn report(&mut self, id: i64, transform: Transform3D, velocity: Vector3) -> bool {
-        self.submit(|world| Ok(report(world, &member(world, id)?, transform, velocity)))
+    fn report(
+        &mut self,
+        id: i64,
+        transform: Transform3D,
+        velocity: Vector3,
+        #[opt(default = Vector2::ZERO)] size_m: Vector2,
+    ) -> bool {
+        self.submit(|world| {
+            let stub = member(world, id)?;
+            Ok(match size_m == Vector2::ZERO {
+                true => report(world, &stub, transform, velocity),
+                false => Command::Report {
+                    stub: stub.handle,
+                    body: body_of(transform, velocity, size_m.to_array()),
+                },
+            })
+        })
     }
 
     /// Lets the engine move an actor, by physics or a script. Its member follows it until [method give_back].
     #[func]
     fn take_over(&mut self, actor: Gd<Node3D>) -> bool {
-        self.hand(&actor, true)
+        self.set_taken_over(&actor, true)
     }
 
-    /// Has Throng move an actor again. It goes back to a lane from where it is.
+    /// Lets Throng move an actor again. The member returns to a lane from where it is.
     #[func]
     fn give_back(&mut self, actor: Gd<Node3D>) -> bool {
-        self.hand(&actor, false)
+        self.set_taken_over(&actor, false)
     }
 
-    /// Adds a point to the path by which a member that was given back returns to a lane.
+    /// Adds a point to the path by which a member returns to a lane after [method give_back].
     #[func]
     fn add_waypoint(&mut self, id: i64, position: Vector3) -> bool {
         self.command(id, |stub| Ok(Command::AddWaypoint { stub, position: from_godot(position) }))
     }
 
-    /// Sets a member on the ground that the game has found under it.
+    /// Corrects a member's height to that of the ground that the game has found under it.
     #[func]
     fn correct_height(&mut self, id: i64, y: f64) -> bool {
         self.command(id, |stub| Ok(Command::CorrectHeight { stub, z: y }))
     }
 
-    /// Reserves a place at one of [method get_work_points], and gives a token, or zero.
+    /// Reserves a place at one of [method get_work_points]. Returns a token, or zero on failure.
     #[func]
     fn reserve(&mut self, id: i64, work_point: i64) -> i64 {
         let command = |world: &World| {
             Ok(Command::Reserve {
                 stub: member(world, id)?.handle,
-                work_point: WorkPointId::from_bits(whole("work_point", work_point)?),
+                work_point: WorkPointId::from_bits(integer("work_point", work_point)?),
             })
         };
         self.reply(command).map_or(0, |it| it.token.to_bits() as i64)
     }
 
-    /// Ends a reservation.
+    /// Cancels a token's request: a reservation, a pending spawn or the building of an actor.
     #[func]
     fn cancel(&mut self, token: i64) -> bool {
         self.submit(|_| Ok(Command::Cancel { token: Token::from_bits(token as u64) }))
@@ -210,29 +240,25 @@ impl Throng {
     /// Replaces a vehicle's flags: any of "force_real", "force_dummy", "block_real", "block_change" and "emergency".
     #[func]
     fn set_vehicle_flags(&mut self, id: i64, names: PackedStringArray) -> bool {
-        let flags = names
-            .as_slice()
-            .iter()
-            .map(|name| lookup("a flag", name, VehicleFlags::all().iter_names()));
         self.command(id, |stub| {
-            Ok(Command::SetVehicleFlags { stub, flags: flags.collect::<Outcome<_>>()? })
+            Ok(Command::SetVehicleFlags { stub, flags: flags_of("a flag", &names, |_| None)? })
         })
     }
 
-    /// Has so many people get out of a vehicle once it stands. The driver is the last.
+    /// Makes up to `count` people get out of a vehicle once it has stopped. The driver gets out last.
     #[func]
     fn get_out(&mut self, id: i64, count: i64) -> bool {
-        self.command(id, |stub| Ok(Command::GetOut { stub, count: whole("count", count)? }))
+        self.command(id, |stub| Ok(Command::GetOut { stub, count: integer("count", count)? }))
     }
 
-    /// Throws out the driver of a slow vehicle, which the game then moves.
+    /// Throws the driver out of a slow vehicle. The game moves the vehicle from then on.
     #[func]
     fn drag_out(&mut self, id: i64) -> bool {
         self.command(id, |stub| Ok(Command::DragOut { stub }))
     }
 
-    /// Makes one of [method get_parked_cars] a member that the game moves, and gives its id, or zero. A client gets
-    /// zero, and the id later from [method get_claims].
+    /// Turns one of [method get_parked_cars] into a member that the game moves. Returns its id, or zero on failure. A
+    /// client always gets zero, and reads the id later from [method get_claims].
     #[func]
     fn take_parked_car(&mut self, car: i64) -> i64 {
         self.add_member(|_| Ok(Command::TakeParkedCar { car: car as u64 }))
@@ -251,7 +277,7 @@ impl Throng {
         self.set_lane_near(kind, position, state)
     }
 
-    /// The same, but members wait before a lane that is held, and seek no other way.
+    /// Holds or releases the nearest lane of a kind within 30 m. Members wait before a held lane, and do not reroute.
     #[func]
     fn set_lane_held(&mut self, kind: i64, position: Vector3, is_held: bool) -> bool {
         let state = if is_held { LaneState::Held } else { LaneState::Open };
@@ -275,7 +301,8 @@ impl Throng {
         })
     }
 
-    /// Multiplies the densities in a zone of the map, and the budgets while observers are in it.
+    /// Sets the multipliers for the densities in a zone of the map, and for the budgets while observers are in the
+    /// zone.
     #[func]
     fn set_zone(&mut self, name: GString, people: f32, vehicles: f32, budget: f32) -> bool {
         self.submit(|world| {
@@ -285,22 +312,40 @@ impl Throng {
         })
     }
 
-    /// Says whether the game has loaded the 256 m cell that holds a point.
+    /// Reports whether the game has loaded the 256 m cell that contains a point.
     #[func]
     fn set_cell_loaded(&mut self, position: Vector3, loaded: bool) -> bool {
         let [x, y, _] = from_godot(position);
         self.submit(|_| Ok(Command::SetCellLoaded { cell: CellId::at(x, y), loaded }))
     }
 
-    /// Makes members of an archetype count as so many times nearer when actors are given out.
+    /// Divides the distance of an archetype's members by `weight` when actors are assigned.
     #[func]
     fn set_archetype_weight(&mut self, archetype: i64, weight: f32) -> bool {
         self.submit(|_| {
-            Ok(Command::SetArchetypeWeight { archetype: whole("archetype", archetype)?, weight })
+            Ok(Command::SetArchetypeWeight { archetype: integer("archetype", archetype)?, weight })
         })
     }
 
-    /// Removes everybody. The streets then fill again, unless they are to stay empty until the next reset.
+    /// Sets the parts that actors of a tier ("full", "crowd", "simple" or "occupant") are built with from now on, such as
+    /// "ragdoll", or the game's own "host_0" to "host_31". An actor has its list as the metadata `throng_components`.
+    #[func]
+    fn set_tier_components(&mut self, tier: GString, names: PackedStringArray) -> bool {
+        self.submit(|_| {
+            Ok(Command::SetTierComponents {
+                tier: tier_named(&tier)?,
+                components: flags_of("a component", &names, Components::host)?,
+            })
+        })
+    }
+
+    /// Cancels the spawn that has this index in [method get_spawn_points]. Call it before the next step.
+    #[func]
+    fn veto_spawn(&mut self, index: i64) -> bool {
+        self.submit(|_| Ok(Command::VetoSpawn { index: integer("index", index)? }))
+    }
+
+    /// Removes every member. The streets then fill again, or with `stays_empty` they stay empty until the next reset.
     #[func]
     fn reset(&mut self, stays_empty: bool) -> bool {
         self.submit(|_| Ok(if stays_empty { Command::Shutdown } else { Command::Reset }))
@@ -309,10 +354,7 @@ impl Throng {
 
 impl Throng {
     fn set_lane_near(&mut self, kind: i64, position: Vector3, state: LaneState) -> bool {
-        self.submit(|world| {
-            let nearest = world.city().nearest_lane(from_godot(position), kind_of(kind)?, REACH_M);
-            Ok(Command::SetLane { lane: nearest.ok_or("no such lane is near")?.lane, state })
-        })
+        self.submit(|world| Ok(Command::SetLane { lane: lane_near(world, kind, position)?, state }))
     }
 
     fn add_member(&mut self, command: impl FnOnce(&World) -> Outcome<Command>) -> i64 {
@@ -325,18 +367,18 @@ impl Throng {
         added.unwrap_or(0)
     }
 
-    fn hand(&mut self, actor: &Gd<Node3D>, is_taken: bool) -> bool {
+    fn set_taken_over(&mut self, actor: &Gd<Node3D>, is_taken: bool) -> bool {
         self.attempt(|this| {
             let cast = this
                 .cast
                 .as_mut()
-                .ok_or("an actor cannot change hands in its own _throng methods: defer the call")?;
+                .ok_or("an actor cannot be taken over or given back inside a _throng method: defer the call")?;
             let (id, world) = (
                 actor.has_meta(crate::cast::ID_META).then(|| actor.get_meta(crate::cast::ID_META)),
                 &mut this.running.get()?.world,
             );
             let stub =
-                member(world, id.and_then(|it| it.try_to().ok()).ok_or("the node is no actor")?)?
+                member(world, id.and_then(|it| it.try_to().ok()).ok_or("the node is not an actor")?)?
                     .handle;
             world.submit(Command::SetControl {
                 stub,

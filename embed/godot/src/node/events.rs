@@ -1,17 +1,26 @@
 //! Events as dictionaries.
 
 use godot::prelude::*;
-use throng::{EventKind, TargetKind, World, behaviour, demand};
+use throng::{EventKind, Target, TargetKind, World, behaviour, demand};
 
 use super::id_of;
 use super::orders::stimulus_name;
 use crate::convert::{name_of, to_godot};
 use crate::running::Happening;
 
-/// None for those that the node deals with itself.
-pub fn describe(world: &World, &Happening { id, kind }: &Happening) -> Option<VarDictionary> {
+fn body_of(target: Target, bodies: &[InstanceId]) -> Option<Gd<Node>> {
+    let node = bodies.get(target.id as usize).filter(|_| target.kind == TargetKind::Body)?;
+    Gd::try_from_instance_id(*node).ok()
+}
+
+/// Returns `None` for the events that the node handles itself.
+pub fn describe(
+    world: &World,
+    &Happening { id, kind }: &Happening,
+    bodies: &[InstanceId],
+) -> Option<VarDictionary> {
     use EventKind::*;
-    let mut told = match kind {
+    let mut event = match kind {
         StubCreated
         | StubRemoved
         | StubRevived
@@ -22,6 +31,7 @@ pub fn describe(world: &World, &Happening { id, kind }: &Happening) -> Option<Va
         TokenEnded { token, status, obstacle, .. } => {
             vdict! { "token" => token.to_bits() as i64, "status" => name_of(status), "obstacle" => name_of(obstacle) }
         }
+        TokenRestored { token, .. } => vdict! { "token" => token.to_bits() as i64 },
         VehicleLevelChanged { level, .. } => vdict! { "level" => name_of(level) },
         GotIn { vehicle, .. }
         | GotOut { vehicle, .. }
@@ -35,14 +45,15 @@ pub fn describe(world: &World, &Happening { id, kind }: &Happening) -> Option<Va
         Contact { by, closing_mps, point, .. } => vdict! {
             "by" => name_of(by.kind),
             "other" => if by.kind == TargetKind::Stub { id_of(world, throng::Handle::from_bits(by.id)) } else { 0 },
+            "body" => &body_of(by, bodies).to_variant(),
             "position" => to_godot(point.map(f64::from)),
             "speed_mps" => closing_mps,
         },
         Behaviour(behaviour::Notice::Noticed { kind, strength, .. }) => {
             vdict! { "stimulus" => stimulus_name(kind), "strength" => strength }
         }
-        Behaviour(behaviour::Notice::Task { kind, state, .. }) => {
-            vdict! { "task" => name_of(kind), "state" => name_of(state) }
+        Behaviour(behaviour::Notice::Task { kind, state, urgency, is_given, .. }) => {
+            vdict! { "task" => name_of(kind), "state" => name_of(state), "urgency" => name_of(urgency), "is_given" => is_given }
         }
         Demand(
             demand::Notice::Arrived { level, .. }
@@ -54,6 +65,9 @@ pub fn describe(world: &World, &Happening { id, kind }: &Happening) -> Option<Va
         Demand(demand::Notice::PhaseChanged { community, entry, phase, .. }) => {
             vdict! { "community" => community, "entry" => entry, "phase" => phase }
         }
+        Demand(demand::Notice::ConvertProp { prop, serial, to, .. }) => {
+            vdict! { "prop" => prop as i64, "serial" => serial, "to" => name_of(to) }
+        }
         _ => return None,
     };
     let name = match kind {
@@ -61,7 +75,7 @@ pub fn describe(world: &World, &Happening { id, kind }: &Happening) -> Option<Va
         Demand(notice) => name_of(notice),
         other => name_of(other),
     };
-    told.set("kind", name);
-    told.set("id", id.0 as i64);
-    Some(told)
+    event.set("kind", name);
+    event.set("id", id.0 as i64);
+    Some(event)
 }

@@ -1,14 +1,14 @@
-//! A server's and a client's ends of replication. The packets go over whatever the game has.
+//! The script API for replication, on a server and on a client. The game carries the packets.
 
 use godot::prelude::*;
-use throng_net::{Permissions, Rules};
+use throng_net::Rules;
 
 use super::{Throng, id_of, member};
 use crate::Outcome;
-use crate::convert::{Options, from_godot, lookup, name_of};
+use crate::convert::{Options, flags_of, from_godot, name_of};
 use crate::running::{Link, Running, SERVER_PEER};
 
-const NO_SERVER: &str = "its role is not that of a server";
+const NO_SERVER: &str = "the Throng node's role is not server";
 
 fn rules_of(options: VarDictionary) -> Outcome<Rules> {
     let (options, mut rules) = (
@@ -24,19 +24,15 @@ fn rules_of(options: VarDictionary) -> Outcome<Rules> {
     options.read("top_speed_mps", &mut rules.top_speed_mps)?;
     options.read("claims", &mut rules.claims)?;
     if let Some(names) = options.get::<PackedStringArray>("permissions")? {
-        rules.permissions = names
-            .as_slice()
-            .iter()
-            .map(|it| lookup("a permission", it, Permissions::all().iter_names()))
-            .collect::<Outcome<_>>()?;
+        rules.permissions = flags_of("a permission", &names, |_| None)?;
     }
     Ok(rules)
 }
 
 #[godot_api(secondary)]
 impl Throng {
-    /// Makes a server take a peer as a client, or changes its rules: `permissions` (a list of names, such as "stimulate"),
-    /// `bytes_per_second`, `range_m`, `reach_m`, `top_speed_mps` and `claims`.
+    /// On a server, accepts a peer as a client, or changes its rules: `permissions` (a list of names, such as
+    /// "stimulate"), `bytes_per_second`, `range_m`, `reach_m`, `top_speed_mps` and `claims`.
     #[func]
     fn add_client(&mut self, peer: i64, rules: VarDictionary) -> bool {
         self.attempt(|this| {
@@ -53,14 +49,14 @@ impl Throng {
         })
     }
 
-    /// Forgets a client. What it owns goes back to the traffic.
+    /// Removes a client. The members that it owns return to the traffic.
     #[func]
     fn remove_client(&mut self, peer: i64) -> bool {
         self.attempt(|this| {
             let Link::Server(replicator, clients) = &mut this.running.get()?.link else {
                 Err(NO_SERVER)?
             };
-            Ok(replicator.disconnect(clients.remove(&peer).ok_or("the peer is no client")?)?)
+            Ok(replicator.disconnect(clients.remove(&peer).ok_or("the peer is not a client")?)?)
         })
     }
 
@@ -71,23 +67,27 @@ impl Throng {
             let Link::Server(replicator, clients) = &mut this.running.get()?.link else {
                 Err(NO_SERVER)?
             };
-            Ok(replicator
-                .place(*clients.get(&peer).ok_or("the peer is no client")?, from_godot(position))?)
+            Ok(replicator.place(
+                *clients.get(&peer).ok_or("the peer is not a client")?,
+                from_godot(position),
+            )?)
         })
     }
 
-    /// Takes a packet that a peer's [signal packet_ready] gave.
+    /// Receives a packet from a peer's [signal packet_ready].
     #[func]
     fn receive_packet(&mut self, peer: i64, packet: PackedByteArray) -> bool {
         self.attempt(|this| match &mut this.running.get()?.link {
-            Link::Server(replicator, clients) => Ok(replicator
-                .receive(*clients.get(&peer).ok_or("the peer is no client")?, packet.as_slice())?),
+            Link::Server(replicator, clients) => Ok(replicator.receive(
+                *clients.get(&peer).ok_or("the peer is not a client")?,
+                packet.as_slice(),
+            )?),
             Link::Client(mirror) if peer == SERVER_PEER => Ok(mirror.receive(packet.as_slice())?),
-            _ => Err("only a server, or a client from its server, takes packets".into()),
+            _ => Err("only a server can receive packets, or a client from its server".into()),
         })
     }
 
-    /// The peer that owns a member on a server, or zero.
+    /// On a server, returns the peer that owns a member, or zero.
     #[func]
     fn get_owning_peer(&mut self, id: i64) -> i64 {
         let peer = self.answer(|this| {
@@ -115,7 +115,8 @@ impl Throng {
         })
     }
 
-    /// How a client stands with its server: "joining", "filling", "live", "stalled" or "refused". Any other is "live".
+    /// Returns a client's connection state: "joining", "filling", "live", "stalled" or "refused". A node that is not a
+    /// client returns "live".
     #[func]
     fn get_connection(&mut self) -> GString {
         match self.running.get().map(|it| &it.link) {
@@ -124,7 +125,8 @@ impl Throng {
         }
     }
 
-    /// What a client owns or has asked for, each with `id`, `car` and `state`: "asked", "granted", "refused" or "lost".
+    /// Returns what a client owns or has asked to own, each with `id`, `car` and `state`: "asked", "granted", "refused"
+    /// or "lost".
     #[func]
     fn get_claims(&mut self) -> Array<VarDictionary> {
         let Ok(Running { world, link: Link::Client(mirror), .. }) = self.running.get() else {

@@ -3,23 +3,25 @@
 mod commands;
 mod events;
 mod frame;
+mod history;
 mod link;
 mod orders;
+mod props;
 mod queries;
 
 use godot::classes::{ArrayMesh, Mesh, MultiMesh};
 use godot::prelude::*;
-use throng::{Command, Kind, PerKind, Reply, Stub, StubId, World};
+use throng::{Command, Kind, PerKind, Reply, Stub, StubId, Token, World};
 
 use crate::Outcome;
-use crate::cast::Cast;
-use crate::convert::kind_of;
+use crate::cast::Actors;
+use crate::convert::{corners_of, kind_of};
 use crate::crowd::Crowd;
 use crate::level::ThrongLevel;
-use crate::observer::Audience;
+use crate::observer::Observers;
 use crate::running::Holder;
 
-/// So that it sees the cameras where this frame's scripts have put them.
+/// The process priority. The node runs late, so that it sees the cameras where this frame's scripts have put them.
 const LATE: i32 = 1000;
 
 #[derive(GodotConvert, Var, Export, Clone, Copy, Default, PartialEq, Eq)]
@@ -31,63 +33,83 @@ pub enum Role {
     Client,
 }
 
-/// Keeps a city alive round every [ThrongObserver]. Those who matter most are instanced scenes, and
-/// everybody else is drawn by a [ThrongKit] child, or is in a [MultiMesh]. Members go by their ids. A method that gives false has changed nothing, and
-/// [method get_error] tells why.
+/// Keeps a city populated around every [ThrongObserver]. The most important members get instanced scenes, called
+/// actors. The rest are drawn by a [ThrongKit] child, or from a [MultiMesh]. Scripts refer to members by id. A method
+/// that returns false has changed nothing, and [method get_error] says why.
 #[derive(GodotClass)]
 #[class(init, base = Node)]
 pub struct Throng {
-    /// A scene file or a map. With none, a city is generated.
+    /// A scene file or a map. If this is empty, a city is generated.
     #[export(file = "*.toml,*.city,*.pbf,*.osm,*.xml,*.geojson")]
     scene_file: GString,
-    /// A city that is made of nodes. It takes the place of the map of [member scene_file].
+    /// A city that is made of nodes. It replaces the map of [member scene_file].
     #[export]
     level: Option<Gd<ThrongLevel>>,
-    /// Whether the game draws the map's buildings, so that people use their doors and may appear behind them.
+    /// Whether the game draws the map's buildings. If so, people use their doors and may spawn behind them.
     #[export]
     has_buildings: bool,
     /// Whether there are vans, lorries, bicycles and trams, whatever the scene file says.
     #[export]
     has_every_class: bool,
-    /// Its part in a multiplayer game, from the next [method start] on.
+    /// The node's role in a multiplayer game. Applies from the next [method start].
     #[export]
     role: Role,
-    /// How many clients a server takes.
+    /// The maximum number of clients of a server.
     #[export(range = (1.0, 256.0))]
     #[init(val = 8)]
     max_clients: u32,
-    /// Whether a step runs on another thread while the frame is drawn. What is shown is then a frame older. A
-    /// method that is called meanwhile waits for the step.
+    /// Whether each step runs on a worker thread while the frame is drawn. What is shown is then one frame older. A
+    /// method that is called during a step waits for the step to end.
     #[export]
     steps_in_background: bool,
-    /// Whether it starts when it is ready, and steps in every frame.
+    /// Delays each background spawn by a step, in which a script can call [method veto_spawn]. Applies from the next [method start].
+    #[export]
+    vets_spawns: bool,
+    /// Whether the node starts when it is ready, and steps in every frame.
     #[export]
     #[init(val = true)]
     runs_itself: bool,
-    /// Drawn for each person without an actor. It faces -z.
+    /// The mesh for each person that has no actor. It must face -z.
     #[export]
     person_mesh: Option<Gd<Mesh>>,
-    /// The same for vehicles, and parked cars.
+    /// The mesh for each vehicle that has no actor, and for parked cars. It must face -z.
     #[export]
     vehicle_mesh: Option<Gd<Mesh>>,
-    /// A member's look picks its instance's colour from these.
+    /// The instances' colours. A member's look selects one.
     #[export]
     colours: PackedColorArray,
-    /// Instanced for people's actors. An archetype picks one. Its root is a [Node3D].
+    /// The scenes for people's actors. A member's archetype selects one. The root must be a [Node3D].
     #[export]
     person_scenes: Array<Option<Gd<PackedScene>>>,
-    /// The same for vehicles.
+    /// The scenes for vehicles' actors. A member's archetype selects one. The root must be a [Node3D].
     #[export]
     vehicle_scenes: Array<Option<Gd<PackedScene>>>,
-    /// Set it while the screen is faded out, when nothing counts as seen.
+    /// Set this while the screen is faded out. Nothing then counts as seen.
     #[var]
     is_screen_faded: bool,
+    /// Multiplies the densities of people (x) and of vehicles (y), from 0 to 100.
+    #[var]
+    #[init(val = Vector2::ONE)]
+    density_scale: Vector2,
+    /// Multiplies the ranges of people (x) and of vehicles (y), from 0 to 100.
+    #[var]
+    #[init(val = Vector2::ONE)]
+    range_scale: Vector2,
+    /// Places, such as a fight, near which members are more likely to get actors.
+    #[var]
+    points_of_interest: PackedVector3Array,
+    /// The ids of the members that the game has found hidden from every observer. Keep the list up to date in each frame.
+    #[var]
+    occluded_members: PackedInt64Array,
     running: Holder,
-    audience: Audience,
+    /// The [ThrongBody] nodes of the last step, in the order that the world got them.
+    bodies: Vec<InstanceId>,
+    last_token: Token,
+    observers: Observers,
     crowds: PerKind<Crowd>,
-    /// Away while actors' scripts run, so that they may call this node.
-    #[init(val = Some(Cast::default()))]
-    cast: Option<Cast>,
+    /// `None` while actors' scripts run, so that they can call this node.
+    #[init(val = Some(Actors::default()))]
+    cast: Option<Actors>,
     error: String,
     base: Base<Node>,
 }
@@ -111,7 +133,7 @@ impl INode for Throng {
             && !self.step(delta)
             && self.error != before
         {
-            godot_error!("Throng stands still: {}", self.error);
+            godot_error!("Throng cannot step: {}", self.error);
         }
     }
 }
@@ -136,44 +158,44 @@ impl Throng {
     #[constant]
     const CLIENT: i64 = Role::Client as i64;
 
-    /// The streets are full after a start or a cut. Show the picture from here on.
+    /// Emitted when the streets are full after a start or a cut. Keep the screen covered until then.
     #[signal]
     fn fill_ended();
 
-    /// Something has happened in the city. The event has a `kind`, and mostly the `id` of a member.
+    /// Emitted for each event in the city. The event has a `kind`, and the `id` of its member or zero.
     #[signal]
     fn happened(event: VarDictionary);
 
-    /// A server or a client has a packet to send to a peer, unreliably.
+    /// Emitted when a server or a client has a packet for a peer. Send it over an unreliable channel.
     #[signal]
     fn packet_ready(peer: i64, packet: PackedByteArray);
 
-    /// Loads [member scene_file], and puts its world in place of any other.
+    /// Loads [member scene_file] and creates its world, which replaces any earlier world.
     #[func]
     fn start(&mut self) -> bool {
         self.attempt(Self::open)
     }
 
-    /// Advances the city by so many seconds. Call it once a frame unless it [member runs_itself].
+    /// Advances the city by `delta` seconds. Call this once per frame if [member runs_itself] is off.
     #[func]
     fn step(&mut self, delta: f64) -> bool {
         self.attempt(|this| this.advance(delta))
     }
 
-    /// Why the last method that gave false did so.
+    /// Returns the error of the last method that failed.
     #[func]
     fn get_error(&self) -> GString {
         self.error.as_str().into()
     }
 
-    /// Sixteen hexadecimal digits that two runs share if their states are the same.
+    /// Returns sixteen hexadecimal digits, which are equal for two runs whose states are equal.
     #[func]
     fn get_state_hash(&mut self) -> GString {
         self.ask(|world| Ok(format!("{:016x}", world.state_hash()))).as_str().into()
     }
 
-    /// The instances of [constant PERSON] or [constant VEHICLE]. Their colour's alpha is their
-    /// opacity. Their custom data is stride phase, speed, activity and look.
+    /// Returns the instances of [constant PERSON] or [constant VEHICLE]. The alpha of an instance's colour is its
+    /// opacity. Its custom data is stride phase, speed, activity and look.
     #[func]
     fn get_multimesh(&mut self, kind: i64) -> Option<Gd<MultiMesh>> {
         let kind = kind_of(kind).ok()?;
@@ -183,25 +205,43 @@ impl Throng {
         Some(self.crowds[kind].instances.clone())
     }
 
-    /// A flat mesh of the lanes of a kind, to stand in for real streets.
+    /// Returns a flat mesh of the lanes of a kind, as a placeholder for real streets.
     #[func]
     fn make_street_mesh(&mut self, kind: i64) -> Option<Gd<ArrayMesh>> {
         self.ask(|world| Ok(crate::streets::mesh(world.city(), kind_of(kind)?)))
     }
 
-    /// The members who matter to the story, for a saved game. It is empty if there is no world.
+    /// Returns the members that matter to the story, for a saved game. The result is empty if there is no world.
     #[func]
     fn save_members(&mut self) -> PackedByteArray {
         self.ask(|world| Ok(world.save()?)).into()
     }
 
-    /// Loads what [method save_members] gave.
+    /// Loads the result of [method save_members].
     #[func]
     fn load_members(&mut self, save: PackedByteArray) -> bool {
         self.attempt(|this| Ok(this.running.get()?.world.load(save.as_slice()).map(drop)?))
     }
 
-    /// The whole state, which only this version of Throng can go on from bit for bit. It is empty on failure.
+    /// Removes the members in a box from the city, and returns them for [method import_region]. Empty on failure.
+    #[func]
+    fn export_region(&mut self, bounds: Aabb) -> PackedByteArray {
+        let [low, high] = corners_of(bounds);
+        self.answer(|this| Ok(this.running.get()?.world.export_region(low, high)?))
+            .unwrap_or_default()
+            .into()
+    }
+
+    /// Adds the members that [method export_region] returned, with the same ids. Fails if one of the ids is in use.
+    #[func]
+    fn import_region(&mut self, region: PackedByteArray) -> bool {
+        self.attempt(|this| {
+            Ok(this.running.get()?.world.import_region(region.as_slice()).map(drop)?)
+        })
+    }
+
+    /// Returns the whole state. Only this version of Throng can continue from it bit for bit. The result is empty on
+    /// failure.
     #[func]
     fn take_snapshot(&mut self) -> PackedByteArray {
         let mut bytes = Vec::new();
@@ -209,7 +249,7 @@ impl Throng {
         bytes.into()
     }
 
-    /// Goes back to a snapshot. The actors follow in the next step.
+    /// Restores a snapshot. The actors are updated in the next step.
     #[func]
     fn restore_snapshot(&mut self, snapshot: PackedByteArray) -> bool {
         self.attempt(|this| {
@@ -226,7 +266,7 @@ fn member(world: &World, id: i64) -> Outcome<Stub> {
     Ok(world.stub_by_id(StubId(id as u64)).ok_or_else(|| format!("no member has the id {id}"))?)
 }
 
-/// Zero for a handle that names nobody.
+/// Returns zero for a null or stale handle.
 fn id_of(world: &World, stub: throng::Handle) -> i64 {
     world.stub(stub).map_or(0, |it| it.id.0 as i64)
 }
@@ -247,7 +287,11 @@ impl Throng {
     fn reply(&mut self, command: impl FnOnce(&World) -> Outcome<Command>) -> Option<Reply> {
         self.answer(|this| {
             let world = &mut this.running.get()?.world;
-            Ok(world.submit(command(world)?)?)
+            let reply = world.submit(command(world)?)?;
+            if reply.token != Token::default() {
+                this.last_token = reply.token;
+            }
+            Ok(reply)
         })
     }
 

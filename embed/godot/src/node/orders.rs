@@ -1,4 +1,4 @@
-//! What a script can have members do: stimuli, tasks, chases and volumes.
+//! The script API for behaviour and demand: stimuli, tasks, chases and volumes.
 
 use godot::prelude::*;
 use throng::behaviour::{
@@ -10,22 +10,27 @@ use throng::{Command, DrivingStyle, Handle, PerKind, Target, World};
 
 use super::{Throng, member};
 use crate::Outcome;
-use crate::convert::{Options, from_godot, lookup, named, whole};
+use crate::convert::{Options, from_godot, host_number, integer, lookup, named};
 
 const URGENCIES: [Urgency; 5] =
     [Urgency::Habit, Urgency::Errand, Urgency::Interest, Urgency::Alarm, Urgency::Script];
 
-fn stimuli() -> impl Iterator<Item = (String, StimulusKind)> {
-    StimulusKind::built_in()
-        .map(|(name, kind)| (name.into(), kind))
-        .chain((0..8).map(|it| (format!("host_{it}"), StimulusKind::host(it))))
+fn stimulus_named(name: &GString) -> Outcome<StimulusKind> {
+    let own = host_number(name).map(StimulusKind::host);
+    own.map_or_else(|| lookup("stimulus", name, StimulusKind::built_in()), Ok)
 }
 
 pub(super) fn stimulus_name(kind: StimulusKind) -> String {
-    stimuli().find(|it| it.1 == kind).map_or("host".into(), |it| it.0)
+    let own =
+        || (0..=u8::MAX).find(|&it| StimulusKind::host(it) == kind).map(|it| format!("host_{it}"));
+    StimulusKind::built_in()
+        .find(|it| it.1 == kind)
+        .map(|it| it.0.into())
+        .or_else(own)
+        .unwrap_or_default()
 }
 
-/// The member whose id is an option, or a null handle if that is not given.
+/// Returns the member whose id is in an option, or a null handle if the option is absent.
 fn member_option(world: &World, options: &Options, key: &str) -> Outcome<Handle> {
     options.get(key)?.map_or(Ok(Handle::NULL), |id| member(world, id).map(|it| it.handle))
 }
@@ -75,7 +80,7 @@ fn task_of(world: &World, name: &GString, options: &Options, target: Target) -> 
 
 #[godot_api(secondary)]
 impl Throng {
-    /// Makes a [constant GUNSHOT], [constant COLLISION] or [constant HORN] heard.
+    /// Raises a [constant GUNSHOT], [constant COLLISION] or [constant HORN] stimulus, which members nearby may notice.
     #[func]
     fn stimulate(&mut self, stimulus: i64, position: Vector3) -> bool {
         self.submit(|_| {
@@ -88,7 +93,8 @@ impl Throng {
         })
     }
 
-    /// Makes any stimulus, by its name. The options are `radius_m`, `seconds`, `needs_sight`, `faction` and `source`, an id.
+    /// Raises any stimulus by name, such as "siren", or the game's own "host_0" to "host_255". The options are
+    /// `radius_m`, `seconds`, `needs_sight`, `faction` and `source` (an id).
     #[func]
     fn make_stimulus(&mut self, name: GString, position: Vector3, options: VarDictionary) -> bool {
         self.submit(|world| {
@@ -96,8 +102,7 @@ impl Throng {
                 options,
                 &["radius_m", "seconds", "needs_sight", "faction", "source"],
             )?;
-            let mut stimulus =
-                Stimulus::new(lookup("stimulus", &name, stimuli())?, from_godot(position));
+            let mut stimulus = Stimulus::new(stimulus_named(&name)?, from_godot(position));
             options.read("radius_m", &mut stimulus.radius_m)?;
             options.read("seconds", &mut stimulus.seconds)?;
             options.read("needs_sight", &mut stimulus.needs_sight)?;
@@ -107,8 +112,9 @@ impl Throng {
         })
     }
 
-    /// Gives a member a task, such as "go_to", "flee" or "follow". The options are `urgency`, `position`, `target` (an id or a
-    /// [ThrongObserver]), `seconds`, `pace`, and for some tasks `member`, `door`, `work_point`, `distance_m` or `flank`.
+    /// Gives a member a task, such as "go_to", "flee" or "follow". The options are `urgency`, `position`, `target` (an
+    /// id, a [ThrongObserver] or a [ThrongBody]), `seconds`, `pace`, and for some tasks `member`, `door`, `work_point`,
+    /// `distance_m` or `flank`.
     #[func]
     fn give_task(&mut self, id: i64, task: GString, options: VarDictionary) -> bool {
         self.attempt(|this| {
@@ -141,7 +147,7 @@ impl Throng {
         })
     }
 
-    /// Aborts the task in the slot that [method get_tasks] gives as its `tree` and `urgency`.
+    /// Aborts the task that [method get_tasks] lists with this `tree` and `urgency`.
     #[func]
     fn cancel_task(&mut self, id: i64, tree: GString, urgency: GString) -> bool {
         let trees = [Tree::Primary, Tree::Secondary, Tree::Movement, Tree::Motion];
@@ -154,19 +160,20 @@ impl Throng {
         })
     }
 
-    /// Stops a member's decisions and tasks, or lets them go on.
+    /// Suspends or resumes a member's decisions and tasks.
     #[func]
     fn set_suppressed(&mut self, id: i64, suppressed: bool) -> bool {
         self.order(id, |stub| Ok(Order::Suppress { stub, suppressed }))
     }
 
-    /// Asks for an event for all that a member notices and does, and keeps [method get_nearby] fresh for it.
+    /// Sets whether everything that a member notices and does is an event. This also keeps its [method get_nearby] up
+    /// to date.
     #[func]
     fn set_reported(&mut self, id: i64, reported: bool) -> bool {
         self.order(id, |stub| Ok(Order::Report { stub, reported }))
     }
 
-    /// Makes another member a "friend", an "enemy" or a "stranger" to one.
+    /// Sets what `other` is to a member: "friend", "enemy" or "stranger".
     #[func]
     fn relate(&mut self, id: i64, other: i64, relationship: GString) -> bool {
         self.submit(|world| {
@@ -186,22 +193,48 @@ impl Throng {
     /// Sets how a vehicle is driven: "lawful", "hurried", "fleeing" or "emergency".
     #[func]
     fn set_driving_style(&mut self, id: i64, style: GString) -> bool {
+        self.set_custom_driving_style(id, style, VarDictionary::new())
+    }
+
+    /// Like [method set_driving_style], with some of the style's values replaced. The options are `speed` (multiplies the
+    /// speed limit), `gap` (multiplies the headway), `runs_lights`, `overtakes`, `weaves` and `has_siren`.
+    #[func]
+    fn set_custom_driving_style(
+        &mut self,
+        id: i64,
+        style: GString,
+        options: VarDictionary,
+    ) -> bool {
         let styles = [
             ("lawful", DrivingStyle::LAWFUL),
             ("hurried", DrivingStyle::HURRIED),
             ("fleeing", DrivingStyle::FLEEING),
             ("emergency", DrivingStyle::EMERGENCY),
         ];
-        self.order(id, |stub| Ok(Order::SetStyle { stub, style: lookup("style", &style, styles)? }))
+        self.order(id, |stub| {
+            let options = Options::new(
+                options,
+                &["speed", "gap", "runs_lights", "overtakes", "weaves", "has_siren"],
+            )?;
+            let mut style = lookup("style", &style, styles)?;
+            options.read("speed", &mut style.speed)?;
+            options.read("gap", &mut style.gap)?;
+            options.read("runs_lights", &mut style.runs_lights)?;
+            options.read("overtakes", &mut style.overtakes)?;
+            options.read("weaves", &mut style.weaves)?;
+            options.read("has_siren", &mut style.has_siren)?;
+            Ok(Order::SetStyle { stub, style })
+        })
     }
 
     /// Puts a member in a faction.
     #[func]
     fn set_faction(&mut self, id: i64, faction: i64) -> bool {
-        self.order(id, |stub| Ok(Order::SetFaction { stub, faction: whole("faction", faction)? }))
+        self.order(id, |stub| Ok(Order::SetFaction { stub, faction: integer("faction", faction)? }))
     }
 
-    /// Adds a level of response, of up to so many cars, and gives its number, or -1. A scene file can have its own.
+    /// Adds a response level of up to `budget` cars. Returns its number, or -1 on failure. A scene file can also define
+    /// levels.
     #[func]
     fn add_responders(&mut self, name: GString, budget: i64) -> i64 {
         let level = self.answer(|this| {
@@ -209,7 +242,7 @@ impl Throng {
             let mut demand = world.demand().clone();
             demand
                 .responders
-                .push(Responder::new(demand.archetypes.len() as u16, whole("budget", budget)?));
+                .push(Responder::new(demand.archetypes.len() as u16, integer("budget", budget)?));
             demand.archetypes.push(Archetype::new(name.to_string(), ArchetypeKind::Vehicle, 0.0));
             world.set_demand(demand)?;
             Ok(world.demand().responders.len() as i64 - 1)
@@ -217,11 +250,12 @@ impl Throng {
         level.unwrap_or(-1)
     }
 
-    /// Has so many units of a level come to a place, or chase a member's id or a [ThrongObserver].
+    /// Calls `count` units of a level to a [Vector3], or has them chase a member's id, a [ThrongObserver] or a
+    /// [ThrongBody].
     #[func]
     fn call_responders(&mut self, level: i64, count: i64, target: Variant) -> bool {
         self.attempt(|this| {
-            let (level, count) = (whole("level", level)?, whole("count", count)?);
+            let (level, count) = (integer("level", level)?, integer("count", count)?);
             let order = match target.try_to::<Vector3>() {
                 Ok(place) => demand::Order::Call { level, count, target: from_godot(place) },
                 Err(_) => demand::Order::Pursue { level, count, target: this.target(&target)? },
@@ -230,11 +264,11 @@ impl Throng {
         })
     }
 
-    /// Sends every unit of a level away.
+    /// Dismisses every unit of a level.
     #[func]
     fn dismiss_responders(&mut self, level: i64) -> bool {
         self.submit(|_| {
-            Ok(Command::Demand(demand::Order::CancelCall { level: whole("level", level)? }))
+            Ok(Command::Demand(demand::Order::CancelCall { level: integer("level", level)? }))
         })
     }
 
@@ -273,18 +307,18 @@ impl Throng {
         })
     }
 
-    /// Ends a volume.
+    /// Removes a volume.
     #[func]
     fn remove_volume(&mut self, volume: i64) -> bool {
         self.submit(|_| Ok(Command::Demand(demand::Order::RemoveVolume { id: volume as u64 })))
     }
 
-    /// Says whether an archetype is loaded. Nobody new is of one that is not.
+    /// Reports whether the game has loaded an archetype. No member is spawned with an archetype that is not loaded.
     #[func]
     fn set_archetype_loaded(&mut self, archetype: i64, loaded: bool) -> bool {
         self.submit(|_| {
             Ok(Command::Demand(demand::Order::SetArchetypeLoaded {
-                archetype: whole("archetype", archetype)?,
+                archetype: integer("archetype", archetype)?,
                 loaded,
             }))
         })
@@ -300,11 +334,12 @@ impl Throng {
         if let Ok(id) = given.try_to() {
             return Ok(Target::stub(member(&self.running.get()?.world, id)?.handle));
         }
-        let observer =
-            given.try_to::<Gd<Node>>().ok().and_then(|it| self.audience.id_of(it.instance_id()));
-        Ok(Target::observer(
-            observer
-                .ok_or("a target is a member's id, or a ThrongObserver that has been in a step")?,
-        ))
+        let node = given.try_to::<Gd<Node>>().ok().map(|it| it.instance_id());
+        let observer = node.and_then(|it| self.observers.id_of(it)).map(Target::observer);
+        let body =
+            self.bodies.iter().position(|&it| Some(it) == node).map(|it| Target::body(it as u32));
+        Ok(observer.or(body).ok_or(
+            "a target is a member's id, or a ThrongObserver or ThrongBody that has been in a step",
+        )?)
     }
 }

@@ -1,14 +1,14 @@
-// Colours an instance, and fades it by leaving pixels out, which needs no sorting.
+// Colours an instance, and fades it by dithering, which needs no sorting.
 shader_type spatial;
 
-// Lifts a mesh whose origin is its middle on to the ground.
+// Raises a mesh whose origin is its centre, so that it rests on the ground.
 uniform float lift_m = 0.0;
-// For an actor, which has no instance's colour.
+// The colour of an actor, which has no instance colour.
 uniform vec4 tint : source_color = vec4(1.0);
 
 void vertex() {
 	VERTEX.y += lift_m;
-	// An instance's colour is sRGB, and only the Compatibility renderer takes it as that.
+	// An instance's colour is sRGB, and only the Compatibility renderer treats it as sRGB.
 	COLOR.rgb = OUTPUT_IS_SRGB ? COLOR.rgb : pow(COLOR.rgb, vec3(2.2));
 }
 

@@ -2,7 +2,7 @@
 ## the server and on each client, at the same path.
 extends Node
 
-## What a client may do: see [method Throng.add_client].
+## The clients' permissions and limits: see [method Throng.add_client].
 @export var rules: Dictionary = {}
 
 @onready var _throng: Throng = get_parent()

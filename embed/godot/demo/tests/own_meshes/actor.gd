@@ -1,4 +1,4 @@
-## An actor. A game's would be a character; this one has its instance's shape and colour.
+## An actor with the same shape and colour as its instance. In a game it would be a character.
 extends MeshInstance3D
 
 var colour: Color
