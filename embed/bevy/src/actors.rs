@@ -10,27 +10,27 @@ use throng::{
 
 use crate::Population;
 
-/// An entity that Throng asked for. It is spawned hidden, and shown, moved and despawned by the plugin.
+/// An entity that Throng has requested. The plugin spawns it hidden, and later shows, moves and despawns it.
 ///
-/// Dress it when this is added. It changes with the actor's tier, and when a pooled actor is used
-/// for somebody else. To refuse the request, despawn the entity.
+/// Add the character's meshes when this component is added. The component changes when the actor's tier does, and when
+/// a pooled actor is reused for another member. To decline the request, despawn the entity.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[require(Transform, Visibility::Hidden, ActorMotion)]
 #[non_exhaustive]
 pub struct Actor {
-    /// Its stub.
+    /// The stub that the actor represents.
     pub stub: throng::Handle,
-    /// Its stub's id, which lasts through saves and is the same on every machine.
+    /// The stub's id, which survives saves and is the same on every machine.
     pub id: StubId,
-    /// What it is.
+    /// Person or vehicle.
     pub kind: Kind,
-    /// Which of the game's types it is.
+    /// The index of the game's character or vehicle type.
     pub archetype: u16,
-    /// The seed of its appearance, which its instance had too.
+    /// The seed of the appearance, which the member's instance also used.
     pub look: u16,
-    /// How much of a character it should be.
+    /// How detailed the character should be.
     pub tier: ActorTier,
-    /// The parts of that tier.
+    /// The parts that the tier should have.
     pub components: Components,
 }
 
@@ -38,36 +38,36 @@ pub struct Actor {
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct ActorMotion {
-    /// In metres a second.
+    /// In metres per second.
     pub velocity: Vec3,
-    /// Its opacity, from 0 to 1. Fade by it, or the actor pops.
+    /// The opacity, from 0 to 1. Apply it, or the actor pops.
     pub alpha: f32,
-    /// What it is doing.
+    /// What the member is doing.
     pub activity: Activity,
 }
 
-/// Put it on a new [`Actor`] that takes time to build, and remove it when that is done. Its stub is
-/// drawn as an instance meanwhile.
+/// Add this to a new [`Actor`] that takes time to build, and remove it when the actor is ready. Until then the stub is
+/// drawn as an instance.
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct Loading;
 
-/// Put it on an attached [`Actor`] to move its `Transform` yourself, by physics or a system. Its stub follows. When
-/// you remove it, the stub goes back to a lane from where it is.
+/// Add this to an attached [`Actor`] to move its `Transform` yourself, by physics or a system. The stub follows. When
+/// you remove the component, the stub returns to a lane from where it is.
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct TakenOver;
 
-/// The actors go by numbers of their own, as entities' ids would make a run unrepeatable.
+/// The actor entities. They have their own numbers, because entity ids would make a run non-deterministic.
 #[derive(Debug, Default)]
-pub(crate) struct Cast {
+pub(crate) struct Actors {
     entities: HashMap<u64, Entity>,
     unanswered: Vec<(Token, u64)>,
     last_number: u64,
     is_in_use: bool,
-    /// The entities that the game moves, each with its stub and where it was a frame ago.
+    /// The entities that the game moves, each with its stub and its position in the previous frame.
     taken: BTreeMap<Entity, (throng::Handle, Vec3)>,
 }
 
-impl Cast {
+impl Actors {
     pub fn entity_of(&self, actor: u64) -> Option<Entity> {
         self.entities.get(&actor).copied()
     }
@@ -150,7 +150,7 @@ impl Cast {
     }
 }
 
-pub(crate) fn forget_the_last_population(
+pub(crate) fn despawn_stale_actors(
     mut commands: Commands,
     population: Option<ResMut<Population>>,
     actors: Query<Entity, With<Actor>>,
@@ -161,7 +161,7 @@ pub(crate) fn forget_the_last_population(
 }
 
 pub(crate) fn answer(mut population: ResMut<Population>, actors: Query<Has<Loading>, With<Actor>>) {
-    let Population { cast: Cast { entities, unanswered, .. }, answers, .. } = &mut *population;
+    let Population { cast: Actors { entities, unanswered, .. }, answers, .. } = &mut *population;
     unanswered.retain(|&(token, actor)| {
         match entities.get(&actor).and_then(|&entity| actors.get(entity).ok()) {
             Some(true) => return true,

@@ -6,29 +6,29 @@ use throng::{Axes, Interior, Locomotion, Observer};
 
 use crate::Population;
 
-/// A move that is faster than this is a teleport.
-const FASTEST_MPS: f32 = 1000.0;
+/// A move faster than this is a teleport.
+const MAX_MPS: f32 = 1000.0;
 
-/// Makes an entity an observer. The angles of view are those of its `Projection`; without a
-/// perspective one it sees all round. An inactive `Camera` does not observe.
+/// Makes an entity an observer, with the field of view of its `Projection`. Without a perspective projection it sees in
+/// all directions. An inactive `Camera` does not observe.
 #[derive(Component, Clone, Copy, Debug)]
 #[require(Transform)]
 #[non_exhaustive]
 pub struct ThrongCamera {
-    /// Round whom the population is kept, if that is not the camera itself.
+    /// The entity that the population is centred on, if that is not the camera.
     pub player: Option<Entity>,
-    /// How far it sees.
+    /// The view distance.
     pub view_m: f32,
-    /// The length and width of the player, whom others avoid. Zeros for a free camera.
+    /// The length and width of the player, which members avoid. Use zeros for a free camera.
     pub body_m: [f32; 2],
-    /// Its height above the ground when flying.
+    /// The height above the ground when flying.
     pub altitude_m: f32,
-    /// How it gets about.
+    /// How the observer travels.
     pub locomotion: Locomotion,
-    /// How far indoors it is.
+    /// How far indoors the observer is.
     pub interior: Interior,
-    /// Set it when the camera cuts. The next step clears it. Joining, and a move at over 1,000 m/s,
-    /// count as cuts anyway.
+    /// Set this when the camera cuts. The next step clears it. A new observer, and a move at over 1,000 m/s, always
+    /// count as cuts.
     pub cut: bool,
 }
 
@@ -45,7 +45,7 @@ type Cameras<'a> = (Entity, &'a mut ThrongCamera, Option<&'a Projection>, Option
 pub(crate) fn observe(
     mut population: ResMut<Population>,
     mut cameras: Query<Cameras>,
-    // Global transforms are a frame old here, as actors must be placed before they are propagated.
+    // `GlobalTransform`s are a frame old here, because actors must be placed before transforms are propagated.
     transforms: TransformHelper,
     time: Res<Time<Virtual>>,
     mut before: Local<Vec<Observer>>,
@@ -80,11 +80,11 @@ pub(crate) fn observe(
     population.observers.sort_unstable_by_key(|observer| observer.id);
 }
 
-/// None for a teleport.
+/// Returns `None` for a teleport.
 fn velocity(last: &Observer, now: &Observer, dt_seconds: f32) -> Option<[f32; 3]> {
     let moved = Vec3::from_array([0, 1, 2].map(|it| (now.position[it] - last.position[it]) as f32));
     let velocity = if dt_seconds > 0.0 { moved / dt_seconds } else { Vec3::ZERO };
-    (velocity.length() <= FASTEST_MPS).then_some(velocity.into())
+    (velocity.length() <= MAX_MPS).then_some(velocity.into())
 }
 
 fn angles_deg(projection: Option<&Projection>) -> [f32; 2] {
@@ -93,19 +93,19 @@ fn angles_deg(projection: Option<&Projection>) -> [f32; 2] {
     [level, lens.fov].map(|angle| angle.to_degrees().clamp(1.0, 180.0))
 }
 
-/// Something of the game's that people walk round and vehicles brake for. It lies along its entity's z.
+/// An obstacle that pedestrians walk around and vehicles brake for. Its length is along the entity's z axis.
 #[derive(Component, Clone, Copy, Debug)]
 #[require(Transform)]
 #[non_exhaustive]
 pub struct ThrongBody {
-    /// Its length and width.
+    /// The length and width.
     pub size_m: [f32; 2],
-    /// One that moves can frighten people, and hit them.
+    /// A moving body can frighten and hit people.
     pub velocity: Vec3,
 }
 
 impl ThrongBody {
-    /// One that stands still.
+    /// Makes a stationary body.
     pub const fn new(length_m: f32, width_m: f32) -> Self {
         Self { size_m: [length_m, width_m], velocity: Vec3::ZERO }
     }

@@ -1,4 +1,4 @@
-//! Gathers everybody who has no actor, as instances.
+//! Gathers every member that has no actor, as instances.
 
 use bevy::camera::visibility::NoFrustumCulling;
 use bevy::prelude::*;
@@ -6,20 +6,20 @@ use throng::{Axes, Kind};
 
 use crate::Population;
 
-/// Draws the entity's `Mesh3d` once for each dot and stub of a kind, and for each parked car among
-/// vehicles. The mesh faces -z, and needs normals. The entity's own transform is not used.
+/// Draws the entity's `Mesh3d` once for each dot and stub of a kind. A crowd of vehicles includes parked cars. The mesh
+/// must face -z and have normals. The entity's own transform is ignored.
 #[derive(Component, Clone, Debug)]
 #[require(CrowdInstances, Transform, Visibility, NoFrustumCulling)]
 #[non_exhaustive]
 pub struct Crowd {
-    /// Who is drawn.
+    /// The kind of member to draw.
     pub kind: Kind,
-    /// A member's look picks one of these. With none, all are white.
+    /// A member's look selects one of these. If there are none, all instances are white.
     pub colours: Vec<Color>,
 }
 
 impl Crowd {
-    /// A crowd in these colours.
+    /// Makes a crowd with these colours.
     pub fn new(kind: Kind, colours: impl IntoIterator<Item = Color>) -> Self {
         Self { kind, colours: colours.into_iter().collect() }
     }
@@ -31,11 +31,11 @@ impl Crowd {
 #[non_exhaustive]
 #[repr(C)]
 pub struct CrowdInstance {
-    /// Where it stands.
+    /// The position on the ground.
     pub position: [f32; 3],
-    /// Its turn about y, in radians.
+    /// The rotation about y, in radians.
     pub yaw: f32,
-    /// Linear red, green and blue, and its opacity.
+    /// Linear red, green and blue, and the opacity.
     pub colour: [f32; 4],
 }
 
@@ -64,7 +64,7 @@ pub(crate) fn gather(
         if crowd.kind == Kind::Vehicle {
             instances.0.extend(frame.parked_cars().iter().map(|car| {
                 let yaw = Axes::BEVY.heading_to_host(car.heading);
-                instance(crate::vector(car.position).into(), yaw, car.look, car.alpha)
+                instance(crate::to_bevy(car.position).into(), yaw, car.look, car.alpha)
             }));
         }
     }

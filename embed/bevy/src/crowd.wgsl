@@ -8,7 +8,7 @@
 
 struct Corner {
     @builtin(position) clip: vec4<f32>,
-    // Only a blob shadow is not opaque.
+    // Opaque, except for a blob shadow.
     @location(0) colour: vec4<f32>,
     @location(1) normal: vec3<f32>,
     @location(2) position: vec3<f32>,
@@ -76,7 +76,7 @@ fn vertex(
 
 @fragment
 fn fragment(corner: Corner) -> @location(0) vec4<f32> {
-    // Fading by leaving pixels out needs no sorting.
+    // A dithered fade needs no sorting.
     if corner.fade <= fract(dot(floor(corner.clip.xy), vec2(0.7548777, 0.5698403))) {
         discard;
     }

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use crate::Population;
 
-/// Insert it, and the [`Population`] can be watched in a browser.
+/// Insert this resource to watch the [`Population`] in a browser.
 #[derive(Resource, Debug, Deref, DerefMut)]
 pub struct Inspector(pub throng_inspect::Inspector);
 

@@ -1,12 +1,13 @@
-//! Keeps a city alive round Bevy's cameras.
+//! Keeps a city populated around Bevy's cameras.
 //!
-//! Add [`ThrongPlugin`], insert a [`Population`], and put [`ThrongCamera`] on a camera. Each actor
-//! that Throng asks for is an entity with an [`Actor`], which the game dresses. Everybody else is
-//! drawn as an instance of the mesh of an entity with a [`Crowd`]. Or insert a `Kit`, which draws the
-//! whole city with no assets.
+//! Add [`ThrongPlugin`], insert a [`Population`], and put [`ThrongCamera`] on a camera. Each actor that Throng requests
+//! is an entity with an [`Actor`], to which the game adds meshes and other components. Every other member is drawn as
+//! an instance of the mesh of an entity that has a [`Crowd`]. Or insert a `Kit`, which draws the whole city with no
+//! assets.
 //!
-//! Components, and the methods of [`Population`], are in Bevy's axes. What comes straight from the [`throng::World`] is in Throng's, except
-//! for instances: convert it with [`throng::Axes::BEVY`].
+//! Components, and the methods of [`Population`], use Bevy's axes. Events, and values that come straight from the
+//! [`throng::World`], use Throng's axes, except for instances. Convert points with [`to_bevy`] and [`from_bevy`], and
+//! other values with [`throng::Axes::BEVY`].
 
 mod actors;
 mod camera;
@@ -38,7 +39,7 @@ pub use throng_inspect;
 pub use throng_kit;
 pub use {throng, throng_scene};
 
-/// Steps the [`Population`] once a frame, on Bevy's compute threads. Add it after Bevy's own plugins.
+/// Steps the [`Population`] once per frame, on Bevy's compute threads. Add it after Bevy's own plugins.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct ThrongPlugin {}
@@ -58,7 +59,7 @@ impl Plugin for ThrongPlugin {
             actors::follow,
         );
         let systems = (
-            actors::forget_the_last_population,
+            actors::despawn_stale_actors,
             frame.chain().run_if(resource_exists::<Population>),
             crowd::gather,
         );
@@ -78,15 +79,17 @@ impl Plugin for ThrongPlugin {
     }
 }
 
-fn vector(point: [f64; 3]) -> Vec3 {
+/// Converts a point from Throng's axes, such as one that the [`throng::World`] returns.
+pub fn to_bevy(point: [f64; 3]) -> Vec3 {
     bevy::math::DVec3::from(throng::Axes::BEVY.point_to_host(point)).as_vec3()
 }
 
-fn point(position: Vec3) -> [f64; 3] {
+/// Converts a point to Throng's axes.
+pub fn from_bevy(position: Vec3) -> [f64; 3] {
     throng::Axes::BEVY.point_from_host(position.as_dvec3().into())
 }
 
-/// The turn about y at which a rotation looks, however it is tilted.
+/// Returns the part of a rotation that is about y, whatever its tilt.
 fn yaw(rotation: Quat) -> f32 {
     let back = rotation * Vec3::Z;
     ops::atan2(back.x, back.z)
@@ -94,12 +97,12 @@ fn yaw(rotation: Quat) -> f32 {
 
 fn body(place: &Transform, velocity: Vec3, [length_m, width_m]: [f32; 2]) -> throng::Body {
     let heading = throng::Axes::BEVY.heading_from_host(yaw(place.rotation));
-    let mut body = throng::Body::new(point(place.translation), heading, length_m, width_m);
+    let mut body = throng::Body::new(from_bevy(place.translation), heading, length_m, width_m);
     body.velocity = throng::Axes::BEVY.vector_from_host(velocity.into());
     body
 }
 
 fn transform(position: [f64; 3], heading: f32) -> Transform {
-    Transform::from_translation(vector(position))
+    Transform::from_translation(to_bevy(position))
         .with_rotation(Quat::from_rotation_y(throng::Axes::BEVY.heading_to_host(heading)))
 }

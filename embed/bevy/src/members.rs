@@ -1,11 +1,13 @@
-//! Commands and questions about members, in Bevy's types and axes.
+//! Commands and queries about members, in Bevy's types and axes.
 
 use bevy::math::bounding::Aabb3d;
 use bevy::prelude::*;
 use throng::behaviour::{self, Stimulus, StimulusKind, Task, TaskKind, Urgency};
+use throng::explain::Happening;
+use throng::persist::{FileError, Loaded};
 use throng::{Axes, Command, Error, Kind, Neighbour, Priority, Reply, Spawn, Stub, StubId, demand};
 
-use crate::{Population, point, transform, vector};
+use crate::{Population, from_bevy, to_bevy, transform};
 
 const PERSON_M: [f32; 2] = [0.6; 2];
 
@@ -13,16 +15,23 @@ const PERSON_M: [f32; 2] = [0.6; 2];
 #[derive(Clone, Copy, Debug, Deref)]
 #[non_exhaustive]
 pub struct Member {
-    /// All that the world says of it.
+    /// Everything that the world reports about the stub.
     #[deref]
     pub stub: Stub,
-    /// Where it is, and the way that it faces.
+    /// The stub's position and heading.
     pub transform: Transform,
 }
 
+/// Returns a box's lowest and highest corners in Throng's axes.
+fn corners_of(bounds: Aabb3d) -> [[f64; 3]; 2] {
+    let ([west, north, low], [east, south, high]) =
+        (from_bevy(bounds.min.into()), from_bevy(bounds.max.into()));
+    [[west, south, low], [east, north, high]]
+}
+
 impl Population {
-    /// Submits any command. Its points, heights, headings and velocities are in Bevy's axes: `position.as_dvec3().into()`
-    /// gives a point, and a heading is a turn about y.
+    /// Submits any command. Its points, heights, headings and velocities are in Bevy's axes: make a point with
+    /// `position.as_dvec3().into()`, and give a heading as a rotation about y.
     pub fn command(&mut self, mut command: Command) -> Result<Reply, Error> {
         let place = match &mut command {
             Command::Spawn(Spawn { position, .. })
@@ -47,28 +56,28 @@ impl Population {
         self.submit(command)
     }
 
-    /// Asks for a member on the nearest lane. It appears when that would not be seen.
+    /// Requests a member on the nearest lane. The member spawns as soon as that causes no pop.
     pub fn spawn(
         &mut self,
         kind: Kind,
         priority: Priority,
         position: Vec3,
     ) -> Result<throng::Handle, Error> {
-        Ok(self.submit(Command::Spawn(Spawn::new(kind, priority, point(position))))?.stub)
+        Ok(self.submit(Command::Spawn(Spawn::new(kind, priority, from_bevy(position))))?.stub)
     }
 
-    /// Makes something happen that those round it may notice.
+    /// Raises a stimulus, which members nearby may notice.
     pub fn stimulate(&mut self, kind: StimulusKind, position: Vec3) -> Result<(), Error> {
         self.submit(Command::Behaviour(behaviour::Order::Stimulate(Stimulus::new(
             kind,
-            point(position),
+            from_bevy(position),
         ))))
         .map(drop)
     }
 
-    /// Has a member walk or drive somewhere.
+    /// Makes a member walk or drive to a point.
     pub fn send(&mut self, stub: throng::Handle, position: Vec3) -> Result<(), Error> {
-        let task = Task::new(TaskKind::GoTo).at(point(position));
+        let task = Task::new(TaskKind::GoTo).at(from_bevy(position));
         self.submit(Command::Behaviour(behaviour::Order::Give {
             stub,
             task,
@@ -77,7 +86,8 @@ impl Population {
         .map(drop)
     }
 
-    /// Says where a member is that the game [controls](Command::SetControl). For an actor, use [`TakenOver`](crate::TakenOver).
+    /// Reports the transform and velocity of a member that the game [controls](Command::SetControl). For an actor, use
+    /// [`TakenOver`](crate::TakenOver).
     pub fn report(
         &mut self,
         stub: throng::Handle,
@@ -88,71 +98,129 @@ impl Population {
         self.submit(Command::Report { stub, body: crate::body(place, velocity, size_m) }).map(drop)
     }
 
-    /// A member, unless it is gone.
+    /// Returns a member, or `None` if it is gone.
     pub fn member(&self, stub: throng::Handle) -> Option<Member> {
         self.world
             .stub(stub)
             .map(|stub| Member { stub, transform: transform(stub.position, stub.heading) })
     }
 
-    /// The same by its id.
+    /// Returns a member by its id, or `None` if it is gone.
     pub fn member_by_id(&self, id: StubId) -> Option<Member> {
         self.member(self.world.stub_by_id(id)?.handle)
     }
 
-    /// The entity of a member's attached actor.
+    /// Returns the entity of a member's attached actor.
     pub fn actor_of(&self, stub: throng::Handle) -> Option<Entity> {
         self.entity_of(self.world.frame().actors().iter().find(|it| it.stub == stub)?.actor)
     }
 
-    /// The members within a distance of a point.
-    pub fn members_within(&self, position: Vec3, radius_m: f32) -> impl Iterator<Item = Member> {
-        self.world.stubs_within(point(position), radius_m.into()).filter_map(|it| self.member(it))
+    /// Returns all members on lanes, including those that are being despawned.
+    pub fn members(&self) -> impl Iterator<Item = Member> {
+        self.world
+            .stubs()
+            .map(|stub| Member { stub, transform: transform(stub.position, stub.heading) })
     }
 
-    /// Those in a box.
-    pub fn members_in(&self, bounds: Aabb3d) -> impl Iterator<Item = Member> {
-        let ([west, north, low], [east, south, high]) =
-            (point(bounds.min.into()), point(bounds.max.into()));
+    /// Returns the members within a distance of a point.
+    pub fn members_within(&self, position: Vec3, radius_m: f32) -> impl Iterator<Item = Member> {
         self.world
-            .stubs_in_box([west, south, low], [east, north, high])
+            .stubs_within(from_bevy(position), radius_m.into())
             .filter_map(|it| self.member(it))
     }
 
-    /// The nearest so many, nearest first.
+    /// Returns the members in a box.
+    pub fn members_in(&self, bounds: Aabb3d) -> impl Iterator<Item = Member> {
+        let [low, high] = corners_of(bounds);
+        self.world.stubs_in_box(low, high).filter_map(|it| self.member(it))
+    }
+
+    /// Returns the nearest `count` members, nearest first.
     pub fn nearest_members(&self, position: Vec3, count: u16) -> Vec<Member> {
         let mut room = vec![Neighbour::default(); count.into()];
         self.world
-            .nearest_stubs(point(position), &mut room)
+            .nearest_stubs(from_bevy(position), &mut room)
             .iter()
             .filter_map(|it| self.member(it.stub))
             .collect()
     }
 
-    /// The parked cars, each with its place.
+    /// Returns the parked cars, each with its transform.
     pub fn parked_cars(&self) -> impl Iterator<Item = (&throng::ParkedCar, Transform)> {
         self.world.frame().parked_cars().iter().map(|it| (it, transform(it.position, it.heading)))
     }
 
-    /// The animals, each with its place.
+    /// Returns the animals, each with its transform.
     pub fn animals(&self) -> impl Iterator<Item = (&demand::Animal, Transform)> {
         self.world.frame().animals().iter().map(|it| (it, transform(it.position, it.heading)))
     }
 
-    /// The points of the route that a member is following.
+    /// Returns the trailers and further sections of long vehicles, each with its transform.
+    pub fn sections(&self) -> impl Iterator<Item = (&throng::Section, Transform)> {
+        self.world.frame().sections().iter().map(|it| (it, transform(it.position, it.heading)))
+    }
+
+    /// Returns the buses and trams that run lines, each with its position.
+    pub fn line_vehicles(&self) -> impl Iterator<Item = (&throng::LineVehicle, Vec3)> {
+        self.world.frame().line_vehicles().iter().map(|it| (it, to_bevy(it.position)))
+    }
+
+    /// Returns the kind and position of each spawn that [`Command::VetoSpawn`] can cancel, in the order of its index.
+    pub fn spawn_points(&self) -> impl Iterator<Item = (Kind, Vec3)> {
+        self.world.frame().spawn_points().iter().map(|it| (it.kind, to_bevy(it.position)))
+    }
+
+    /// Returns each prop's id, state and position.
+    pub fn props(&self) -> impl Iterator<Item = (u64, demand::PropFacts, Vec3)> {
+        self.world
+            .demand()
+            .props
+            .iter()
+            .map(|it| (it.id, self.world.prop(it.id), to_bevy(it.position)))
+    }
+
+    /// Returns a member's tasks, each with its point.
+    pub fn tasks(
+        &self,
+        stub: throng::Handle,
+    ) -> impl Iterator<Item = (behaviour::Assignment, Vec3)> {
+        self.world.tasks(stub).map(|it| (it, to_bevy(it.task.point)))
+    }
+
+    /// Returns a member's [kept](throng::World::keep_history) events, oldest first, each with the member's position.
+    pub fn history(&self, id: StubId) -> impl Iterator<Item = (&Happening, Vec3)> {
+        self.world.history(id).map(|it| (it, to_bevy(it.position)))
+    }
+
+    /// Removes the members in a box, and returns them for [`import_region`](Self::import_region).
+    pub fn export_region(&mut self, bounds: Aabb3d) -> Result<Vec<u8>, Error> {
+        let [low, high] = corners_of(bounds);
+        let region = self.world.export_region(low, high)?;
+        self.recorder.iter_mut().for_each(|it| it.exported(low, high));
+        Ok(region)
+    }
+
+    /// Adds the members of an exported region, with the same ids.
+    pub fn import_region(&mut self, region: &[u8]) -> Result<Loaded, FileError> {
+        let loaded = self.world.import_region(region)?;
+        self.recorder.iter_mut().for_each(|it| it.opened(region));
+        Ok(loaded)
+    }
+
+    /// Returns the points of the route that a member is following.
     pub fn route(&self, stub: throng::Handle) -> impl Iterator<Item = Vec3> {
         self.world
             .route(stub)
             .iter()
             .filter_map(|&it| self.world.city().lane(it))
             .flat_map(|it| it.points())
-            .map(vector)
+            .map(to_bevy)
     }
 
-    /// The nearest point within a distance that is on a lane of a kind.
+    /// Returns the nearest point on a lane of a kind, if there is one within `radius_m`.
     pub fn nearest_lane(&self, position: Vec3, kind: Kind, radius_m: f32) -> Option<Vec3> {
-        Some(vector(
-            self.world.city().nearest_lane(point(position), kind, radius_m.into())?.position,
+        Some(to_bevy(
+            self.world.city().nearest_lane(from_bevy(position), kind, radius_m.into())?.position,
         ))
     }
 }

@@ -32,8 +32,8 @@ use bevy::render::{Extract, Render, RenderApp, RenderStartup, RenderSystems};
 
 use throng_kit::{Row, TABLE_WIDTH};
 
-use crate::kit::KitShape;
-use crate::{Crowd, CrowdInstance, CrowdInstances, Kit};
+use crate::kit::{KitRows, KitShape};
+use crate::{Crowd, CrowdInstance, CrowdInstances};
 
 /// Either kind of instance is two vectors of four floats.
 const INSTANCE_BYTES: u64 = 32;
@@ -50,7 +50,7 @@ pub(crate) fn add_to(app: &mut App) {
         return;
     }
     embedded_asset!(app, "crowd.wgsl");
-    // Or Bevy may take two crowds of one mesh for one.
+    // Otherwise Bevy may batch two crowds that share a mesh.
     app.register_required_components::<Crowd, bevy::render::batching::NoAutomaticBatching>();
     app.sub_app_mut(RenderApp)
         .add_render_command::<Transparent3d, Steps>()
@@ -77,15 +77,14 @@ struct Batch {
 
 fn upload(
     crowds: Extract<Query<(Entity, &Mesh3d, &CrowdInstances, &InheritedVisibility)>>,
-    kit: Extract<Option<Res<Kit>>>,
+    mut kit: KitRows,
     shapes: Extract<Query<(Entity, &Mesh3d, &KitShape)>>,
     mut batches: ResMut<Batches>,
     (device, queue): (Res<RenderDevice>, Res<RenderQueue>),
 ) {
-    let (Batches { buffer, crowds: drawn }, rows) =
-        (&mut *batches, kit.as_ref().map_or(&[][..], |it| it.rows()));
+    let (Batches { buffer, crowds: drawn }, row_count) = (&mut *batches, kit.gather());
     let shown = || crowds.iter().filter(|it| it.3.get());
-    let size = (rows.len() + shown().map(|it| it.2.len()).sum::<usize>()) as u64 * INSTANCE_BYTES;
+    let size = (row_count + shown().map(|it| it.2.len()).sum::<usize>()) as u64 * INSTANCE_BYTES;
     buffer.take_if(|it| it.size() < size);
     let usage = BufferUsages::VERTEX | BufferUsages::COPY_DST;
     let descriptor = BufferDescriptor {
@@ -95,13 +94,13 @@ fn upload(
         mapped_at_creation: false,
     };
     let buffer = buffer.get_or_insert_with(|| device.create_buffer(&descriptor));
-    queue.write_buffer(buffer, 0, bytemuck::cast_slice(rows));
+    let ranges = kit.write(row_count, &queue, buffer);
     drawn.clear();
     for (entity, mesh, shape) in &shapes {
-        let instances = kit.as_ref().map_or(0..0, |it| it.range_of(shape.0));
+        let instances = ranges.get(shape.0 as usize).cloned().unwrap_or_default();
         drawn.insert(entity.into(), Batch { mesh: mesh.id(), instances, is_kit: true });
     }
-    let mut end = rows.len() as u32;
+    let mut end = row_count as u32;
     for (entity, mesh, members, _) in shown() {
         queue.write_buffer(buffer, u64::from(end) * INSTANCE_BYTES, bytemuck::cast_slice(members));
         drawn.insert(
@@ -163,7 +162,7 @@ fn make_pipeline(
 }
 
 impl SpecializedMeshPipeline for CrowdPipeline {
-    /// With whether it is for the kit.
+    /// The flag is set for the kit's pipeline.
     type Key = (MeshPipelineKey, bool);
 
     fn specialize(
@@ -188,7 +187,7 @@ impl SpecializedMeshPipeline for CrowdPipeline {
             attributes: attributes.into(),
         };
         let mut pipeline = self.base.specialize(key, mesh)?;
-        // The table takes the place of the mesh's group, as an instance brings its own transform.
+        // The table replaces the mesh's bind group, because each instance has its own transform.
         pipeline.layout.truncate(2);
         pipeline.layout.push(self.layout.clone());
         pipeline.vertex.shader_defs.extend(is_kit.then(|| "KIT".into()));
@@ -229,7 +228,7 @@ fn enqueue(
     }
 }
 
-/// It writes depth, so it goes before all that is blended.
+/// A crowd writes depth, so it is sorted before everything that is blended.
 fn item(
     crowd: MainEntity,
     pipeline: bevy::render::render_resource::CachedRenderPipelineId,

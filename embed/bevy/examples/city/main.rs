@@ -1,7 +1,7 @@
 //! A camera that glides down the streets of a city.
 //!
-//! `cargo run --release --example city --features window -- [SCENE]` opens a window. Without the
-//! feature it runs ten simulated seconds, and says who is there.
+//! `cargo run --release --example city --features window -- [SCENE]` opens a window. Without the feature, the example
+//! runs ten simulated seconds and prints the numbers of instances and actors.
 
 #[cfg(test)]
 mod tests;

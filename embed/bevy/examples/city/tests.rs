@@ -34,7 +34,7 @@ fn actors(app: &mut App) -> Vec<(Entity, Actor, Transform, Visibility)> {
     query.iter(app.world()).map(|(a, b, c, d)| (a, *b, *c, *d)).collect()
 }
 
-/// The entities that are shown are the attached actors, each where its stub is and facing its way.
+/// Checks that the visible entities are the attached actors, each with its stub's position and heading.
 fn check_actors(app: &mut App) -> usize {
     let mut shown = actors(app);
     shown.retain(|it| it.3 != Visibility::Hidden);
@@ -290,4 +290,54 @@ fn a_page_changes_the_game_and_that_is_recorded() {
     let mut again = throng::World::new(world.city().clone(), recording.config()).unwrap();
     assert_eq!(recording.replay(&mut again, |_| {}).unwrap().divergence, None);
     assert_eq!(again.state_hash(), world.state_hash());
+}
+
+#[test]
+fn props_spawn_points_tasks_and_history_are_in_bevys_axes() {
+    let more = "[[archetypes]]\nname = 'crate'\nkind = 'prop'\n[[props]]\narchetype = 'crate'\npositions = [[5, 8]]";
+    let mut app = with_city(headless(), &scene(more)).unwrap();
+    let mut config = *population(&app).world().config();
+    config.vets_spawns = true;
+    population_mut(&mut app).world_mut().configure(config).unwrap();
+    population_mut(&mut app).world_mut().keep_history(10_000).unwrap();
+    assert!((0..60).any(|_| {
+        app.update();
+        population(&app).spawn_points().count() > 0
+    }));
+    let [east, north, up] =
+        population(&app).world().frame().spawn_points()[0].position.map(|it| it as f32);
+    assert_eq!(population(&app).spawn_points().next().unwrap().1, vec3(east, up, -north));
+    assert_eq!(population(&app).props().next().unwrap().2.xz(), vec2(5.0, -8.0));
+
+    run(&mut app, 30);
+    let person =
+        population(&app).members().find(|it| it.activity == throng::Activity::Walking).unwrap();
+    let (_, spawned_at) = population(&app).history(person.id).next().unwrap();
+    assert!(spawned_at.distance(person.transform.translation) < 3.0);
+    let goal = population(&app).nearest_lane(vec3(50.0, 0.0, -80.0), Kind::Person, 200.0).unwrap();
+    population_mut(&mut app).send(person.handle, goal).unwrap();
+    assert!(population(&app).tasks(person.handle).any(|it| it.1.distance(goal) < 0.01));
+}
+
+#[test]
+fn a_region_is_exported_and_imported_and_the_inputs_of_a_step_apply() {
+    let mut app = city();
+    run(&mut app, 60);
+    let near = population(&app).nearest_members(vec3(60.0, 0.0, -40.0), 50);
+    let person = *near.iter().find(|it| it.activity == throng::Activity::Walking).unwrap();
+    let bounds = bevy::math::bounding::Aabb3d::new(person.transform.translation, Vec3::ONE);
+    let region = population_mut(&mut app).export_region(bounds).unwrap();
+    run(&mut app, 5);
+    assert!(population(&app).member_by_id(person.id).is_none());
+    population_mut(&mut app).import_region(&region).unwrap();
+    population_mut(&mut app).points_of_interest.push(person.transform.translation);
+    run(&mut app, 20);
+    let stub = population(&app).member_by_id(person.id).unwrap().handle;
+    assert!(population(&app).world().score(stub).unwrap().interest_m < 0.0);
+
+    population_mut(&mut app).density_scale = throng::PerKind::new(0.0, 1.0);
+    population_mut(&mut app).command(throng::Command::Reset).unwrap();
+    run(&mut app, 30);
+    assert!(population(&app).members().any(|it| it.kind == Kind::Vehicle));
+    assert!(population(&app).members().all(|it| it.activity != throng::Activity::Walking));
 }

@@ -1,4 +1,4 @@
-//! What the example draws. With `THRONG_PICTURE=start` it saves `start-day.png` and `start-night.png`, and ends.
+//! The example's window. With `THRONG_PICTURE=start` it saves `start-day.png` and `start-night.png`, and exits.
 
 use std::time::Duration;
 
@@ -10,7 +10,8 @@ use throng::behaviour::StimulusKind;
 use throng::{Command, Kind};
 use throng_bevy::{Kit, Population, ThrongCamera};
 
-/// By then queues have built up. The camera draws only the last frames before it, for the shaders to compile.
+/// By this frame, queues have built up. The camera draws only the last few frames before it, so that the shaders can
+/// compile.
 const PICTURE_FRAME: u64 = 200;
 const FRAMES_APART: u64 = 4;
 
@@ -28,7 +29,7 @@ fn make_the_camera_draw(mut commands: Commands, camera: Single<Entity, With<Thro
     commands.entity(*camera).insert((Camera3d::default(), Tonemapping::None));
 }
 
-/// The arrows turn the camera, the space bar fires a shot, and T is an hour later.
+/// The arrow keys turn the camera, the space bar fires a shot, and T advances the clock by an hour.
 fn play(
     mut population: ResMut<Population>,
     mut camera: Single<&mut Transform, With<ThrongCamera>>,
@@ -49,7 +50,7 @@ fn play(
     Ok(())
 }
 
-/// Behind the vehicle on level ground that has the most round it.
+/// A view from behind the vehicle on level ground that has the most members around it.
 fn best_view(population: &Population) -> Option<Transform> {
     let crowd = |at: Vec3| {
         population

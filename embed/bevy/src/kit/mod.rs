@@ -4,78 +4,68 @@ mod scenery;
 mod sky;
 
 use std::ops::Range;
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use bevy::asset::RenderAssetUsages;
 use bevy::camera::visibility::NoFrustumCulling;
+use bevy::ecs::system::SystemParam;
 use bevy::mesh::{Indices, PrimitiveTopology};
 use bevy::prelude::*;
+use bevy::render::Extract;
 use bevy::render::batching::NoAutomaticBatching;
+use bevy::render::render_resource::{Buffer, BufferSize};
+use bevy::render::renderer::RenderQueue;
 use throng_kit::{Figure, Row, Shape, Surroundings};
 
 use crate::{Population, ThrongSystems};
 
-/// Insert it, and the [`Population`] is drawn in a low-poly look that needs no assets.
+/// Insert this resource to draw the [`Population`] in a low-poly style that needs no assets.
 #[derive(Resource, Debug)]
 pub struct Kit {
-    /// Whether it draws the ground, the streets and the buildings.
+    /// Whether to draw the ground, the streets and the buildings.
     pub draws_scenery: bool,
-    /// Whether it draws members that have actors. Turn it off if you give your actors meshes.
+    /// Whether to draw members that have actors. Turn this off if you give your actors meshes.
     pub draws_actors: bool,
-    /// Whether it adds a sun and a sky, and gives observing cameras fog and ambient light, all by the hour.
+    /// Whether to add a sun and a sky, and give observing cameras fog and ambient light. All follow the time of day.
     pub draws_sky: bool,
-    crowd: throng_kit::Crowd,
     surroundings: Surroundings,
-    /// It only grows, so that no frame clears it.
-    rows: Vec<Row>,
-    ranges: Vec<Range<u32>>,
-    hand_over: Duration,
+    /// Written during extraction, which can only read the main world.
+    hand_over: Mutex<(Duration, usize)>,
 }
 
 impl Default for Kit {
     fn default() -> Self {
-        let (crowd, surroundings, rows, ranges, hand_over) = Default::default();
-        Self {
-            draws_scenery: true,
-            draws_actors: true,
-            draws_sky: true,
-            crowd,
-            surroundings,
-            rows,
-            ranges,
-            hand_over,
-        }
+        let (surroundings, hand_over) = Default::default();
+        Self { draws_scenery: true, draws_actors: true, draws_sky: true, surroundings, hand_over }
     }
 }
 
 impl Kit {
-    /// This frame's instances, sorted by shape.
-    pub fn rows(&self) -> &[Row] {
-        &self.rows[..self.ranges.last().map_or(0, |it| it.end as usize)]
-    }
-
-    /// Where a shape's are among them.
-    pub fn range_of(&self, shape: Shape) -> Range<u32> {
-        self.ranges.get(shape as usize).cloned().unwrap_or_default()
-    }
-
-    /// How long they took to gather and write.
+    /// Returns how long the last frame's instances took to gather and to write into the renderer's staging buffer.
+    /// The renderer's own work, to allocate that buffer and to copy it on the GPU, is not included.
     pub fn hand_over_time(&self) -> Duration {
-        self.hand_over
+        self.hand_over.lock().map_or(Duration::ZERO, |it| it.0)
+    }
+
+    /// Returns how many instances the last frame had.
+    pub fn instance_count(&self) -> usize {
+        self.hand_over.lock().map_or(0, |it| it.1)
     }
 }
 
-/// Has the kit draw a figure that is no member at its entity: the player, say. The figure's own place is not used.
+/// Makes the kit draw a figure that is not a member, such as the player, at this entity. The figure's own position and
+/// yaw are ignored.
 #[derive(Component, Clone, Copy, Debug, Deref, DerefMut)]
 #[require(Transform, Visibility)]
 pub struct KitFigure(pub Figure);
 
-/// On the entity whose mesh is drawn for each row of a shape.
+/// Marks the entity whose mesh is drawn for each row of a shape.
 #[derive(Component, Clone, Copy)]
 #[require(KitPart, NoFrustumCulling, NoAutomaticBatching)]
 pub(crate) struct KitShape(pub Shape);
 
-/// On all that the kit has spawned.
+/// Marks every entity that the kit has spawned.
 #[derive(Component, Default)]
 struct KitPart;
 
@@ -89,10 +79,9 @@ pub(crate) fn add_to(app: &mut App) {
         PostUpdate,
         before_transforms.after(ThrongSystems).before(TransformSystems::Propagate),
     );
-    app.add_systems(Last, gather);
 }
 
-/// A new population may have another city.
+/// Despawns the kit's entities when the population is replaced, because the city may be different.
 fn clear_away(
     mut commands: Commands,
     kit: Option<ResMut<Kit>>,
@@ -131,28 +120,66 @@ fn mesh_of(mesh: throng_kit::Mesh, colour: impl Fn([u8; 4]) -> [f32; 4]) -> Mesh
         .with_inserted_indices(Indices::U32(mesh.indices))
 }
 
-fn gather(
-    mut kit: If<ResMut<Kit>>,
-    population: Option<Res<Population>>,
-    figures: Query<(&KitFigure, &GlobalTransform, &Visibility)>,
-) {
-    let (start, Kit { crowd, surroundings, rows, ranges, draws_actors, hand_over, .. }) =
-        (Instant::now(), &mut **kit);
-    ranges.clear();
-    let Some((world, observer)) =
-        population.as_ref().and_then(|it| Some((&it.world, it.observers.first()?)))
-    else {
-        return;
-    };
-    crowd.skips_actors = !*draws_actors;
-    crowd.gather(world, observer.eye);
-    crowd.add_signals(world, surroundings, observer.eye);
-    for (&KitFigure(mut figure), place, _) in figures.iter().filter(|it| it.2 != Visibility::Hidden)
-    {
-        (figure.position, figure.yaw) = (place.translation().into(), crate::yaw(place.rotation()));
-        crowd.add(&figure);
+/// The kit's instances, for a system in `ExtractSchedule`. They go straight from the world into the renderer's memory.
+#[derive(SystemParam)]
+pub(crate) struct KitRows<'w, 's> {
+    kit: Extract<'w, 's, Option<Res<'static, Kit>>>,
+    population: Extract<'w, 's, Option<Res<'static, Population>>>,
+    figures: Extract<'w, 's, Figures>,
+    crowd: Local<'s, throng_kit::Crowd>,
+    gather_time: Local<'s, Duration>,
+}
+
+type Figures =
+    Query<'static, 'static, (&'static KitFigure, &'static GlobalTransform, &'static Visibility)>;
+
+impl KitRows<'_, '_> {
+    /// Returns the number of rows.
+    pub fn gather(&mut self) -> usize {
+        let (start, crowd) = (Instant::now(), &mut *self.crowd);
+        let (Some(kit), Some(Population { world, observers, .. })) =
+            (self.kit.as_deref(), self.population.as_deref())
+        else {
+            return 0;
+        };
+        let Some(observer) = observers.first() else { return 0 };
+        crowd.skips_actors = !kit.draws_actors;
+        crowd.gather(world, observer.eye);
+        crowd.add_signals(world, &kit.surroundings, observer.eye);
+        for (&KitFigure(mut figure), place, _) in
+            self.figures.iter().filter(|it| it.2 != Visibility::Hidden)
+        {
+            (figure.position, figure.yaw) =
+                (place.translation().into(), crate::yaw(place.rotation()));
+            crowd.add(&figure);
+        }
+        *self.gather_time = start.elapsed();
+        crowd.len()
     }
-    rows.resize(rows.len().max(crowd.len()), Row::default());
-    ranges.extend(crowd.write(world, rows));
-    *hand_over = start.elapsed();
+
+    /// Writes the `count` gathered rows at the start of `buffer`, and returns each shape's range.
+    pub fn write(&self, count: usize, queue: &RenderQueue, buffer: &Buffer) -> Vec<Range<u32>> {
+        let size = BufferSize::new((count * size_of::<Row>()) as u64);
+        let (mut ranges, mut time) = (Vec::new(), Duration::ZERO);
+        if let Some(population) = self.population.as_deref()
+            && let Some(mut staging) =
+                size.and_then(|size| queue.write_buffer_with(buffer, 0, size))
+        {
+            let mut rows = staging.slice(..).into_chunks::<{ size_of::<Row>() }>().0;
+            let start = Instant::now();
+            ranges.extend(self.crowd.write_with(
+                &population.world,
+                #[inline(always)]
+                |first, part| {
+                    rows.slice(first..first + part.len())
+                        .copy_from_slice(bytemuck::cast_slice(part));
+                },
+            ));
+            time = *self.gather_time + start.elapsed();
+        }
+        if let Some(mut hand_over) = self.kit.as_deref().and_then(|it| it.hand_over.lock().ok()) {
+            *hand_over = (time, count);
+        }
+        ranges
+    }
 }

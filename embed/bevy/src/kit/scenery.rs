@@ -1,4 +1,4 @@
-//! Keeps an entity for each cell of scenery round the first observer.
+//! Keeps an entity for each cell of scenery around the first observer.
 
 use bevy::asset::RenderAssetUsages;
 use bevy::image::{ImageAddressMode, ImageFilterMode, ImageSampler, ImageSamplerDescriptor};
@@ -12,7 +12,7 @@ use throng_kit::{CellChange, Daylight, FACADE_SIZE};
 use super::{Kit, KitPart, mesh_of};
 use crate::Population;
 
-/// The pools' opacities are for blending in sRGB, and Bevy blends linear light.
+/// Dims the pools of lamplight. Their opacities assume blending in sRGB, but Bevy blends in linear space.
 const GLOW_SHARE: f32 = 0.4;
 
 #[derive(Component)]
@@ -48,18 +48,7 @@ pub(super) fn stream(
             .into_iter()
             .for_each(|mut it| it.base_color.set_alpha(lamps * GLOW_SHARE));
     }
-    // While the streets fill the screen is covered, and all cells can be built at once.
-    let next = || {
-        kit.surroundings.next_change(
-            world.city(),
-            world.config().buildings,
-            observer.eye,
-            observer.view_m.into(),
-        )
-    };
-    for change in
-        std::iter::from_fn(next).take(if world.frame().stats().filling { usize::MAX } else { 1 })
-    {
+    for change in kit.surroundings.changes(world, observer.eye, observer.view_m.into()) {
         match change {
             CellChange::Remove(gone) => cells
                 .iter()
@@ -110,7 +99,7 @@ fn new_materials(images: &mut Assets<Image>) -> [StandardMaterial; 2] {
     [solid, glow]
 }
 
-/// Bevy makes none for an image that it has not loaded.
+/// Bevy does not generate mipmaps for an image that is made in code.
 fn with_mipmaps(mut level: Vec<[u8; 4]>) -> Image {
     let size = Extent3d {
         width: FACADE_SIZE as u32,

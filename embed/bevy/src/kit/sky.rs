@@ -9,16 +9,16 @@ use super::{Kit, KitPart};
 use crate::{Population, ThrongCamera};
 
 const SHADOWS_M: f32 = 110.0;
-/// The dome is this many times as far off as the fog's end.
+/// The sky dome's radius, as a multiple of the distance at which the fog ends.
 const DOME_SCALE: f32 = 1.3;
-/// The dome is coloured again when the light has changed by this much.
+/// The dome is recoloured when the light has changed by this much.
 const MIN_CHANGE: f32 = 0.004;
 
 #[derive(Component)]
 #[require(KitPart)]
 pub(super) struct Sun;
 
-/// With the horizon's colour when it was last coloured.
+/// The sky dome, with the horizon's colour when it was last recoloured.
 #[derive(Component)]
 #[require(KitPart, NotShadowCaster)]
 pub(super) struct Dome(Vec3);
@@ -80,7 +80,7 @@ pub(super) fn follow_the_hour(
         Transform::default().looking_to(-Vec3::from(daylight.to_sun), Vec3::Y),
     ));
     commands.entity(dome).try_insert(
-        Transform::from_translation(crate::vector(observer.eye))
+        Transform::from_translation(crate::to_bevy(observer.eye))
             .with_scale(Vec3::splat(DOME_SCALE * observer.view_m)),
     );
     if shown.0.distance(daylight.horizon.into()) > MIN_CHANGE {
