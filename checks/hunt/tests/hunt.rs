@@ -99,3 +99,22 @@ fn nobody_is_moved_by_a_pause_or_dragged_along_by_a_car_or_seen_to_vanish_indoor
         play(&Script::new(seed, 2000)).unwrap();
     }
 }
+
+#[test]
+fn drivers_stop_for_a_pedestrian_who_is_pushed_off_the_footway() {
+    play(&Script::new(241, 2000)).unwrap();
+}
+
+#[test]
+fn nothing_off_the_lanes_runs_into_a_vehicle_that_stands() {
+    for seed in [160, 217, 244, 320, 361] {
+        play(&Script::new(seed, 2000)).unwrap();
+    }
+}
+
+#[test]
+fn nothing_overlaps_on_lanes_that_are_almost_vertical() {
+    for seed in [235, 275, 382] {
+        play(&Script::new(seed, 2000)).unwrap();
+    }
+}

@@ -13,7 +13,7 @@ pub(crate) const MAX_CLASSES: usize = 1 << (u16::BITS - CLASS_SHIFT);
 pub(crate) const NARROW_M: [f32; 2] = [2.5, 0.8];
 /// With a larger offset, a cyclist in an outer lane would be within a metre of a lorry in the next
 /// lane.
-const MAX_KERB_M: f32 = 0.5;
+const MAX_KERB_M: f32 = 0.4;
 /// Dots of a class that is no faster than this move at their own speed. Other dots move at their
 /// chain's speed.
 const SLOW_MPS: f32 = 15.0;

@@ -8,6 +8,7 @@ use crate::base::api::instances::radians;
 use crate::city::rules::{LARGEST_M, Strip};
 use crate::city::segment;
 use crate::state::Context;
+use crate::state::parked_cars::ParkedCars;
 use crate::state::stubs::tiles::Slot;
 use crate::state::stubs::trains::Train;
 use crate::state::view::Solid;
@@ -105,12 +106,8 @@ impl Outline {
     }
 
     /// Whether a parked car leaves no room to stand at a point.
-    pub fn is_parked_at(cars: &[ParkedCar], point: DVec3) -> bool {
-        let is_near = |car: &&ParkedCar| {
-            point.distance_squared(car.position.into()) < f64::from(car.length_m * car.length_m)
-        };
-        cars.iter()
-            .filter(is_near)
+    pub fn is_parked_at(cars: &ParkedCars, point: DVec3) -> bool {
+        cars.near(point, 0.0)
             .any(|car| Self::of_parked(car, point.xy()).edge().gap_m < 2.0 * TORSO_M)
     }
 

@@ -6,6 +6,7 @@ pub(crate) mod dots;
 pub(crate) mod history;
 pub(crate) mod junctions;
 pub(crate) mod ledger;
+pub(crate) mod parked_cars;
 pub(crate) mod report;
 pub(crate) mod runs;
 pub(crate) mod stubs;

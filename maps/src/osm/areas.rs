@@ -21,8 +21,8 @@ pub(super) fn add(extract: &Extract, survey: &mut Survey, used: &mut Used) {
     for way in &extract.ways {
         if let Some(usage) = way.meaning.0.as_ref().and_then(|meaning| meaning.usage.clone())
             && let Some(outline) = ring(extract, &way.nodes)
- // A building with missing corners would get false walls.
- && (outline.len() + 1 == way.nodes.len() || !matches!(usage, Usage::Building(_)))
+            // A building with missing corners would get false walls.
+            && (outline.len() + 1 == way.nodes.len() || !matches!(usage, Usage::Building(_)))
         {
             let source = survey.add_named_source(format!("way/{}", way.id), way.name());
             let (key, polygons) =

@@ -255,6 +255,7 @@ impl Finder {
             };
             // A U-turn may join the two directions of a street, but neither follows the other.
             self.starts_m.iter().any(is_in_line)
+                && !(own.is_road && other.is_road && span.is_steep() && theirs.is_steep())
                 && !(own.is_road && other.is_road && span.direction.dot(theirs.direction) < HEAD_ON)
         };
         // One word of hits covers four of this tube's spans against sixteen of the other's.

@@ -208,13 +208,26 @@ impl Span {
             }
             let [from, to] = enter_capsule(start, way, other.level_m, reach_m);
             let [from, to] = [fast_max(from, 0.0), fast_min(to, self.level_m)];
-            if from > to
-                || !(is_flat || is_level(from) || is_level(to) || is_level(from.midpoint(to)))
-            {
+            let is_near_in_height = || match self.is_steep() || other.is_steep() {
+                true => self.height_gap_m(other) < HEADROOM_M,
+                false => is_level(from) || is_level(to) || is_level(from.midpoint(to)),
+            };
+            if from > to || !(is_flat || is_near_in_height()) {
                 break;
             }
             bits[buses] |= self.metres_between(from, to);
         }
+    }
+
+    /// Steeper than 45 degrees, like a lift: a few samples of its height would miss what it passes.
+    pub fn is_steep(&self) -> bool {
+        self.rise_m.abs() > self.level_m
+    }
+
+    /// The gap between the two ranges of height. Negative if they overlap.
+    fn height_gap_m(&self, other: &Span) -> f32 {
+        let middle_m = |span: &Span| span.start.z + span.rise_m / 2.0;
+        (middle_m(self) - middle_m(other)).abs() - (self.rise_m.abs() + other.rise_m.abs()) / 2.0
     }
 }
 

@@ -12,10 +12,11 @@ use crate::movement::driving::PANIC_BRAKING_MPS2;
 use crate::movement::oncoming::Oncoming;
 use crate::movement::open_ground::{OpenGround, Surface};
 use crate::movement::outline::Outline;
+use crate::state::parked_cars::ParkedCars;
 use crate::state::stubs::intent::Aim;
 use crate::state::stubs::tiles::Slot;
 use crate::state::view::Solid;
-use crate::{Activity, Kind, ParkedCar};
+use crate::{Activity, Kind};
 
 /// A person jumps this far clear of a vehicle's path, and does not move if it is already this far clear.
 const CLEARANCE_M: f32 = 0.8;
@@ -60,14 +61,14 @@ fn recall(&[x, y, z, choice]: &Memory) -> (DVec3, Choice) {
 /// The ground round a person, and the stationary cars on it.
 struct Scene<'a> {
     lookout: Lookout<'a>,
-    parked_cars: &'a [ParkedCar],
+    parked_cars: &'a ParkedCars,
     place: DVec3,
     reach_m: f32,
     ground: OpenGround<'a>,
 }
 
 impl<'a> Scene<'a> {
-    fn new(lookout: Lookout<'a>, parked_cars: &'a [ParkedCar], place: DVec3, reach_m: f32) -> Self {
+    fn new(lookout: Lookout<'a>, parked_cars: &'a ParkedCars, place: DVec3, reach_m: f32) -> Self {
         Self {
             lookout,
             parked_cars,
@@ -78,13 +79,7 @@ impl<'a> Scene<'a> {
     }
 
     fn standing_cars(&self) -> impl Iterator<Item = Outline> {
-        let is_near = |car: &&ParkedCar| {
-            DVec3::from(car.position).distance(self.place) < f64::from(self.reach_m + car.length_m)
-        };
-        let parked = self
-            .parked_cars
-            .iter()
-            .filter(is_near)
+        let parked = (self.parked_cars.near(self.place, self.reach_m))
             .map(|car| Outline::of_parked(car, self.place.xy()));
         let on_lanes =
             self.lookout.vehicles_around(self.place, self.reach_m).map(|(_, solid)| solid);

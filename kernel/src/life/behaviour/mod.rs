@@ -44,11 +44,12 @@ use crate::movement::routes::Routes;
 use crate::state::Context;
 use crate::state::junctions::Junctions;
 use crate::state::ledger::Streets;
+use crate::state::parked_cars::ParkedCars;
 use crate::state::report::Report;
 use crate::state::stubs::columns::{IDENTITY, Marks};
 use crate::state::stubs::{Stubs, kind_at};
 use crate::state::tokens::Tokens;
-use crate::{Config, Handle, HeldBack, Kind, ParkedCar};
+use crate::{Config, Handle, HeldBack, Kind};
 use hazards::Hazards;
 use perception::Perception;
 use pool::Pool;
@@ -104,7 +105,7 @@ pub(crate) struct Agents<'a> {
     pub junctions: &'a mut Junctions,
     pub hosted: &'a mut Hosted,
     pub routes: &'a mut Routes,
-    pub parked_cars: &'a [ParkedCar],
+    pub parked_cars: &'a ParkedCars,
 }
 
 /// The location of a stub that the host can reach and that is not retired. The stub may be pending.

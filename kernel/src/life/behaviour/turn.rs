@@ -17,12 +17,13 @@ use crate::movement::{Lookout, Traffic, TrafficView, hosted};
 use crate::state::Context;
 use crate::state::junctions::Junctions;
 use crate::state::ledger::Streets;
+use crate::state::parked_cars::ParkedCars;
 use crate::state::report::Report;
 use crate::state::stubs::columns::{INTENT, Marks, Ties};
 use crate::state::stubs::intent::{Aim, Intent, percent};
 use crate::state::stubs::{Stubs, kind_at};
 use crate::state::tokens::Tokens;
-use crate::{Control, Handle, Kind, ParkedCar};
+use crate::{Control, Handle, Kind};
 
 /// The time in which full alertness decays to zero.
 const CALMING_SECONDS: f32 = 30.0;
@@ -36,7 +37,7 @@ pub(super) struct Thinker<'a> {
     pub stubs: &'a mut Stubs,
     pub junctions: &'a mut Junctions,
     pub hosted: &'a mut Hosted,
-    pub parked_cars: &'a [ParkedCar],
+    pub parked_cars: &'a ParkedCars,
     pub routes: &'a mut Routes,
     pub tokens: &'a mut Tokens,
     pub report: &'a mut Report,

@@ -16,12 +16,13 @@ use crate::movement::hosted::Hosted;
 use crate::movement::outline::Outline;
 use crate::movement::{Lookout, Traffic, hosted, walking};
 use crate::state::Context;
+use crate::state::parked_cars::ParkedCars;
 use crate::state::report::Report;
 use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::{Marks, Ties};
 use crate::state::stubs::course::Way;
 use crate::state::view::{Excuse, Passage, Spot};
-use crate::{Activity, EventKind, Handle, Kind, ParkedCar, Reason, VehicleLevel};
+use crate::{Activity, EventKind, Handle, Kind, Reason, VehicleLevel};
 
 /// A walking rider's maximum turn rate.
 const TURNS_PER_SECOND: f32 = 0.75;
@@ -121,7 +122,7 @@ fn announce(retirer: &mut Retirer, minds: &mut Minds, rider: &mut Rider, was: St
 
 /// A rider whose door is blocked by a parked car takes the opposite door. A bus has none, so its passenger stays
 /// aboard.
-fn choose_door(context: &Context, stubs: &Stubs, parked_cars: &[ParkedCar], rider: &mut Rider) {
+fn choose_door(context: &Context, stubs: &Stubs, parked_cars: &ParkedCars, rider: &mut Rider) {
     let Some(cabin) = living_row(stubs, rider.vehicle).map(|row| Cabin::of(context, stubs, row))
     else {
         return;

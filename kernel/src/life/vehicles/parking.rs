@@ -27,6 +27,7 @@ use crate::movement::hosted::Hosted;
 use crate::movement::{Traffic, hosted};
 use crate::state::Context;
 use crate::state::ledger::Streets;
+use crate::state::parked_cars::ParkedCars;
 use crate::state::report::Report;
 use crate::state::view::{Passage, Spot, Watcher};
 use crate::{Body, City, Config, Handle, HeldBack, Kind, ParkedCar, Priority, Reply, Spawn};
@@ -73,7 +74,7 @@ throng_layouts::persist_pod!(Entry);
 #[derive(Debug, Default, Persist)]
 pub(crate) struct Parking {
     /// Cars that are fading or being taken come last, from index `settled`.
-    pub cars: Vec<ParkedCar>,
+    pub cars: ParkedCars,
     entries: Vec<Entry>,
     settled: usize,
     max_count: usize,
@@ -170,7 +171,7 @@ fn is_obstructed(context: &Context, cell: usize, car: &ParkedCar) -> bool {
 impl Parking {
     pub(super) fn reserve(&mut self, config: &Config, city: &City) {
         self.max_count = self.max_count.max(config.budgets.parked_cars as usize);
-        reserve_total(&mut self.cars, self.max_count);
+        self.cars.reserve(self.max_count);
         reserve_total(&mut self.entries, self.max_count);
         self.slots.resize(self.slots.len().max(city.numbers()[1]), Slots::default());
     }
@@ -380,9 +381,9 @@ impl Parking {
     fn tend_unsettled(&mut self, context: &Context, traffic: &mut Traffic, hosted: &mut Hosted) {
         let (mut index, beat) = (self.settled, context.clock.beat());
         while let Some(entry) = self.entries.get_mut(index) {
-            let (car, stubs) = (&mut self.cars[index], &*traffic.stubs);
+            let (car, stubs) = (self.cars[index], &*traffic.stubs);
             entry.fade = entry.fade.settled(beat);
-            car.alpha = opacity(context.ramp.alpha(entry.fade, beat));
+            self.cars.set_alpha(index, opacity(context.ramp.alpha(entry.fade, beat)));
             let taken = super::living_row(stubs, entry.taker);
             if stubs.find(entry.taker).is_none_or(|at| stubs.standing(at).retired().is_some()) {
                 entry.taker = Handle::NULL;
@@ -433,7 +434,7 @@ impl Parking {
     }
 
     pub(super) fn memory_bytes(&self) -> usize {
-        allocated_bytes(&self.cars)
+        self.cars.memory_bytes()
             + allocated_bytes(&self.entries)
             + allocated_bytes(&self.slots)
             + allocated_bytes(&self.changes)

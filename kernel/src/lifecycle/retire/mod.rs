@@ -11,6 +11,7 @@ mod surplus;
 
 use throng_layouts::prefetch;
 
+use crate::base::classes::MAX_CLASSES;
 use crate::lifecycle::rank::Ranking;
 use crate::movement::hosted::Hosted;
 use crate::state::Context;
@@ -37,6 +38,8 @@ pub(crate) struct RetirePass<'a> {
     pub dots: &'a mut Dots,
     /// Lists the corpses.
     pub hosted: &'a Hosted,
+    /// How far each class is above its share of the vehicle stubs, from -1 to 1.
+    pub class_excess: [f32; MAX_CLASSES],
 }
 
 impl RetirePass<'_> {

@@ -22,6 +22,10 @@ const BIAS: f32 = 1024.0;
 /// hidden one.
 const HIDDEN_TRIES: u32 = 32;
 
+/// A vehicle stub whose class is far above its share counts as this much more surplus. Most stubs
+/// come from dots, so choosing the classes of new stubs is not enough to hold the shares.
+const CLASS_WEIGHT: f32 = 3.0;
+
 fn slot_of(item: u32) -> Slot {
     let index = (item ^ STUB) as usize;
     Slot::new(index / ROWS, index % ROWS)
@@ -68,7 +72,7 @@ impl RetirePass<'_> {
                 (&audit.targets.targets, counts),
                 fragment,
                 draw.then(item.into()),
-            );
+            ) + self.class_bias(kind, item);
             if surplus < listed && surplus > 0.0 {
                 // Another member of its fragment has been removed since it was listed.
                 audit.targets.largest_first.push(Targets::entry(surplus, item));
@@ -110,7 +114,8 @@ impl RetirePass<'_> {
         let Targets { targets, largest_first, .. } = targets;
         let entry = |item: u32, fragment: usize| {
             Targets::entry(
-                surplus_of(kind, (targets, counts), fragment, draw.then(item.into())),
+                surplus_of(kind, (targets, counts), fragment, draw.then(item.into()))
+                    + self.class_bias(kind, item),
                 item,
             )
         };
@@ -166,6 +171,16 @@ impl RetirePass<'_> {
         is_held[range].contains(&1).then_some(surplus as u32)
     }
 
+    #[inline]
+    fn class_bias(&self, kind: Kind, item: u32) -> f32 {
+        if item & STUB == 0 || kind != Kind::Vehicle || !self.context.classes.are_own() {
+            return 0.0;
+        }
+        let (slot, tiles) = (slot_of(item), &self.retirer.traffic.stubs.tiles.vehicles);
+        let class = self.context.classes.number_of(tiles.courses[slot.block()].look[slot.row()]);
+        CLASS_WEIGHT * self.class_excess[usize::from(class)]
+    }
+
     /// Whether a stub may be despawned as surplus.
     fn is_spare(&self, kind: Kind, row: usize) -> bool {
         let (stubs, streets) = (&*self.retirer.traffic.stubs, &*self.retirer.traffic.streets);
@@ -173,8 +188,8 @@ impl RetirePass<'_> {
         standing.is_expendable()
             && standing.retired().is_none()
             && !standing.has(Marks::REMEMBERED | Marks::DRIVERLESS)
- // A person in a doorway is hidden, but the host has opened the door for it.
- && stubs.intent(kind.at(row)).jambs_cm == [0; 2]
+            // A person in a doorway is hidden, but the host has opened the door for it.
+            && stubs.intent(kind.at(row)).jambs_cm == [0; 2]
             && !streets.protects(&self.context.city, stubs.fragment(kind.at(row)), || {
                 stubs.spot(self.context, kind, row).point
             })

@@ -80,6 +80,11 @@ pub(super) fn count(
 }
 
 impl Shares {
+    /// For each class, from -1 if it is far below its share to 1 if it is far above.
+    pub fn excess(&self) -> [f32; MAX_CLASSES] {
+        self.gains.map(|gain| (1.0 - gain) / (1.0 + gain))
+    }
+
     /// The look of a new vehicle on a fragment. `None` if the fragment admits no class that has a
     /// share.
     pub fn draw_look(

@@ -32,6 +32,8 @@ const REMOTE_M: f32 = 150.0;
 const REMOTE_ROUNDS: u32 = 4;
 /// A dot starts to fade out if it would otherwise come this near to a stub before a fade could end.
 const CLEARANCE_M: f32 = 0.3;
+/// The times at which a dot's future outline is sampled.
+const FOOTPRINTS: usize = 7;
 
 impl Entrance<'_> {
     pub(super) fn run_timetables(&mut self) {
@@ -275,7 +277,7 @@ impl Entrance<'_> {
             if run.stub == Handle::NULL
                 && !run.is_hidden(beat)
                 && run.look != new.look
-                && will_touch(context, run, point.as_dvec3(), &outline)
+                && touches(&footprints(context, run, point.as_dvec3()), &outline)
             {
                 is_clear = false;
                 if !run.fade.is_out()
@@ -295,12 +297,14 @@ impl Entrance<'_> {
         let (context, origin) = (self.context, spot.point.as_dvec3());
         let (seconds, rear_m) = (horizon_seconds(context), context.classes.build(run.look).rear_m);
         let reach_m = 2.0 * (context.city.top_speed_mps * seconds + rear_m);
+        let mut own = None;
         foresight::may_be_seen(context, spot.cell, spot.point)
             && self.traffic.view().now(context).vehicles_around(origin, reach_m).any(
                 |(_, solid)| {
                     // A stopped vehicle may pull away.
                     let way = solid.velocity * seconds + solid.along * (seconds * seconds);
-                    will_touch(context, run, origin, &Outline::of(&solid, origin.xy()).swept(way))
+                    let own = own.get_or_insert_with(|| footprints(context, run, origin));
+                    touches(own, &Outline::of(&solid, origin.xy()).swept(way))
                 },
             )
     }
@@ -311,23 +315,23 @@ fn horizon_seconds(context: &Context) -> f32 {
     context.ramp.seconds() + 3.0 * ROUND_SECONDS
 }
 
-/// Whether a run's dot will touch an outline, which is relative to `origin`, within
-/// [`horizon_seconds`].
-fn will_touch(context: &Context, run: &Run, origin: DVec3, outline: &Outline) -> bool {
-    const SAMPLES: u8 = 6;
+/// The outlines of a run's dot, relative to `origin`, from now until [`horizon_seconds`].
+fn footprints(context: &Context, run: &Run, origin: DVec3) -> [Outline; FOOTPRINTS] {
     let (service, build) =
         (&context.city.lines()[run.line as usize], context.classes.build(run.look));
     let (seconds, half_length_m) = (
         run.seconds(service, context.clock.seconds()),
         (build.size_m[0] / 2.0 + build.rear_m) / 2.0,
     );
-    (0..=SAMPLES).any(|sample| {
-        let later = seconds + horizon_seconds(context) * f32::from(sample) / f32::from(SAMPLES);
+    std::array::from_fn(|sample| {
+        let later = seconds + horizon_seconds(context) * sample as f32 / (FOOTPRINTS - 1) as f32;
         let (point, along) = service.point_at(service.progress(later).0);
         let along = along.xy().normalize_or(Vec2::X);
         let centre = (point - origin).xy().as_vec2() - along * (build.rear_m - half_length_m);
         Outline { centre, along, half_m: [half_length_m + 2.0, build.size_m[1] / 2.0].into() }
-            .gap_m(outline)
-            < CLEARANCE_M
     })
+}
+
+fn touches(footprints: &[Outline], outline: &Outline) -> bool {
+    footprints.iter().any(|footprint| footprint.gap_m(outline) < CLEARANCE_M)
 }

@@ -17,7 +17,7 @@ use crate::city::LaneId;
 use crate::city::rules::{LARGEST_M, Other, Overlap, Stretch};
 use crate::movement::junctions::Holder;
 use crate::movement::junctions::grant::Requester;
-use crate::movement::outline::direction_of;
+use crate::movement::outline::{Outline, direction_of};
 use crate::movement::place::{Placement, Source};
 use crate::movement::{Lookout, Traffic};
 use crate::state::Context;
@@ -197,6 +197,13 @@ pub(crate) fn has_room(lookout: &Lookout, placement: &Placement, source: Source)
             })
     };
     let bodies = context.view.bodies.near(placement.cell);
+    let touches_corner = |solid: &Solid| {
+        let along = direction_of(context.city.track(placement.fragment).heading);
+        let half_m = Vec2::from(context.classes.size_m(placement.look)) / 2.0;
+        let own = Outline { centre: Vec2::ZERO, along, half_m };
+        !matches!(source, Source::Loose(_))
+            && own.gap_m(&Outline::of(solid, position.xy())) < BUMPER_M
+    };
     // Otherwise traffic that steers round a stopped loose vehicle would keep it off its lane for ever.
     let is_there_already = matches!(source, Source::Loose(_)) && placement.speed_mps == 0.0;
     let is_reserved = |it: &Manoeuvre| !is_there_already && it.is_near(position, ahead_m);
@@ -232,7 +239,8 @@ pub(crate) fn has_room(lookout: &Lookout, placement: &Placement, source: Source)
             let nearest = way
                 + stopping
                     * (-way.dot(stopping) / stopping.length_squared().max(1.0e-6)).clamp(0.0, 1.0);
-            nearest.length() > reach_m || !solid.is_level_with(position.z as f32)
+            (nearest.length() > reach_m && !touches_corner(solid))
+                || !solid.is_level_with(position.z as f32)
         })
 }
 

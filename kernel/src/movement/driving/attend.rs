@@ -50,6 +50,9 @@ impl Vehicle<'_> {
         if let Some(cell) = near_bodies {
             self.react_to_bodies(cell, position, &mut moving);
             self.react_to_manoeuvres(position);
+            if !is_held {
+                self.react_to_strays(position);
+            }
         }
         if self.driver.has(DriverFlags::LOANS) {
             self.react_to_loans(&mut moving);

@@ -14,7 +14,7 @@ use crate::state::stubs::paths::{Loan, Presence, Signs, Swerve};
 use crate::{Handle, WaitCause};
 
 /// Offset from the lane's centre line to the outer edge of the widest cyclist, and the passing clearance.
-const CYCLIST_M: f32 = -0.1;
+const CYCLIST_M: f32 = 0.0;
 const SPARE_M: f32 = 1.1;
 /// Maximum gap to the cyclist, and minimum speed advantage, for starting to overtake.
 const MAX_GAP_M: f32 = 16.0;

@@ -11,12 +11,15 @@ use crate::movement::Lookout;
 use crate::movement::junctions::Pedestrian;
 use crate::state::stubs::driver::{Cause, DriverFlags, FAR_M};
 use crate::state::stubs::intent::Conduct;
+use crate::state::stubs::kind_at;
 use crate::state::view::Solid;
-use crate::{Handle, WaitCause};
+use crate::{Handle, Kind, WaitCause};
 
 /// How far beyond its stopping distance a driver looks for pedestrians, and for bodies.
 pub(super) const PEOPLE_AHEAD_M: f32 = 4.0;
 pub(super) const BODIES_AHEAD_M: f32 = 16.0;
+/// The same for pedestrians off their lanes, who may have moved since they were listed.
+pub(super) const STRAYS_AHEAD_M: f32 = PEOPLE_AHEAD_M + 3.0;
 /// The gap left before a pedestrian, and before a stationary body. The wheelbase is added to the second, which
 /// leaves room to steer round the body.
 pub(super) const PERSON_GAP_M: f32 = 1.2;
@@ -109,6 +112,30 @@ impl<'a> Vehicle<'a> {
             }
         }
         self.driver.wary_m = wary_m;
+    }
+
+    /// Halts for the pedestrians in its path who are off their lanes.
+    pub fn react_to_strays(&mut self, position: DVec3) {
+        let (Lookout { stubs, junctions, time, .. }, mut sweep) = (self.lookout, None);
+        let stopping_m = stopping_m(self.speed_mps);
+        let reach_m = stopping_m + self.driver.half_length_m + STRAYS_AHEAD_M;
+        for stray in junctions.strays.all() {
+            let is_near = DVec3::from(stray.position).xy().distance(position.xy()) < reach_m.into();
+            let found = is_near.then(|| stubs.find(stray.stub)).flatten();
+            if let Some(at) =
+                found.filter(|&at| kind_at(at) == Some(Kind::Person) && stubs.lane(at).is_some())
+            {
+                let person = Pedestrian {
+                    member: stray.stub.0.index() as u32,
+                    position: stubs.position(at, time),
+                    velocity: stubs.velocity(at, time).xy(),
+                };
+                self.react_to_pedestrian(
+                    sweep.get_or_insert_with(|| self.sweep(stopping_m + PEOPLE_AHEAD_M)),
+                    person,
+                );
+            }
+        }
     }
 
     fn foresight_seconds(&self) -> f32 {

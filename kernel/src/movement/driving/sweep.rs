@@ -3,6 +3,8 @@
 use glam::{Vec2, Vec3Swizzles};
 
 use super::pose::{Line, Pose};
+use crate::Mode;
+use crate::movement::outline::Outline;
 use crate::state::stubs::driver::Driver;
 use crate::state::view::bodies::Solid;
 
@@ -14,10 +16,15 @@ const SIDE_M: f32 = 0.1;
 /// In a bend, a vehicle's corners travel up to this many times as far as its centre.
 const SWING: f32 = 1.5;
 
+/// How far a trailer may be from the estimate in [`Sweep::trailer`].
+const TRAILER_MARGIN_M: f32 = 0.2;
+
 /// A vehicle's poses along part of its path, computed lazily.
 pub(super) struct Sweep<'a> {
     pub line: Line<'a>,
     half_m: Vec2,
+    /// The length behind the first section that cuts corners. A tram's sections do not.
+    trailing_m: f32,
     from_m: f32,
     stride_m: f32,
     count: usize,
@@ -37,7 +44,11 @@ impl<'a> Sweep<'a> {
         let stride_m = ((to_m - from_m) / (POSES - 1) as f32).clamp(MIN_STRIDE_M, max_m);
         let count = (((to_m - from_m) / stride_m) as usize + 2).min(POSES);
         let half_m = Vec2::new(driver.half_length_m, driver.details.half_width_m + SIDE_M);
-        Self { line, half_m, from_m, stride_m, count, poses: [None; POSES] }
+        let trailing_m = match driver.is_of(Mode::Tram) {
+            true => 0.0,
+            false => driver.details.rear_m - driver.half_length_m,
+        };
+        Self { line, half_m, trailing_m, from_m, stride_m, count, poses: [None; POSES] }
     }
 
     fn pose(&mut self, index: usize) -> Pose {
@@ -54,6 +65,41 @@ impl<'a> Sweep<'a> {
 
     /// Finds the first contact with `solid`. An existing contact with the rear half counts only if `includes_rear`.
     pub fn touch(&mut self, solid: &Solid, includes_rear: bool) -> Option<Touch> {
+        let first = self.first_section_touch(solid, includes_rear);
+        // Pedestrians keep clear of trailers by themselves.
+        if self.trailing_m == 0.0 || solid.is_person() {
+            return first;
+        }
+        self.trailer_touch(solid, first.map_or(f32::MAX, |touch| touch.offset_m)).or(first)
+    }
+
+    /// The trailer's outline at a pose. In a steady turn both of its ends are on the hitch's path.
+    fn trailer(&mut self, index: usize) -> Outline {
+        let Pose { middle, along } = self.pose(index);
+        let hitch = middle.xy() - along * self.half_m.x;
+        let tail_m = self.from_m + index as f32 * self.stride_m - self.half_m.x - self.trailing_m;
+        let along = (hitch - self.line.point(tail_m).xy()).normalize_or(along);
+        let half_m = Vec2::new(self.trailing_m / 2.0, self.half_m.y + TRAILER_MARGIN_M);
+        Outline { centre: hitch - along * half_m.x, along, half_m }
+    }
+
+    /// The first contact of the trailer before `limit_m`. It may pass a solid that is within its margin
+    /// already, but must not get closer.
+    fn trailer_touch(&mut self, solid: &Solid, limit_m: f32) -> Option<Touch> {
+        let centre = self.line.local(solid.position).xy();
+        let other = Outline { centre, along: solid.along, half_m: solid.half_m };
+        let min_gap_m = (self.trailer(0).gap_m(&other) - SIDE_M).min(0.0);
+        (1..self.count).find_map(|index| {
+            let (offset_m, pose) =
+                (self.from_m + (index - 1) as f32 * self.stride_m, self.pose(index));
+            let touches = offset_m < limit_m
+                && solid.is_level_with(pose.middle.z)
+                && self.trailer(index).gap_m(&other) < min_gap_m;
+            touches.then_some(Touch { offset_m, along: pose.along })
+        })
+    }
+
+    fn first_section_touch(&mut self, solid: &Solid, includes_rear: bool) -> Option<Touch> {
         let (point, mut index) = (self.line.local(solid.position).xy(), 0);
         while index < self.count {
             let Pose { middle, along } = self.pose(index);

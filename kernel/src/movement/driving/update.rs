@@ -6,7 +6,7 @@ mod choose;
 use std::mem::offset_of;
 
 use bytemuck::{Zeroable, cast_slice};
-use glam::{Vec3, Vec3Swizzles};
+use glam::{DVec3, Vec3, Vec3Swizzles};
 use throng_layouts::{
     Floats, Ints, Isa, Mask, Pass, ROWS, RowBlock, Vec2s, prefetch, row_block, set_bits,
 };
@@ -17,7 +17,7 @@ use super::bends::MAX_YAW;
 use super::escape::{FAR_CHECK_SECONDS, NEAR_FIRST_CHECK_SECONDS, RESERVED_AHEAD_M, TILE_SIGHT_M};
 use super::follow::ARRIVAL_TOLERANCE_M;
 use super::leader::Leader;
-use super::review::{BODIES_AHEAD_M, PEOPLE_AHEAD_M};
+use super::review::{BODIES_AHEAD_M, PEOPLE_AHEAD_M, STRAYS_AHEAD_M};
 use super::{FIRM_BRAKING_MPS2, SLOWING_MPS2, Vehicle};
 use crate::movement::Lookout;
 use crate::movement::motion::proposal::{Choices, Extremes, Proposal, turn_of};
@@ -304,7 +304,12 @@ impl Update<'_> {
         let grounds = (junctions.manoeuvres.active.iter())
             .filter(|it| it.is_near(origin.extend(0.0), TILE_SIGHT_M))
             .map(|it| (it.origin.into(), RESERVED_AHEAD_M + it.radius_m));
-        for (position, radius_m) in bodies.chain(grounds) {
+        let strays = (junctions.strays.all().iter())
+            .map(|stray| (DVec3::from(stray.position), STRAYS_AHEAD_M))
+            .filter(|(position, _)| {
+                (position.xy() - origin).abs().max_element() < TILE_SIGHT_M.into()
+            });
+        for (position, radius_m) in bodies.chain(grounds).chain(strays) {
             let centre = (position.xy() - origin).as_vec2();
             for at in (0..ROWS).step_by(S::WIDTH) {
                 let reach_m = stopping_m(Floats::<S>::load(&choices.speed_mps, at))

@@ -4,7 +4,7 @@
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
 use super::{AT_REST_MPS, Record, Surroundings};
-use crate::movement::outline::Outline;
+use crate::movement::outline::{Outline, trailers_of};
 use crate::state::view::Solid;
 use crate::{Control, WaitCause};
 
@@ -65,9 +65,37 @@ impl Arc {
         });
         Self { curvature, poses, free: POSES, unblocked: POSES }
     }
+
+    fn shorten(&mut self, clear: usize, obstacle: Obstacle) {
+        self.free = self.free.min(clear);
+        if obstacle != Obstacle::Passing {
+            self.unblocked = self.unblocked.min(clear);
+        }
+    }
+}
+
+/// The first trailer of the vehicle.
+#[derive(Clone, Copy)]
+struct Towed {
+    outline: Outline,
+    /// From the hitch to the trailer's axle, which is at its centre.
+    drawbar_m: f32,
+}
+
+impl Towed {
+    /// Its outlines as the vehicle goes through `poses`.
+    fn behind(self, poses: &[Outline]) -> impl Iterator<Item = Outline> {
+        poses.iter().scan(self.outline, move |trailer, pose| {
+            let hitch = pose.centre - pose.along * pose.half_m.x;
+            trailer.along = (hitch - trailer.centre).normalize_or(trailer.along);
+            trailer.centre = hitch - trailer.along * self.drawbar_m;
+            Some(*trailer)
+        })
+    }
 }
 
 struct Outlook {
+    towed: Option<Towed>,
     own: Outline,
     dt: f32,
     stride_m: f32,
@@ -80,18 +108,26 @@ struct Outlook {
 
 impl Outlook {
     fn avoid(&mut self, other: &Outline, obstacle: Obstacle) {
-        let gap_m = self.own.gap_m(other);
-        if gap_m <= 0.0 || gap_m > self.stride_m * POSES as f32 + self.own.half_m.x {
-            return;
-        }
-        // The vehicle may pass an obstacle that is already within the clearance, but must not get closer.
+        let reach_m = self.stride_m * POSES as f32 + self.own.half_m.x;
         let drift_m = if obstacle == Obstacle::Fixed { 0.0 } else { CLEARANCE_MPS * self.dt };
-        let min_m = (CLEARANCE_M + drift_m).min(0.9 * gap_m);
-        for arc in &mut self.arcs {
-            let clear = arc.poses.iter().take_while(|pose| pose.gap_m(other) >= min_m).count();
-            arc.free = arc.free.min(clear);
-            if obstacle != Obstacle::Passing {
-                arc.unblocked = arc.unblocked.min(clear);
+        // A section may pass an obstacle that is already within the clearance, but must not get closer.
+        let min_gap_m = |section: &Outline| {
+            let gap_m = section.gap_m(other);
+            (gap_m > 0.0 && gap_m <= reach_m).then(|| (CLEARANCE_M + drift_m).min(0.9 * gap_m))
+        };
+        if let Some(min_m) = min_gap_m(&self.own) {
+            for arc in &mut self.arcs {
+                let clear = arc.poses.iter().take_while(|pose| pose.gap_m(other) >= min_m).count();
+                arc.shorten(clear, obstacle);
+            }
+        }
+        if let Some(towed) = self.towed
+            && let Some(min_m) = min_gap_m(&towed.outline)
+        {
+            for arc in &mut self.arcs {
+                let clear =
+                    towed.behind(&arc.poses).take_while(|pose| pose.gap_m(other) >= min_m).count();
+                arc.shorten(clear, obstacle);
             }
         }
     }
@@ -151,16 +187,21 @@ fn look(surroundings: &Surroundings, record: &Record, curvature: f32) -> Outlook
     let arcs =
         [(curvature, 1.0), (0.0, 1.0), (left, 1.0), (right, 1.0), (curvature, -1.0), (0.0, -1.0)]
             .map(|(curvature, way)| Arc::new(own, curvature, way * stride_m));
-    let mut outlook = Outlook { own, dt, stride_m, arcs, parting: 0.0, gives_way: false };
+    let towed = lookout.stubs.trains.of(record.stub).and_then(|train| {
+        let outline = Outline::of(&trailers_of(train, record.solid()).next()?, position.xy());
+        Some(Towed { outline, drawbar_m: train.coupling_m + train.half_m[0] })
+    });
+    let mut outlook = Outlook { towed, own, dt, stride_m, arcs, parting: 0.0, gives_way: false };
 
-    surroundings.bodies(record).for_each(|solid| outlook.add_body(surroundings, record, solid));
+    surroundings.bodies(record).for_each(|solid| outlook.add_body(surroundings, record, &solid));
     for (slot, solid) in lookout.vehicles_around(position, TRAFFIC_M) {
         let other = Outline::of(&solid, position.xy());
         let waits = lookout.stubs.drivers[slot.block()].cause[slot.row()].is(WaitCause::Body);
         let obstacle = if waits { Obstacle::Waiting } else { Obstacle::Passing };
         outlook.add(other, solid.velocity, obstacle, other.centre.dot(own.along) > 0.0);
     }
-    let reach_m = stride_m * POSES as f32 + half_m.length();
+    let reach_m =
+        stride_m * POSES as f32 + half_m.length() + towed.map_or(0.0, |it| 2.0 * it.drawbar_m);
     for car in surroundings.parked(record, reach_m) {
         outlook.add(car, Vec2::ZERO, Obstacle::Fixed, car.centre.dot(own.along) > 0.0);
     }

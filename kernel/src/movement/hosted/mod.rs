@@ -26,13 +26,14 @@ use crate::movement::routes::Routes;
 use crate::movement::{Traffic, walking};
 use crate::state::Context;
 use crate::state::junctions::manoeuvres::MAX_MANOEUVRES;
+use crate::state::parked_cars::ParkedCars;
 use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::{LOOK, Marks, STANDING, Ties};
 use crate::state::stubs::course::Way;
 use crate::state::stubs::intent::Aim;
 use crate::state::view::Solid;
 use crate::state::view::bodies::MAX_LOOSE_TRAILERS;
-use crate::{Activity, Control, Handle, Kind, Limits, ParkedCar, Reason};
+use crate::{Activity, Control, Handle, Kind, Limits, Reason};
 use surroundings::Surroundings;
 
 pub(crate) use commands::{add_waypoint, adopt, lay_down, release, report, set_control, take_up};
@@ -260,7 +261,7 @@ pub(crate) fn run(
     traffic: &mut Traffic,
     hosted: &mut Hosted,
     routes: &Routes,
-    parked_cars: &[ParkedCar],
+    parked_cars: &ParkedCars,
 ) {
     hosted.find_carriers(&traffic.view().now(context));
     let mut records = std::mem::take(&mut hosted.records);
@@ -274,7 +275,7 @@ fn advance(
     traffic: &mut Traffic,
     record: &mut Record,
     routes: &Routes,
-    parked_cars: &[ParkedCar],
+    parked_cars: &ParkedCars,
 ) -> bool {
     let Some(place @ (kind, row)) = place_of(traffic.stubs, record.stub) else { return false };
     let (standing, dt) = (traffic.stubs.table(kind)[STANDING][row], context.clock.dt());

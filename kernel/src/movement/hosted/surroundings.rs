@@ -3,11 +3,12 @@
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
 use super::Record;
+use crate::Kind;
 use crate::movement::Lookout;
 use crate::movement::outline::Outline;
+use crate::state::parked_cars::ParkedCars;
 use crate::state::view::Solid;
 use crate::state::view::bodies::MAX_SLOPE;
-use crate::{Kind, ParkedCar};
 
 /// Anything further above or below is on another level.
 const HEADROOM_M: f32 = 2.0;
@@ -20,27 +21,30 @@ fn is_level(way: Vec3) -> bool {
 #[derive(Clone, Copy)]
 pub(super) struct Surroundings<'a> {
     pub lookout: Lookout<'a>,
-    pub parked_cars: &'a [ParkedCar],
+    pub parked_cars: &'a ParkedCars,
 }
 
 impl<'a> Surroundings<'a> {
     /// The host's bodies and the other loose stubs.
-    pub fn bodies(&self, record: &Record) -> impl Iterator<Item = &'a Solid> + use<'a> {
-        let (context, position, own) =
-            (self.lookout.context, DVec3::from(record.position), record.stub);
-        // Scan all bodies, because only cells with lanes near a body list it.
-        let bodies = context.view.bodies.all().iter();
-        bodies.filter(move |solid| solid.stub != own && solid.is_level_with(position.z as f32))
+    pub fn all_bodies(&self, record: &Record) -> impl Iterator<Item = Solid> + use<'a> {
+        let (Lookout { context, junctions, .. }, own) = (self.lookout, record.stub);
+        // The lists by cell would miss bodies that are far from every lane.
+        let listed = context.view.bodies.all().iter().copied();
+        listed.chain(junctions.manoeuvres.just_begun()).filter(move |solid| solid.stub != own)
+    }
+
+    /// The bodies at the same height as a loose stub.
+    pub fn bodies(&self, record: &Record) -> impl Iterator<Item = Solid> + use<'a> {
+        let z = record.position[2] as f32;
+        self.all_bodies(record).filter(move |solid| solid.is_level_with(z))
     }
 
     /// The parked cars that may come within `reach_m`.
     pub fn parked(&self, record: &Record, reach_m: f32) -> impl Iterator<Item = Outline> + use<'a> {
         let position = DVec3::from(record.position);
-        self.parked_cars.iter().filter_map(move |car| {
-            let way = (DVec3::from(car.position) - position).as_vec3();
-            let is_near = way.length() < reach_m + car.length_m && is_level(way);
-            is_near.then(|| Outline::of_parked(car, position.xy()))
-        })
+        (self.parked_cars.near(position, reach_m))
+            .filter(move |car| is_level((DVec3::from(car.position) - position).as_vec3()))
+            .map(move |car| Outline::of_parked(car, position.xy()))
     }
 
     /// The relative position and the velocity of each pedestrian on a lane within `reach_m`.

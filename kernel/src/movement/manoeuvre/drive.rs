@@ -33,13 +33,14 @@ pub(super) fn set_path(manoeuvre: &mut Manoeuvre, site: &Site, path: &[Step]) {
     (manoeuvre.pose_count, manoeuvre.passed, manoeuvre.radius_m) = (path.len() as u32, 0, 0.0);
     (manoeuvre.driven_m, manoeuvre.speed_mps, manoeuvre.stood_seconds) = (0.0, 0.0, 0.0);
     manoeuvre.poses.fill(Waypose::zeroed());
+    let forward_mps = FORWARD_MPS.min(site.top_speed_mps);
     let (mut driven_m, mut was_reversing) = (0.0, false);
     for (index, &(middle, along)) in path.iter().enumerate() {
         let mut pose = Waypose {
             middle: site.facing.rotate(middle.xy()).extend(middle.z).into(),
             along: site.facing.rotate(along).into(),
             driven_m,
-            max_mps: FORWARD_MPS,
+            max_mps: forward_mps,
             changes_gear: 0,
         };
         if let Some(&(next, next_along)) = path.get(index + 1) {
@@ -47,7 +48,7 @@ pub(super) fn set_path(manoeuvre: &mut Manoeuvre, site: &Site, path: &[Step]) {
                 middle.distance(next).max(ARRIVAL_TOLERANCE_M),
                 along.dot((next - middle).xy()) < 0.0,
             );
-            let top_mps = if is_reversing { REVERSE_MPS } else { FORWARD_MPS };
+            let top_mps = if is_reversing { REVERSE_MPS } else { forward_mps };
             pose.max_mps = top_mps.min(MAX_YAW * way_m / along.distance(next_along).max(1.0e-4));
             pose.changes_gear = u32::from(was_reversing != is_reversing);
             (driven_m, was_reversing) = (driven_m + way_m, is_reversing);

@@ -70,6 +70,7 @@ pub(super) struct Site {
     pub facing: Vec2,
     pub half_m: Vec2,
     pub access: Access,
+    pub top_speed_mps: f32,
     /// For each square, the road's height above the origin in centimetres.
     heights: Vec<i16>,
     pub obstacles: Vec<Obstacle>,
@@ -121,6 +122,7 @@ impl Site {
         self.obstacles.clear();
         let look = stubs.find(vehicle.stub).map_or(0, |at| stubs.table_at(at)[LOOK][at.row()]);
         self.access = context.classes.access(look);
+        self.top_speed_mps = context.classes.build(look).top_speed_mps;
         for solid in context.view.bodies.near(cell) {
             if solid.stub != vehicle.stub && !junctions.manoeuvres.includes(solid) {
                 self.add_solid(solid, ObstacleKind::Fixed);

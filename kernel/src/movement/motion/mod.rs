@@ -15,6 +15,7 @@ use super::{Lookout, Traffic, driving, walking};
 use crate::base::timers::find_expired;
 use crate::city::area::PathFinder;
 use crate::state::Context;
+use crate::state::junctions::Turn;
 use crate::state::report::Report;
 use crate::state::stubs::Stubs;
 use crate::state::stubs::storage::SortScratch;
@@ -93,6 +94,7 @@ impl Motion {
         Kind::ON_LANES.iter().for_each(|&kind| prefetch_all(&traffic.stubs.tiles[kind].headers));
         wake_near_bodies(context, &mut traffic.stubs.tiles.people);
         self.finder.work = 0;
+        traffic.junctions.strays.expire(Turn::now(&context.clock));
         for kind in Kind::ON_LANES {
             self.find_due(context, traffic.stubs, kind, report);
             if context.clock.step == 0 {

@@ -62,13 +62,15 @@ pub(crate) struct Proposal {
     pub errands: u32,
     /// One bit for each pedestrian in a crowd.
     pub crowded: u32,
+    /// A bit for each pedestrian who is well off its lane.
+    pub strays: u32,
     pub wanted: [Wanted; ROWS],
 }
 
 impl Proposal {
     #[inline(always)]
     pub fn begin(&mut self) {
-        [self.attended, self.moved, self.waiting, self.errands, self.crowded] = [0; 5];
+        [self.attended, self.moved, self.waiting, self.errands, self.crowded, self.strays] = [0; 6];
     }
 }
 

@@ -206,11 +206,15 @@ impl Job<'_> {
         let home = &context.city.cells[cell];
         let track = &home.fragments.track[usize::from(to)];
         let (mut dot, count) = (block.get(row.into()), state.counts[usize::from(to)] + 1);
+        let looks_for_cycleway = || {
+            context.city.has_reserved_lanes
+                && track.flags.contains(TrackFlags::FIRST)
+                && context.access(kind, dot.look).modes == Modes::BICYCLE
+        };
         if dot.fade.is_out()
             || (streets.has_restrictions() && state.is_closed(track.lane))
             || keeps_out(context, (kind, dot.look), home, track)
- // A cyclist looks for a cycleway at the end of each lane.
- || (context.city.has_reserved_lanes && track.flags.contains(TrackFlags::FIRST) && context.access(kind, dot.look).modes == Modes::BICYCLE)
+            || looks_for_cycleway()
             || is_over_quota(context, streets, (cell, to.into()), kind, count)
         {
             outcome.unturned = Some(row);

@@ -133,6 +133,14 @@ pub(super) fn settle(
             recount(context, traffic, (Kind::Person, slot), fragment, migrants);
             publish_lanes(context, traffic, slot);
         }
+        for slot in set_bits(proposal.strays.into()).map(|row| Slot::new(due.block as usize, row)) {
+            let position = traffic.stubs.position_in(Kind::Person, slot, context.clock.now());
+            traffic.junctions.strays.note(
+                traffic.stubs.handle_in(Kind::Person, slot),
+                position.into(),
+                now,
+            );
+        }
         for wanted in set_bits(proposal.waiting.into()).map(|row| &proposal.wanted[row]) {
             let (city, crossing) = (&context.city, wanted.lanes[0]);
             traffic.junctions.change(city, crossing, now, |used| {

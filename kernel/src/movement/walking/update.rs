@@ -45,6 +45,8 @@ pub(super) const ARRIVING_SECONDS: f32 = 0.8;
 const PROGRESS_M: f32 = 1.0;
 /// A pedestrian this far outside its lane may meet a vehicle or a parked car anywhere.
 const ASTRAY_M: f32 = 0.1;
+/// This far outside its lane, a pedestrian may be on a road whose drivers do not watch that lane.
+const STRAY_M: f32 = 0.4;
 /// Even the narrowest lane's overlaps include the vehicles that can come this far beyond its ends.
 const END_M: f32 = 0.35;
 
@@ -321,6 +323,13 @@ impl<'a> Update<'a> {
         let ScalarUpdate { walker, wish, asks_for, barriers, needs_trip, .. } = &scalar;
         proposal.errands |= u32::from(*needs_trip) << row;
         proposal.attended |= 1 << row;
+        let is_stray = self.astray >> row & 1 != 0
+            && !walker.has(WalkerFlags::ON_AREA)
+            && scalar.place().y.abs() > walker.room_m + STRAY_M
+            && (self.near_bodies >> row & 1 != 0
+                || !vehicles.is_empty()
+                || wish.may_leave_lane != 0);
+        proposal.strays |= u32::from(is_stray) << row;
         self.barriers.set(row, barriers);
         self.walkers.set(row, walker);
         self.wishes.set(row, wish);

@@ -164,6 +164,14 @@ impl Manoeuvre {
 }
 
 impl Manoeuvres {
+    /// The vehicles that left their lanes in this step, after the step's bodies were listed.
+    pub fn just_begun(&self) -> impl Iterator<Item = Solid> {
+        let has_just_begun = |it: &&Manoeuvre| {
+            it.has(ManoeuvreFlags::UNDER_WAY) && it.driven_m == 0.0 && it.stood_seconds == 0.0
+        };
+        self.active.iter().filter(has_just_begun).map(|it| it.solid_at(&it.poses[0]))
+    }
+
     pub fn reserve(&mut self) {
         reserve_total(&mut self.active, MAX_MANOEUVRES);
         reserve_total(&mut self.requests, MAX_REQUESTS);

@@ -5,6 +5,7 @@
 
 pub(crate) mod manoeuvres;
 mod room;
+mod strays;
 mod turn;
 mod validate;
 
@@ -20,6 +21,7 @@ use crate::state::stubs::paths::{Claim, Paths, VehicleId};
 use crate::{City, Light};
 use manoeuvres::Manoeuvres;
 use room::Bookings;
+use strays::Strays;
 pub(crate) use turn::{Demand, MAX_DEMAND_SECONDS, OVERDUE_LEAD_SECONDS, OVERDUE_SECONDS, Turn};
 
 const WORD_BITS: usize = u32::BITS as usize;
@@ -74,6 +76,7 @@ pub(crate) struct Junctions {
     pub are_lights_set: bool,
     pub manoeuvres: Manoeuvres,
     pub bookings: Bookings,
+    pub strays: Strays,
 }
 
 #[inline]
@@ -104,6 +107,7 @@ impl Junctions {
             are_lights_set: false,
             manoeuvres: Manoeuvres::default(),
             bookings: Bookings::default(),
+            strays: Strays::default(),
         };
         junctions.clear_lanes(0..lanes);
         junctions
@@ -112,6 +116,7 @@ impl Junctions {
     pub fn reserve(&mut self, handles: usize) {
         self.manoeuvres.reserve();
         self.bookings.reserve();
+        self.strays.reserve();
         reserve_total(&mut self.next_walkers, handles);
         self.next_walkers.resize(handles.max(self.next_walkers.len()), Link::END);
     }
@@ -282,6 +287,7 @@ impl Junctions {
         hasher.write(cast_slice(&self.next_walkers));
         self.manoeuvres.hash_into(hasher);
         self.bookings.hash_into(hasher);
+        self.strays.hash_into(hasher);
         for light in &self.set_lights {
             hasher.write_u8(light.map_or(0, |light| light as u8 + 1));
         }
@@ -296,5 +302,6 @@ impl Junctions {
             + allocated_bytes(&self.set_lights)
             + self.manoeuvres.memory_bytes()
             + self.bookings.memory_bytes()
+            + self.strays.memory_bytes()
     }
 }

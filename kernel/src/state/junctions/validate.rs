@@ -41,6 +41,7 @@ impl Junctions {
             && self.set_lights.len() >= city.signals.len();
         ensure(fits, "junctions", "it must have an entry for each lane, signal and handle")?;
         self.manoeuvres.validate(city)?;
+        self.strays.validate()?;
         let is_vehicle =
             |stub| stubs.find(stub).is_none_or(|at| kind_at(at) == Some(Kind::Vehicle));
         let are_vehicles = self.manoeuvres.active.iter().all(|it| is_vehicle(it.stub))

@@ -79,8 +79,7 @@ passes! {
     Rank: rank(reads context, reads motion, reads streets, writes stubs, writes ranking,
         writes actors) unless is_replaying;
     Retire: retire(reads context, writes streets, writes stubs, writes junctions, writes actors,
-        writes deleter, writes shelf, writes report, writes dots, reads hosted, reads ranking,
-        writes audit) unless is_replaying;
+        writes deleter, writes shelf, writes report, writes dots, reads hosted, reads ranking, reads catalogue, writes audit) unless is_replaying;
     Spawn: meet_demand(reads context, writes streets, writes stubs, writes junctions, writes actors,
         writes deleter, writes shelf, writes report, reads dots, writes catalogue, writes sources,
         writes minds, writes fleet) unless is_frozen;
@@ -265,11 +264,13 @@ fn retire(
     dots: &mut Dots,
     hosted: &Hosted,
     ranking: &Ranking,
+    catalogue: &Catalogue,
     audit: &mut Audit,
 ) {
     let traffic = Traffic { streets, stubs, junctions };
     let retirer = Retirer { context, traffic, actors, deleter, shelf, report };
-    let mut pass = RetirePass { context, retirer, dots, hosted };
+    let [_, of_stubs] = &catalogue.shares;
+    let mut pass = RetirePass { context, retirer, dots, hosted, class_excess: of_stubs.excess() };
     if std::mem::take(&mut pass.retirer.deleter.must_clear_dots) {
         pass.clear_all_dots();
     }

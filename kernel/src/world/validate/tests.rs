@@ -278,7 +278,7 @@ fn broken_bookkeeping_is_named() {
             ("deleter.queues", |world, _| world.deleter.hidden.push_back((Handle::NULL, 0))),
             ("view.coverage", |world, _| world.context.view.coverage.tiles.push(u32::MAX)),
             ("spawner.next_queue", |world, _| world.spawner.next_queue = 9),
-            ("parking", |world, _| _ = world.fleet.parking.cars.pop().unwrap()),
+            ("parking", |world, _| _ = world.fleet.parking.cars.swap_remove(0)),
             ("stubs.lane", |world, at| {
                 let row = world.stubs.row_of(Kind::Person, Slot::new(at.block, at.row));
                 world.stubs.count(Kind::Person, row, false);

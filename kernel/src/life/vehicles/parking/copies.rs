@@ -134,7 +134,7 @@ impl Parking {
         let (mut index, beat) = (self.settled, context.clock.beat());
         while let Some(entry) = self.entries.get_mut(index) {
             entry.fade = entry.fade.settled(beat);
-            self.cars[index].alpha = opacity(context.ramp.alpha(entry.fade, beat));
+            self.cars.set_alpha(index, opacity(context.ramp.alpha(entry.fade, beat)));
             if entry.fade.is_out() && entry.fade.is_over(beat) {
                 self.cars.swap_remove(index);
                 self.entries.swap_remove(index);

@@ -9,6 +9,7 @@ use crate::{City, Kind, ParkedCar};
 impl Parking {
     pub fn validate(&self, city: &City) -> Result<(), Error> {
         let fits = self.cars.len() == self.entries.len()
+            && self.cars.is_sound()
             && self.settled <= self.cars.len()
             && self.max_count <= MAX_STUBS as usize
             && self.slots.len() >= city.numbers()[1];

@@ -18,6 +18,7 @@ use crate::movement::oncoming::Oncoming;
 use crate::movement::open_ground::{OpenGround, Surface};
 use crate::movement::outline::Outline;
 use crate::movement::routes::Routes;
+use crate::state::stubs::columns::LOOK;
 use crate::state::stubs::intent::{Aim, Intent};
 use crate::state::validate::are_at_most;
 use obstacles::Obstacles;
@@ -280,6 +281,9 @@ pub(super) fn steer(
     } else {
         limit_mps.max(TOWN_MPS) * intent.pace()
     };
+    let look =
+        lookout.stubs.find(record.stub).map_or(0, |at| lookout.stubs.table_at(at)[LOOK][at.row()]);
+    let top_mps = top_mps.min(context.classes.build(look).top_speed_mps);
     if is_new_aim {
         (record.weaving.left_m, record.weaving.stuck_seconds) =
             (path.left_m().clamp(-10.0, 10.0), 0.0);

@@ -68,8 +68,7 @@ impl Obstacles {
                 reach_m + LARGEST_M[1][0] + context.classes.trailing_m(),
             )
             .flat_map(|(slot, _)| lookout.vehicle_solids(slot));
-        let bodies =
-            context.view.bodies.all().iter().copied().filter(|solid| solid.stub != record.stub);
+        let bodies = surroundings.all_bodies(record);
         let solids = bodies.chain(vehicles).filter(|solid| solid.is_on_street_of(position));
         let people = surroundings.people(record, reach_m).map(|(centre, velocity)| {
             (
