@@ -97,7 +97,7 @@ struct Archetype {
 
 /// The resource that ran out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Lack {
+pub enum Shortage {
     /// Handles.
     Handles,
     /// Blocks.
@@ -154,13 +154,13 @@ impl Archetypes {
         reserve_total(&mut self.labels, tables);
         reserve_total(&mut self.archetypes, tables);
         self.signatures.reserve(tables);
-        let rows = self.most_table_rows();
+        let rows = self.max_table_rows();
         reserve_total(&mut self.fillers, rows);
         reserve_total(&mut self.surplus, rows);
     }
 
     /// The maximum number of rows that a table can have.
-    pub fn most_table_rows(&self) -> usize {
+    pub fn max_table_rows(&self) -> usize {
         TABLE_ROWS.min(self.handles.capacity())
     }
 
@@ -210,20 +210,20 @@ impl Archetypes {
     }
 
     /// Checks that `count` new entities of a signature would fit.
-    pub fn check_room(&self, signature: Signature, count: usize) -> Result<(), Lack> {
+    pub fn check_room(&self, signature: Signature, count: usize) -> Result<(), Shortage> {
         let archetype = self.signatures.find(&signature).map(|number| self.archetypes[number]);
         let archetype = archetype.unwrap_or_else(|| self.new_archetype(signature));
         match () {
-            () if archetype.rows_per_block == 0 => Err(Lack::Width),
-            () if count > self.handles.spare() => Err(Lack::Handles),
-            () if count > self.room_for(archetype) => Err(Lack::Memory),
+            () if archetype.rows_per_block == 0 => Err(Shortage::Width),
+            () if count > self.handles.spare() => Err(Shortage::Handles),
+            () if count > self.room_for(archetype) => Err(Shortage::Memory),
             () => Ok(()),
         }
     }
 
     /// A table of this signature with room for at least one of the `coming` rows, which the caller
     /// then adds.
-    pub fn open(&mut self, signature: Signature, coming: usize) -> Result<usize, Lack> {
+    pub fn open(&mut self, signature: Signature, coming: usize) -> Result<usize, Shortage> {
         self.open_other(signature, coming, usize::MAX)
     }
 
@@ -232,7 +232,7 @@ impl Archetypes {
         signature: Signature,
         coming: usize,
         excluded: usize,
-    ) -> Result<usize, Lack> {
+    ) -> Result<usize, Shortage> {
         let number = match self.signatures.find(&signature) {
             Some(number) => number,
             None => self.add_archetype(signature)?,
@@ -287,12 +287,12 @@ impl Archetypes {
         table: usize,
         rows: &[u32],
         signature: Signature,
-    ) -> Result<(), (usize, Lack)> {
+    ) -> Result<(), (usize, Shortage)> {
         let mut done = 0;
         while done < rows.len() {
             let target = self
                 .open_other(signature, rows.len() - done, table)
-                .map_err(|lack| (done, lack))?;
+                .map_err(|shortage| (done, shortage))?;
             done += self.copy_rows(table, &rows[done..], target);
         }
         Ok(())
@@ -404,17 +404,17 @@ impl Archetypes {
     }
 
     /// There are as many archetype numbers as blocks, so a number is free whenever a block is.
-    fn add_archetype(&mut self, signature: Signature) -> Result<usize, Lack> {
+    fn add_archetype(&mut self, signature: Signature) -> Result<usize, Shortage> {
         let archetype = self.new_archetype(signature);
         if archetype.rows_per_block == 0 {
-            return Err(Lack::Width);
+            return Err(Shortage::Width);
         }
         let number = if self.archetypes.len() < self.tables.len() {
             self.archetypes.push(archetype);
             self.signatures.push(signature)
         } else {
             let unused = self.archetypes.iter().position(|archetype| archetype.capacity == 0);
-            let number = unused.ok_or(Lack::Memory)?;
+            let number = unused.ok_or(Shortage::Memory)?;
             self.archetypes[number] = archetype;
             self.signatures.replace(number, signature);
             number
@@ -434,13 +434,13 @@ impl Archetypes {
         (filled / GROWTH).min(self.blocks.free() / MIN_TABLES)
     }
 
-    fn take_table(&mut self, number: usize, coming: usize) -> Result<usize, Lack> {
+    fn take_table(&mut self, number: usize, coming: usize) -> Result<usize, Shortage> {
         let (signature, archetype) = (self.signatures.keys()[number], self.archetypes[number]);
         let per_block = archetype.rows_per_block;
         let spare = self.spare_blocks(archetype.rows / per_block);
         let max_blocks = (self.blocks.len() / MIN_TABLES).min(TABLE_ROWS / per_block);
         let wanted = coming.div_ceil(per_block).max(spare).min(max_blocks).max(1);
-        let (blocks, memory, bytes) = self.blocks.take(wanted).ok_or(Lack::Memory)?;
+        let (blocks, memory, bytes) = self.blocks.take(wanted).ok_or(Shortage::Memory)?;
         let table = self.labels.iter().position(|label| label.blocks == 0).unwrap_or_else(|| {
             self.labels.push(Label::default());
             self.labels.len() - 1

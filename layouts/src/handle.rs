@@ -290,7 +290,7 @@ impl<T: Copy> HandleView<'_, T> {
 
     /// Prefetches what [`Self::find`] reads.
     #[inline(always)]
-    pub fn fetch(self, handle: RawHandle) {
+    pub fn prefetch(self, handle: RawHandle) {
         crate::prefetch(self.slots.as_ptr().wrapping_add(handle.index()));
     }
 }

@@ -18,7 +18,9 @@ mod store;
 mod table;
 mod tally;
 
-pub use archetypes::{Archetypes, BLOCK_ROWS, Label, Lack, Place, Signature, TABLE_ROWS, bits_of};
+pub use archetypes::{
+    Archetypes, BLOCK_ROWS, Label, Place, Shortage, Signature, TABLE_ROWS, bits_of,
+};
 pub use blocks::BLOCK_BYTES;
 pub use handle::{HandlePool, HandleView, RawHandle};
 pub use interner::Interner;
@@ -26,8 +28,8 @@ pub use lender::{Lender, Loans};
 pub use outbox::{Appender, Outbox, Writer};
 pub use row_block::{ROWS, RowBlock};
 pub use simd::{
-    Floats, Integer, Ints, Isa, LANES, Lanes, Mask, Pass, Scalar, Simd, SupportedSimd, Vec2s,
-    greater, lanes, lesser, prefetch, prefetch_all, set_bits,
+    BATCH, Batch, Floats, Integer, Ints, Isa, Mask, Pass, Scalar, Simd, SupportedSimd, Vec2s,
+    batch_from_fn, ordered_max, ordered_min, prefetch, prefetch_all, set_bits,
 };
 pub use store::{Location, Store};
 pub use table::{COLUMN_ALIGN, Component, FIRST_OPAQUE, Key, Table};

@@ -150,22 +150,22 @@ impl Store {
 
     /// Prefetches what [`Self::location`] reads.
     #[inline]
-    pub fn fetch_location(&self, index: u32) {
+    pub fn prefetch_location(&self, index: u32) {
         crate::prefetch(&self.locations[index as usize]);
     }
 
     /// Prefetches what [`Self::find`] reads.
     #[inline]
-    pub fn fetch(&self, handle: RawHandle) {
-        self.handles.view().fetch(handle);
+    pub fn prefetch(&self, handle: RawHandle) {
+        self.handles.view().prefetch(handle);
         crate::prefetch(self.locations.as_ptr().wrapping_add(handle.index()));
     }
 
     /// Prefetches what [`Self::handle`] reads, and what [`Self::find`] then reads for that handle.
     #[inline]
-    pub fn fetch_handle(&self, location: Location) {
+    pub fn prefetch_handle(&self, location: Location) {
         let index = self.tables[location.table()].members()[location.row()];
-        self.fetch(RawHandle(index.into()));
+        self.prefetch(RawHandle(index.into()));
     }
 
     /// The handle of the member in a row.

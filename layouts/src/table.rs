@@ -17,7 +17,7 @@ use std::{ptr, slice};
 
 use bytemuck::Pod;
 
-use crate::{LANES, Lanes};
+use crate::{BATCH, Batch};
 
 /// The alignment of every column: one cache line.
 pub const COLUMN_ALIGN: usize = 64;
@@ -188,7 +188,7 @@ impl Table {
             // A keyed column is padded to whole batches, so that a batch pass needs no remainder
             // loop.
             line +=
-                lines(if id < FIRST_OPAQUE { rows.next_multiple_of(LANES) } else { rows }, size);
+                lines(if id < FIRST_OPAQUE { rows.next_multiple_of(BATCH) } else { rows }, size);
         }
         line
     }
@@ -225,16 +225,16 @@ impl Table {
 
     /// Prefetches a row's value. It needs no checks, because it reads nothing.
     #[inline(always)]
-    pub fn fetch<T: Pod>(&self, key: Key<T>, row: usize) {
+    pub fn prefetch<T: Pod>(&self, key: Key<T>, row: usize) {
         let line = self.memory.0.as_ptr().wrapping_add(self.column(key.0.id).line as usize);
         crate::prefetch(line.cast::<T>().wrapping_add(row));
     }
 
     /// A column in whole batches. Elements past the last row hold blank or stale values.
     #[inline]
-    pub fn batches<T: Pod>(&self, key: Key<T>) -> &[Lanes<T>] {
+    pub fn batches<T: Pod>(&self, key: Key<T>) -> &[Batch<T>] {
         // SAFETY: a keyed column is zeroed to whole batches, and any bytes are a `T`.
-        unsafe { slice::from_raw_parts(self.keyed(key).cast(), self.len.div_ceil(LANES)) }
+        unsafe { slice::from_raw_parts(self.keyed(key).cast(), self.len.div_ceil(BATCH)) }
     }
 
     /// The bytes of a keyed column. The slice is empty if the table does not have the column.

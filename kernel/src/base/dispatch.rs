@@ -168,7 +168,7 @@ impl Dispatcher {
 
     /// Runs each of `tasks` tasks once. The first `long_tasks` tasks may be long, so they are distributed
     /// round-robin. The rest are given out in contiguous ranges, matching their order in memory.
-    pub fn deal(
+    pub fn distribute(
         &self,
         tasks: usize,
         long_tasks: usize,

@@ -1,6 +1,6 @@
 //! The batch pass that finds expired timers, for dots, stubs and minds.
 
-use throng_layouts::{Isa, LANES, Lanes, Pass, SupportedSimd, set_bits};
+use throng_layouts::{BATCH, Batch, Isa, Pass, SupportedSimd, set_bits};
 
 use crate::base::clock::{beats_between, ticks_between};
 
@@ -25,7 +25,7 @@ impl Timer for u32 {
 
 /// Computes a mask for each batch of timers, with a bit set for each expired timer.
 pub(crate) struct Expired<'a, T> {
-    pub timers: &'a [Lanes<T>],
+    pub timers: &'a [Batch<T>],
     pub now: T,
     pub masks: &'a mut [u32],
 }
@@ -61,13 +61,13 @@ pub(crate) fn find_expired<T: Timer>(
 ) {
     const BATCHES_AT_ONCE: usize = 64;
     found.clear();
-    let ((batches, rest), mut first) = (timers.as_chunks::<LANES>(), 0);
+    let ((batches, rest), mut first) = (timers.as_chunks::<BATCH>(), 0);
     for timers in batches.chunks(BATCHES_AT_ONCE) {
         let masks = &mut [0; BATCHES_AT_ONCE][..timers.len()];
         simd.run(Expired { timers, now, masks });
         for &mut mask in masks {
             set_bits(mask.into()).for_each(|element| found.push(first + element as u32));
-            first += LANES as u32;
+            first += BATCH as u32;
         }
     }
     let expired = rest.iter().zip(first..).filter(|(timer, _)| timer.has_expired(now));

@@ -352,7 +352,7 @@ impl Cell {
     }
 
     /// Hashes what a snapshot depends on: the lanes' shapes, sizes and links.
-    pub fn write_print(&self, hasher: &mut impl Hasher) {
+    pub fn write_fingerprint(&self, hasher: &mut impl Hasher) {
         let tracks = if self.is_present() { &self.fragments.track[..] } else { &[] };
         let mut bytes = Vec::new();
         for (is_end, axis) in [(false, 0), (false, 1), (true, 0), (true, 1)] {

@@ -20,18 +20,18 @@ const BRISKNESS_DEVIATION: f32 = 9.22;
 
 /// A vehicle dot's speed cap and lateral offset in its lane.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Keeping {
+pub(crate) struct LaneKeeping {
     pub top_speed_mps: f32,
     pub right_m: f32,
 }
 
-impl Keeping {
+impl LaneKeeping {
     /// On the centre line, at the lane's speed.
     pub const USUAL: Self = Self { top_speed_mps: f32::MAX, right_m: 0.0 };
 
     #[inline]
     pub fn speed_mps(self, track: &Track) -> f32 {
-        throng_layouts::lesser(track.speed_mps(), self.top_speed_mps)
+        throng_layouts::ordered_min(track.speed_mps(), self.top_speed_mps)
     }
 }
 

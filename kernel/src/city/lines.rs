@@ -53,7 +53,7 @@ pub struct Service {
 /// A part of a trip that is straight, at constant speed and on one lane. Searching a long line is
 /// slow, so a vehicle caches its current part.
 #[derive(Clone, Copy, Debug, Default, Persist)]
-pub(crate) struct Glide {
+pub(crate) struct TripSegment {
     /// The start and end times, since departure.
     pub seconds: [f32; 2],
     pub start_m: f32,
@@ -63,7 +63,7 @@ pub(crate) struct Glide {
     pub leg: u32,
 }
 
-impl Glide {
+impl TripSegment {
     pub fn is_finite(&self) -> bool {
         (self.start
             + self.along
@@ -85,7 +85,7 @@ impl Glide {
 impl Service {
     /// The part of a trip that covers a time. Returns `known` if that still covers it.
     #[inline]
-    pub(crate) fn glide(&self, known: &Glide, seconds: f32) -> Glide {
+    pub(crate) fn segment(&self, known: &TripSegment, seconds: f32) -> TripSegment {
         if (known.seconds[0]..known.seconds[1]).contains(&seconds) {
             return *known;
         }
@@ -96,7 +96,7 @@ impl Service {
         let bend_seconds =
             next_point.map_or(seconds, |it| seconds + (it.0 - start_m) / speed_mps.max(1.0e-3));
         let until = next_time.map_or(seconds, |it| it[0]).min(bend_seconds);
-        Glide {
+        TripSegment {
             seconds: [seconds, until],
             start_m,
             start: start.as_vec3(),

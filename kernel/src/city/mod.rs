@@ -36,7 +36,7 @@ pub use bake::{BakeError, ChainCycle};
 use cell::{Cell, LaneRow, OVERHANG_M, Profile, RowFlags, Track, TrackFlags};
 pub use ids::{CELL_M, CellId, DoorId, FragmentId, LaneId, MAX_COORDINATE_M, WorkPointId};
 pub use lane::{Fragment, Lane};
-pub(crate) use lines::Glide;
+pub(crate) use lines::TripSegment;
 pub use lines::{Line, Service};
 pub use places::{Building, Door, DoorKind, Seat, Spot};
 pub use plan::{

@@ -9,7 +9,7 @@ use crate::life::vehicles::Fleet;
 use crate::lifecycle::actors::{Actors, Stage};
 use crate::movement::hosted::Hosted;
 use crate::state::Context;
-use crate::state::stubs::columns::{IDENTITY, LOOK, Marks, REQUEST};
+use crate::state::stubs::columns::{IDENTITY, LOOK, LifecycleFlags, REQUEST};
 use crate::state::stubs::{Stubs, kind_at};
 use crate::{Activity, Handle, Kind, Neighbour, Status, Stub, StubId};
 
@@ -76,7 +76,7 @@ impl Census<'_> {
     }
 
     pub fn is_owned(self, location: Location) -> bool {
-        !self.stubs.standing(location).has(Marks::DISOWNED)
+        !self.stubs.lifecycle(location).has(LifecycleFlags::DISOWNED)
     }
 
     /// A superset of the stubs within a horizontal distance of a point.
@@ -92,14 +92,15 @@ impl Census<'_> {
         let placed =
             move |at: Location| (stubs.handle(at), stubs.position(at, context.clock.now()));
         let loose = self.hosted.loose(stubs).filter_map(|(solid, _)| stubs.find(solid.stub));
-        let loose = loose.filter(|&at| stubs.standing(at).retired().is_none());
+        let loose = loose.filter(|&at| stubs.lifecycle(at).retired().is_none());
         // A replica's stubs hold no lanes, and are few.
         let copies = Kind::ON_LANES
             .into_iter()
             .filter(|_| context.is_replica())
             .flat_map(|kind| stubs.locations(kind));
         let copies = copies.filter(|&at| {
-            stubs.standing(at).retired().is_none() && !stubs.standing(at).has(Marks::RIDING)
+            stubs.lifecycle(at).retired().is_none()
+                && !stubs.lifecycle(at).has(LifecycleFlags::RIDING)
         });
         on_lanes
             .chain(loose)
@@ -111,23 +112,23 @@ impl Census<'_> {
 
     pub fn describe(self, location: Location) -> Stub {
         let (stubs, clock) = (self.stubs, &self.context.clock);
-        let (table, row, standing) =
-            (stubs.table_at(location), location.row(), stubs.standing(location));
-        let (identity, record) = (table[IDENTITY][row], self.actors.record_of(standing));
+        let (table, row, lifecycle) =
+            (stubs.table_at(location), location.row(), stubs.lifecycle(location));
+        let (identity, record) = (table[IDENTITY][row], self.actors.record_of(lifecycle));
         let mut stub = Stub {
             handle: stubs.handle(location),
             id: identity.id,
             user: identity.user,
             state: identity.state,
             kind: stubs.kind(location),
-            archetype: standing.archetype,
+            archetype: lifecycle.archetype,
             look: table[LOOK][row],
-            priority: standing.priority(),
-            control: standing.control(),
-            is_pinned: standing.has(Marks::PINNED),
-            is_savable: standing.is_savable(),
+            priority: lifecycle.priority(),
+            control: lifecycle.control(),
+            is_pinned: lifecycle.has(LifecycleFlags::PINNED),
+            is_savable: lifecycle.is_savable(),
             status: Status::Queued,
-            retired: standing.retired(),
+            retired: lifecycle.retired(),
             position: [0.0; 3],
             heading: 0.0,
             speed_mps: 0.0,
@@ -136,8 +137,8 @@ impl Census<'_> {
             lane: None,
             offset_m: 0.0,
             work_point: self.actors.tokens.place_of(stubs, location).map(|(point, _)| point),
-            vehicle: standing
-                .has(Marks::RIDING)
+            vehicle: lifecycle
+                .has(LifecycleFlags::RIDING)
                 .then(|| self.fleet.vehicle_of(stubs.handle(location)))
                 .flatten(),
             tier: record.filter(|record| record.stage == Stage::Attached).map(|record| record.tier),

@@ -17,7 +17,7 @@ use crate::movement::walking;
 use crate::state::Context;
 use crate::state::allowance::Allowance;
 use crate::state::stubs::kind_at;
-use crate::state::view::{Passage, Watcher};
+use crate::state::view::{Transition, Watcher};
 use crate::{EventKind, Kind, LaneState, Reason};
 
 /// A door has its normal flow only this close to an observer. Further away, the difference would not be visible.
@@ -146,11 +146,11 @@ impl Doors<'_> {
         {
             let stubs = &*self.retirer.traffic.stubs;
             let is_about =
-                |&at: &Location| kind_at(at).is_some() && stubs.standing(at).retired().is_none();
+                |&at: &Location| kind_at(at).is_some() && stubs.lifecycle(at).retired().is_none();
             if let Some(at) = stubs.find(stub).filter(is_about) {
                 self.minds.end_going_in(stub);
                 self.retirer.report.emit(stubs.subject(at), EventKind::WentIn { door });
-                self.retirer.retire(at, Reason::Arrived, Passage::Instant(None));
+                self.retirer.retire(at, Reason::Arrived, Transition::Instant(None));
             }
         }
         if !context.config.buildings || !context.may_spawn() {
@@ -305,7 +305,7 @@ impl Doors<'_> {
         self.minds.is_free(stubs, row)
             && company::leader_of(stubs, row).is_none()
             && company::party(stubs, row)
-                .all(|it| stubs.standing(Kind::Person.at(it)).is_expendable())
+                .all(|it| stubs.lifecycle(Kind::Person.at(it)).is_expendable())
     }
 
     /// Sends in the nearest person who is about to pass a door.

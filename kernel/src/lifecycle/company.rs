@@ -51,7 +51,7 @@ pub(crate) fn join(context: &Context, stubs: &mut Stubs, row: usize, leader: usi
 }
 
 /// Removes a stub from its party, if it has one. If it was the leader, the next member takes over.
-pub(crate) fn part_company(context: &Context, stubs: &mut Stubs, location: Location) {
+pub(crate) fn leave_party(context: &Context, stubs: &mut Stubs, location: Location) {
     if kind_at(location) != Some(Kind::Person) {
         return;
     }
@@ -64,7 +64,7 @@ pub(crate) fn part_company(context: &Context, stubs: &mut Stubs, location: Locat
 
 /// A stub's intent when no task steers it. A follower keeps its place in its party. Any other stub
 /// roams, at its party's speed if it leads one.
-pub(crate) fn at_ease(context: &Context, stubs: &Stubs, location: Location) -> Intent {
+pub(crate) fn idle_intent(context: &Context, stubs: &Stubs, location: Location) -> Intent {
     if kind_at(location) != Some(Kind::Person) {
         return Intent::default();
     }

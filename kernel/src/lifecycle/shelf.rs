@@ -15,7 +15,7 @@ use crate::city::LanePoint;
 use crate::lifecycle::spawn::Requests;
 use crate::state::Context;
 use crate::state::ledger::Streets;
-use crate::state::stubs::columns::{ABOARD, IDENTITY, LOOK, Marks, REQUEST, Ties};
+use crate::state::stubs::columns::{ABOARD, IDENTITY, LOOK, LifecycleFlags, REQUEST, RoleFlags};
 use crate::state::stubs::{Stubs, kind_at};
 use crate::{
     City, Control, Handle, HeldBack, Kind, LaneState, Limits, Priority, Spawn, StubId, VehicleFlags,
@@ -92,7 +92,7 @@ pub(crate) struct Shelf {
     pub members: usize,
     /// Whether any stub may be restorable in this step, and whether any is waiting in a loaded
     /// cell.
-    pub is_stirred: bool,
+    pub may_restore: bool,
     is_waiting: bool,
     /// Whether a vehicle was restored in this step whose record is kept until the fleet has read
     /// its flags.
@@ -106,10 +106,10 @@ pub(crate) struct Shelf {
 impl Saved {
     /// Captures everything except a vehicle's flags, which the fleet stores.
     pub fn of(context: &Context, stubs: &Stubs, location: Location) -> Self {
-        let (table, row, standing) =
-            (stubs.table_at(location), location.row(), stubs.standing(location));
+        let (table, row, lifecycle) =
+            (stubs.table_at(location), location.row(), stubs.lifecycle(location));
         let (identity, now) = (table[IDENTITY][row], context.clock.now());
-        let is_hosts = standing.control() == Control::Host;
+        let is_hosts = lifecycle.control() == Control::Host;
         let (position, heading, lane) = match kind_at(location) {
             None => (table[REQUEST][row].position, 0.0, None),
             Some(_) => {
@@ -124,20 +124,20 @@ impl Saved {
             id: identity.id,
             user: identity.user,
             state: identity.state,
-            archetype: standing.archetype,
+            archetype: lifecycle.archetype,
             look: table[LOOK][row],
             kind: stubs.kind(location),
-            priority: standing.priority(),
+            priority: lifecycle.priority(),
             position,
             heading,
             lane,
-            is_member: standing.is(Ties::MEMBER),
-            is_flagged: standing.is(Ties::FLAGGED),
-            is_touched: standing.is(Ties::TOUCHED),
-            is_pinned: standing.has(Marks::PINNED),
-            is_dead: standing.is(Ties::DEAD),
+            is_member: lifecycle.is(RoleFlags::MEMBER),
+            is_flagged: lifecycle.is(RoleFlags::FLAGGED),
+            is_touched: lifecycle.is(RoleFlags::TOUCHED),
+            is_pinned: lifecycle.has(LifecycleFlags::PINNED),
+            is_dead: lifecycle.is(RoleFlags::DEAD),
             is_hosts,
-            is_driverless: standing.has(Marks::DRIVERLESS),
+            is_driverless: lifecycle.has(LifecycleFlags::DRIVERLESS),
             aboard: (kind_at(location) == Some(Kind::Vehicle))
                 .then(|| table[ABOARD][row].checked_sub(1))
                 .flatten(),
@@ -160,12 +160,13 @@ impl Saved {
         in_range("id", [self.id.0 as f64], 1.0..=f64::MAX)
     }
 
-    pub fn ties(&self) -> Ties {
-        let tie = |tie: Ties, is: bool| if is { tie } else { Ties::empty() };
-        tie(Ties::MEMBER, self.is_member)
-            | tie(Ties::FLAGGED, self.is_flagged)
-            | tie(Ties::TOUCHED, self.is_touched)
-            | tie(Ties::DEAD, self.is_dead)
+    pub fn roles(&self) -> RoleFlags {
+        let set_role =
+            |set_role: RoleFlags, is: bool| if is { set_role } else { RoleFlags::empty() };
+        set_role(RoleFlags::MEMBER, self.is_member)
+            | set_role(RoleFlags::FLAGGED, self.is_flagged)
+            | set_role(RoleFlags::TOUCHED, self.is_touched)
+            | set_role(RoleFlags::DEAD, self.is_dead)
     }
 
     /// The nearest point on a lane. Of two twin lanes, picks the one that matches the stub's
@@ -221,7 +222,7 @@ impl Shelf {
         let row = self.add_row(saved.id, stubs.table_at(location), location.row());
         let place = self.records.partition_point(|it| it.saved.id < saved.id);
         self.records.insert(place, Shelved { saved, due, row });
-        self.is_stirred |= due != Due::Called;
+        self.may_restore |= due != Due::Called;
     }
 
     /// Adds records whose ids are not in use, each with the default components of a new stub of its
@@ -232,7 +233,7 @@ impl Shelf {
             self.records.push(Shelved { row, ..shelved });
         }
         self.records.sort_by_key(|shelved| shelved.saved.id);
-        self.is_stirred = true;
+        self.may_restore = true;
     }
 
     pub fn remove(&mut self, id: StubId) -> Option<Shelved> {
@@ -255,11 +256,11 @@ impl Shelf {
     /// Requests the shelved stubs whose cells are loaded.
     pub fn unshelve(&mut self, requests: &mut Requests, streets: &Streets) {
         let context = requests.context;
-        let is_due = self.is_stirred || (self.is_waiting && context.clock.is_turn(0));
+        let is_due = self.may_restore || (self.is_waiting && context.clock.is_turn(0));
         if !is_due || !context.may_spawn() {
             return;
         }
-        (self.is_stirred, self.is_waiting) = (false, false);
+        (self.may_restore, self.is_waiting) = (false, false);
         let boost = if context.view.fill.is_active { context.config.limits.fill_boost } else { 1 };
         let mut left = MAX_RESTORES * boost;
         for index in 0..self.records.len() {
@@ -278,7 +279,7 @@ impl Shelf {
                 continue;
             }
             if left == 0 {
-                self.is_stirred = true;
+                self.may_restore = true;
                 return requests.report.hold_back(HeldBack::SPAWNS);
             }
             left -= 1;
@@ -307,7 +308,8 @@ impl Shelf {
             force: due == Due::AtOnce,
             is_hosts,
         };
-        if let Some(stub) = requests.request_own(&spawn, near, saved.ties() | Ties::RESTORED) {
+        if let Some(stub) = requests.request_own(&spawn, near, saved.roles() | RoleFlags::RESTORED)
+        {
             self.equip(requests.stubs, stub, saved.id);
         }
     }
@@ -316,9 +318,9 @@ impl Shelf {
     pub fn equip(&self, stubs: &mut Stubs, stub: Handle, id: StubId) {
         let (Some(shelved), Some(location)) = (self.find(id), stubs.find(stub)) else { return };
         let is_vehicle = stubs.kind(location) == Kind::Vehicle;
-        let standing = stubs.standing_mut(location);
-        standing.mark(Marks::PINNED, shelved.saved.is_pinned);
-        standing.mark(Marks::DRIVERLESS, is_vehicle && shelved.saved.is_driverless);
+        let lifecycle = stubs.lifecycle_mut(location);
+        lifecycle.set_flag(LifecycleFlags::PINNED, shelved.saved.is_pinned);
+        lifecycle.set_flag(LifecycleFlags::DRIVERLESS, is_vehicle && shelved.saved.is_driverless);
         self.copy_components_to(stubs, location, shelved);
     }
 
@@ -353,18 +355,18 @@ impl Shelf {
         location: Location,
         reason: crate::Reason,
     ) {
-        let standing = stubs.standing(location);
-        if standing.has(Marks::DISOWNED) {
+        let lifecycle = stubs.lifecycle(location);
+        if lifecycle.has(LifecycleFlags::DISOWNED) {
             return;
         }
-        if standing.is(Ties::MEMBER)
-            && standing.is_savable()
+        if lifecycle.is(RoleFlags::MEMBER)
+            && lifecycle.is_savable()
             && reason != crate::Reason::StreamedOut
         {
             self.put(context, stubs, location, Due::Called);
         } else if reason == crate::Reason::StreamedOut {
             self.put(context, stubs, location, Due::Unseen);
-        } else if standing.is(Ties::RESTORED) && standing.asked_out().is_some() {
+        } else if lifecycle.is(RoleFlags::RESTORED) && lifecycle.despawn_request().is_some() {
             self.remove(stubs.table_at(location)[IDENTITY][location.row()].id);
         }
     }

@@ -8,9 +8,9 @@ use super::retire::{Deleter, MAX_HANDING_OVER};
 use super::shelf::{MAX_ABOARD, Shelf};
 use crate::base::config::MAX_ARCHETYPES;
 use crate::base::error::{Error, corrupt, ensure};
-use crate::state::stubs::columns::{ABOARD, COMPANION, INTENT, STANDING};
+use crate::state::stubs::columns::{ABOARD, COMPANION, INTENT, LIFECYCLE};
 use crate::state::stubs::{Stubs, kind_at};
-use crate::state::tokens::Errand;
+use crate::state::tokens::TokenPurpose;
 use crate::state::validate::{are_within, is_ascending, is_position};
 use crate::{Handle, Kind, Limits, Token};
 
@@ -20,7 +20,7 @@ const MAX_ACTOR_RECORDS: usize = 400_000;
 impl Actors {
     pub fn validate(&self, limits: &Limits, stubs: &Stubs) -> Result<(), Error> {
         self.requests.validate("actors.requests")?;
-        let fits = (self.records.len()..=MAX_ACTOR_RECORDS).contains(&self.most_records());
+        let fits = (self.records.len()..=MAX_ACTOR_RECORDS).contains(&self.max_records());
         ensure(fits, "actors.records", "they must be within their limit")?;
         let fits = self.weights.len() == MAX_ARCHETYPES
             && are_within(&self.weights, 0.01..=self.max_weight.min(100.0))
@@ -30,18 +30,18 @@ impl Actors {
             && self.thresholds.iter().all(|it| are_within(&it.values(), 0.0..=1.0));
         ensure(fits, "actors.thresholds", "each observer must have one in range")?;
         for (record, link) in self.records.iter().zip(1..) {
-            let standing = stubs
+            let lifecycle = stubs
                 .find(record.stub)
                 .filter(|&at| kind_at(at) == Some(record.kind))
-                .map(|at| stubs.standing(at));
-            let is_linked = standing.is_some_and(|it| it.actor == link && it.retired().is_none());
+                .map(|at| stubs.lifecycle(at));
+            let is_linked = lifecycle.is_some_and(|it| it.actor == link && it.retired().is_none());
             ensure(
                 is_linked,
                 "actors.records",
                 "each must belong to a living stub that links back to it",
             )?;
             let has_token = match self.tokens.open(record.token) {
-                Some(ticket) => (ticket.stub, ticket.errand) == (record.stub, Errand::Actor),
+                Some(ticket) => (ticket.stub, ticket.purpose) == (record.stub, TokenPurpose::Actor),
                 None => record.stage != Stage::InFlight && self.tokens.pool.is_own(record.token.0),
             };
             ensure(
@@ -50,8 +50,8 @@ impl Actors {
                 "its token must be its own, and open while in flight",
             )?;
         }
-        let standings = stubs.store.tables.iter().flat_map(|table| &table[STANDING]);
-        let links = standings.filter(|standing| standing.actor != 0).count();
+        let lifecycles = stubs.store.tables.iter().flat_map(|table| &table[LIFECYCLE]);
+        let links = lifecycles.filter(|lifecycle| lifecycle.actor != 0).count();
         ensure(
             links == self.records.len(),
             "stubs.standing",
@@ -59,9 +59,11 @@ impl Actors {
         )?;
 
         for (index, ticket) in self.tokens.tickets.iter().enumerate() {
-            if ticket.errand == Errand::Actor && self.tokens.pool.live_value_at(index).is_some() {
+            if ticket.purpose == TokenPurpose::Actor
+                && self.tokens.pool.live_value_at(index).is_some()
+            {
                 let record =
-                    stubs.find(ticket.stub).and_then(|at| self.record_of(stubs.standing(at)));
+                    stubs.find(ticket.stub).and_then(|at| self.record_of(stubs.lifecycle(at)));
                 let is_held =
                     record.is_some_and(|it| it.token == Token(self.tokens.pool.handle_at(index)));
                 ensure(is_held, "tokens.tickets", "an open actor token must be a record's")?;
@@ -95,7 +97,7 @@ impl Actors {
 
 impl Deleter {
     pub fn validate(&self, stubs: &Stubs) -> Result<(), Error> {
-        let is_retired = |at| stubs.standing(at).retired().is_some();
+        let is_retired = |at| stubs.lifecycle(at).retired().is_some();
         let retired =
             stubs.all_locations().filter(|&at| is_retired(at)).map(|at| stubs.handle(at).to_bits());
         let queued = self.hidden.iter().chain(&self.fading).map(|(stub, _)| stub.to_bits());

@@ -94,7 +94,7 @@ fn recount(
     if next.cell() != tiles.headers[block].id {
         migrants.push(member);
     }
-    debug_assert_eq!(is_retired, stubs.standing(stubs.store.location(member)).retired().is_some());
+    debug_assert_eq!(is_retired, stubs.lifecycle(stubs.store.location(member)).retired().is_some());
     if last != next && !is_retired {
         streets.leave(context.city.cell_index(last.cell()), last, kind);
         streets.enter(context.city.cell_index(next.cell()), next, kind);

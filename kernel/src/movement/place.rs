@@ -12,8 +12,8 @@ use crate::state::dots::record::Dot;
 use crate::state::dots::{Dots, has_headway};
 use crate::state::ledger::Streets;
 use crate::state::report::Report;
-use crate::state::stubs::columns::{INTENT, LOOK, Marks};
-use crate::state::view::{Passage, Spot};
+use crate::state::stubs::columns::{INTENT, LOOK, LifecycleFlags};
+use crate::state::view::{Spot, Transition};
 use crate::{Activity, Control, EventKind, Handle, Kind};
 
 /// Where a new stub comes from.
@@ -59,15 +59,16 @@ impl Placement {
         let cell = context.city.cell_index(fragment.cell());
         let track = &context.city.cells[cell].fragments.track[fragment.index()];
         let offset_m = track.lane_offset_m + along * track.length_m;
-        let keeping = context.keeping(kind, look, (&context.city.cells[cell], track), offset_m);
+        let lane_keeping =
+            context.lane_keeping(kind, look, (&context.city.cells[cell], track), offset_m);
         Self {
             kind,
             cell,
             fragment,
             offset_m,
-            point: track.point(along, gait::right_m(kind, look, track) + keeping.right_m),
+            point: track.point(along, gait::right_m(kind, look, track) + lane_keeping.right_m),
             look,
-            speed_mps: gait::free_speed_mps(kind, look, track).min(keeping.top_speed_mps),
+            speed_mps: gait::free_speed_mps(kind, look, track).min(lane_keeping.top_speed_mps),
             fade: Fade::default(),
         }
     }
@@ -102,13 +103,19 @@ impl Placement {
     pub fn as_dot(&self, context: &Context) -> Dot {
         let mut dot = Dot { look: self.look, fade: self.fade, ..Dot::default() };
         let fragment = (self.fragment.index(), context.city.track(self.fragment));
-        let keeping = context.keeping_at_end(
+        let lane_keeping = context.lane_keeping_at_end(
             self.kind,
             self.look,
             &context.city.cells[self.cell],
             fragment.1,
         );
-        dot.set_out(self.kind, self.point, self.speed_mps, (fragment, keeping), &context.clock);
+        dot.set_out(
+            self.kind,
+            self.point,
+            self.speed_mps,
+            (fragment, lane_keeping),
+            &context.clock,
+        );
         dot
     }
 
@@ -162,11 +169,13 @@ impl Placement {
                 && (is_deserted() || driving::has_room(&traffic.now(context), self, Source::Dot)))
     }
 
-    /// Makes the member appear instantly or fade in, as `passage` allows. `passage` must not be `Wait`.
-    pub fn arrive_by(&mut self, passage: Passage, context: &Context, report: &mut Report) {
-        match passage {
-            Passage::Instant(excuse) => report.count_exception(excuse),
-            Passage::Fade | Passage::Wait => self.fade = context.ramp.fade_in(context.clock.beat()),
+    /// Makes the member appear instantly or fade in, as `transition` allows. `transition` must not be `Wait`.
+    pub fn arrive_by(&mut self, transition: Transition, context: &Context, report: &mut Report) {
+        match transition {
+            Transition::Instant(exception) => report.count_exception(exception),
+            Transition::Fade | Transition::Wait => {
+                self.fade = context.ramp.fade_in(context.clock.beat())
+            }
         }
     }
 }
@@ -188,11 +197,13 @@ pub(crate) fn join(
     stubs.set_activity(at, Activity::travelling(kind));
     stubs.set_fade(at, fade);
     stubs.set_shown(at, true);
-    let (archetype, handle) = (stubs.standing(at).archetype, stubs.handle(at));
+    let (archetype, handle) = (stubs.lifecycle(at).archetype, stubs.handle(at));
     stubs.archetypes[handle.0.index()] = archetype;
     stubs.has_archetypes |= archetype != 0;
     stubs.wake(at, now);
-    if stubs.standing(at).control() != Control::Host && !stubs.standing(at).has(Marks::RIDING) {
+    if stubs.lifecycle(at).control() != Control::Host
+        && !stubs.lifecycle(at).has(LifecycleFlags::RIDING)
+    {
         set_out(context, traffic, row, placement);
     }
     if kind == Kind::Vehicle {

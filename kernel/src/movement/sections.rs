@@ -77,7 +77,7 @@ fn follow(lookout: &Lookout, train: &mut Train, is_new: bool) -> bool {
         None => driving::section_behind(lookout, slot, behind_m, half_m),
         Some(run) => {
             let service = &context.city.lines()[run.line as usize];
-            let middle_m = service.metres_near(run.glide.start_m, position) - behind_m;
+            let middle_m = service.metres_near(run.segment.start_m, position) - behind_m;
             let [back, front] =
                 [-2.0, 2.0].map(|side| service.point_at(middle_m + side * AXLE_SHARE * half_m).0);
             (back.midpoint(front), (front - back).as_vec3())

@@ -27,7 +27,7 @@ use crate::base::dispatch::Dispatcher;
 use crate::base::fade::Ramp;
 use crate::base::random::{Draw, Purpose};
 use crate::city::cell::{Cell, Track};
-use crate::city::gait::Keeping;
+use crate::city::gait::LaneKeeping;
 use crate::{Budgets, City, Config, Gates, Kind, PerKind};
 use view::View;
 
@@ -97,28 +97,34 @@ impl Context {
     /// The top speed and lateral offset of a dot with this look, on a fragment at `offset_m` along
     /// its lane.
     #[inline(always)]
-    pub fn keeping(
+    pub fn lane_keeping(
         &self,
         kind: Kind,
         look: u16,
         (cell, track): (&Cell, &Track),
         offset_m: f32,
-    ) -> Keeping {
+    ) -> LaneKeeping {
         if kind == Kind::Person || !self.classes.are_own() {
-            return Keeping::USUAL;
+            return LaneKeeping::USUAL;
         }
         let build = self.classes.build(look);
         let right_m = match build.kerb_m {
             0.0 => 0.0,
             kerb_m => kerb_m * self.city.kerb_side() * cell.kerb_share(track, offset_m),
         };
-        Keeping { top_speed_mps: build.dot_speed_mps(), right_m }
+        LaneKeeping { top_speed_mps: build.dot_speed_mps(), right_m }
     }
 
-    /// [`Self::keeping`] at the end of the fragment.
+    /// [`Self::lane_keeping`] at the end of the fragment.
     #[inline(always)]
-    pub fn keeping_at_end(&self, kind: Kind, look: u16, cell: &Cell, track: &Track) -> Keeping {
-        self.keeping(kind, look, (cell, track), track.lane_offset_m + track.length_m)
+    pub fn lane_keeping_at_end(
+        &self,
+        kind: Kind,
+        look: u16,
+        cell: &Cell,
+        track: &Track,
+    ) -> LaneKeeping {
+        self.lane_keeping(kind, look, (cell, track), track.lane_offset_m + track.length_m)
     }
 
     /// The lane access that a member with this look needs.

@@ -96,7 +96,7 @@ impl Deref for ParkedCars {
 
 #[cfg(test)]
 mod tests {
-    use bytemuck::Zeroable;
+    use throng_layouts::persist::Value;
 
     use super::*;
 
@@ -105,7 +105,7 @@ mod tests {
         let mut cars = ParkedCars::default();
         for id in 0..900 {
             let position = [(id % 30) as f64 * 7.0 - 100.0, (id / 30) as f64 * 7.0 - 100.0, 0.0];
-            cars.push(ParkedCar { id, position, length_m: 4.5, ..ParkedCar::zeroed() });
+            cars.push(ParkedCar { id, position, length_m: 4.5, ..ParkedCar::blank() });
         }
         cars.swap(3, 800);
         cars.swap_remove(450);

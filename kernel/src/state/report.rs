@@ -5,7 +5,7 @@ use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total};
 
 use crate::state::history::History;
-use crate::state::view::Excuse;
+use crate::state::view::PopException;
 use crate::{Event, EventKind, Handle, HeldBack, Limits, Stats};
 
 /// The maximum number of events that one command causes.
@@ -67,13 +67,13 @@ impl Report {
     }
 
     #[inline]
-    pub fn count_exception(&mut self, excuse: Option<Excuse>) {
+    pub fn count_exception(&mut self, exception: Option<PopException>) {
         let exceptions = &mut self.stats.exceptions;
-        match excuse {
-            Some(Excuse::Cut) => exceptions.cut += 1,
-            Some(Excuse::ScreenFaded) => exceptions.screen_faded += 1,
-            Some(Excuse::Forced) => exceptions.forced += 1,
-            Some(Excuse::Capacity) => exceptions.capacity += 1,
+        match exception {
+            Some(PopException::Cut) => exceptions.cut += 1,
+            Some(PopException::ScreenFaded) => exceptions.screen_faded += 1,
+            Some(PopException::Forced) => exceptions.forced += 1,
+            Some(PopException::Capacity) => exceptions.capacity += 1,
             None => {}
         }
     }

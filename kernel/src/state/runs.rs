@@ -7,7 +7,7 @@ use throng_layouts::{allocated_bytes, reserve_total};
 use crate::Handle;
 use crate::base::error::{Error, ensure};
 use crate::base::fade::Fade;
-use crate::city::Glide;
+use crate::city::TripSegment;
 use crate::city::{City, LaneId, Service};
 use crate::state::Context;
 use crate::state::validate::is_ascending;
@@ -28,7 +28,7 @@ pub(crate) struct Run {
     pub fade: Fade,
     pub late_seconds: f32,
     /// The dot's motion as of its last turn, and whether it was then far from every stub.
-    pub glide: Glide,
+    pub segment: TripSegment,
     pub is_remote: bool,
     /// Whether its trip has ended, or its vehicle has left the line.
     pub is_over: bool,
@@ -91,7 +91,7 @@ impl Runs {
             stub: Handle::NULL,
             fade: Fade::hidden(context.clock.beat()),
             late_seconds: 0.0,
-            glide: Glide::default(),
+            segment: TripSegment::default(),
             is_remote: false,
             is_over: true,
             leg: 0,
@@ -139,8 +139,8 @@ impl Runs {
                 service.runs.contains(&index)
                     && (run.leg as usize) < service.lanes.len()
                     && run.late_seconds.is_finite()
-                    && (run.glide.leg as usize) < service.lanes.len()
-                    && run.glide.is_finite()
+                    && (run.segment.leg as usize) < service.lanes.len()
+                    && run.segment.is_finite()
                     && run.fade.way <= Fade::OUT
             })
         };

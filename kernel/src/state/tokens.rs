@@ -11,7 +11,7 @@ use crate::state::stubs::reuse_delay;
 use crate::{Config, EventKind, Handle, Obstacle, Status, Token};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
-pub(crate) enum Errand {
+pub(crate) enum TokenPurpose {
     Stub,
     Actor,
     WorkPoint(WorkPointId),
@@ -20,7 +20,7 @@ pub(crate) enum Errand {
 #[derive(Clone, Copy, Debug, Persist)]
 pub(crate) struct Ticket {
     pub stub: Handle,
-    pub errand: Errand,
+    pub purpose: TokenPurpose,
     pub status: Status,
     /// The last actor that the host gave in answer to the token.
     pub answer: Option<u64>,
@@ -29,8 +29,8 @@ pub(crate) struct Ticket {
 }
 
 impl Ticket {
-    pub fn new(stub: Handle, errand: Errand, status: Status) -> Self {
-        Self { stub, errand, status, answer: None, is_own: false }
+    pub fn new(stub: Handle, purpose: TokenPurpose, status: Status) -> Self {
+        Self { stub, purpose, status, answer: None, is_own: false }
     }
 }
 

@@ -12,7 +12,7 @@ use super::ledger::{Audit, Streets};
 use super::report::Report;
 use super::stubs::Stubs;
 use super::stubs::columns::IDENTITY;
-use super::tokens::{Errand, Tokens};
+use super::tokens::{TokenPurpose, Tokens};
 use crate::base::clock::{Clock, TICKS_PER_SECOND};
 use crate::base::error::{Error, ensure};
 use crate::base::fade::Ramp;
@@ -119,7 +119,7 @@ impl Tokens {
 
         let (mut held, mut count) = (Tally::default(), 0);
         for (index, ticket) in self.tickets.iter().enumerate() {
-            if let Errand::WorkPoint(point) = ticket.errand
+            if let TokenPurpose::WorkPoint(point) = ticket.purpose
                 && self.pool.live_value_at(index).is_some()
             {
                 let link = stubs

@@ -9,7 +9,7 @@ use crate::state::ledger::Streets;
 use crate::state::report::Report;
 use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::IDENTITY;
-use crate::state::tokens::{Errand, Ticket, Tokens};
+use crate::state::tokens::{Ticket, TokenPurpose, Tokens};
 use crate::{Obstacle, Status, Token};
 
 impl Tokens {
@@ -29,7 +29,7 @@ impl Tokens {
         require(self.place_of(stubs, stub).is_none(), "stub", Problem::Taken)?;
         require(*held < point.capacity, "work_point", Problem::Full)?;
         require(self.reservations < limit, "reservations", Problem::TooMany { limit })?;
-        let ticket = Ticket::new(stubs.handle(stub), Errand::WorkPoint(id), Status::Reserved);
+        let ticket = Ticket::new(stubs.handle(stub), TokenPurpose::WorkPoint(id), Status::Reserved);
         let token = self.issue(context, ticket).ok_or(Error::new("token", Problem::Full))?;
         *held += 1;
         self.reservations += 1;
@@ -40,7 +40,7 @@ impl Tokens {
     /// The work point that a stub holds a place at, and the token that it holds it by.
     pub fn place_of(&self, stubs: &Stubs, stub: Location) -> Option<(WorkPointId, Token)> {
         let index = stubs.table_at(stub)[IDENTITY][stub.row()].reservation.checked_sub(1)? as usize;
-        let Errand::WorkPoint(id) = self.tickets[index].errand else { return None };
+        let TokenPurpose::WorkPoint(id) = self.tickets[index].purpose else { return None };
         Some((id, Token(self.pool.handle_at(index))))
     }
 

@@ -11,9 +11,9 @@ use crate::life::behaviour::{Order, Stimulus, StimulusKind};
 use crate::lifecycle::retire;
 use crate::movement::hosted;
 use crate::movement::junctions::signals;
-use crate::state::stubs::columns::{IDENTITY, Marks, Ties};
+use crate::state::stubs::columns::{IDENTITY, LifecycleFlags, RoleFlags};
 use crate::state::stubs::kind_at;
-use crate::state::tokens::Errand;
+use crate::state::tokens::TokenPurpose;
 use crate::{Command, Control, Handle, Kind, PerKind, Reason, Reply, StubId, Token};
 
 /// # Commands
@@ -84,7 +84,7 @@ impl World {
             Command::ActorFailed { token } => actors.answer(context, stubs, report, token, None)?,
             Command::Cancel { token } => self.cancel(token)?,
             Command::Despawn { stub, force } => {
-                self.ask_out(self.find(stub)?, Reason::HostRequest, force)
+                self.request_despawn(self.find(stub)?, Reason::HostRequest, force)
             }
             Command::AdviseRemoval { stub, reason } => self.advise_removal(stub, reason)?,
             Command::SetPriority { stub, priority } => {
@@ -96,8 +96,8 @@ impl World {
             Command::SetControl { stub, control } => self.set_control(stub, control)?,
             Command::SetSavable { stub, savable } => {
                 let location = self.find_living(stub)?;
-                let standing = self.stubs.standing_mut(location);
-                standing.tie(Ties::FLAGGED | Ties::TOUCHED, savable);
+                let lifecycle = self.stubs.lifecycle_mut(location);
+                lifecycle.set_role(RoleFlags::FLAGGED | RoleFlags::TOUCHED, savable);
             }
             Command::Forget { id } => self.forget(id)?,
             Command::Kill { stub } => self.kill(stub)?,
@@ -111,7 +111,7 @@ impl World {
             }
             Command::Pin { stub, pinned } => {
                 let location = self.find_living(stub)?;
-                self.stubs.standing_mut(location).mark(Marks::PINNED, pinned);
+                self.stubs.lifecycle_mut(location).set_flag(LifecycleFlags::PINNED, pinned);
             }
             Command::CorrectHeight { stub, z } => self.correct_height(stub, z)?,
             Command::SetVehicleFlags { stub, flags } => {
@@ -150,7 +150,7 @@ impl World {
                 let index =
                     context.city.find_cell(cell).ok_or(Error::new("cell", Problem::NotInCity))?;
                 streets.set_loaded(&context.city, index, loaded);
-                shelf.is_stirred |= loaded && !shelf.records.is_empty();
+                shelf.may_restore |= loaded && !shelf.records.is_empty();
             }
             Command::SetArchetypeWeight { archetype, weight } => {
                 in_range("archetype", [archetype], 0.0..=(MAX_ARCHETYPES - 1) as f64)?;
@@ -174,26 +174,26 @@ impl World {
     /// Finds a stub that is not retired. A retired stub counts as stale.
     pub(super) fn find_living(&self, stub: Handle) -> Result<Location, Error> {
         let location = self.find(stub)?;
-        let standing = self.stubs.standing(location);
-        require(standing.retired().is_none(), "stub", Problem::Stale)?;
+        let lifecycle = self.stubs.lifecycle(location);
+        require(lifecycle.retired().is_none(), "stub", Problem::Stale)?;
         Ok(location)
     }
 
-    fn ask_out(&mut self, location: Location, reason: Reason, force: bool) {
-        self.stubs.ask_out(location, reason, force, self.context.clock.now());
+    fn request_despawn(&mut self, location: Location, reason: Reason, force: bool) {
+        self.stubs.request_despawn(location, reason, force, self.context.clock.now());
     }
 
     fn set_values(&mut self, stub: Handle, user: u64, state: u32) -> Result<(), Error> {
         let location = self.find(stub)?;
         let identity = &mut self.stubs.table_at_mut(location)[IDENTITY][location.row()];
         (identity.user, identity.state) = (user, state);
-        self.stubs.standing_mut(location).tie(Ties::TOUCHED, true);
+        self.stubs.lifecycle_mut(location).set_role(RoleFlags::TOUCHED, true);
         Ok(())
     }
 
     fn set_control(&mut self, stub: Handle, control: Control) -> Result<(), Error> {
         let location = self.find_living(stub)?;
-        if control == Control::Host && self.stubs.standing(location).has(Marks::RIDING) {
+        if control == Control::Host && self.stubs.lifecycle(location).has(LifecycleFlags::RIDING) {
             self.fleet.pull_out(
                 &self.context,
                 &mut traffic!(self),
@@ -206,7 +206,7 @@ impl World {
         self.fleet.note_control(&self.context, &mut self.stubs, stub);
         // Steering alone does not mark a stub for saving.
         if control == Control::Host {
-            self.stubs.standing_mut(location).tie(Ties::TOUCHED, true);
+            self.stubs.lifecycle_mut(location).set_role(RoleFlags::TOUCHED, true);
         }
         Ok(())
     }
@@ -220,7 +220,7 @@ impl World {
 
     fn kill(&mut self, stub: Handle) -> Result<(), Error> {
         let location = self.find_living(stub)?;
-        if self.stubs.standing(location).has(Marks::RIDING) {
+        if self.stubs.lifecycle(location).has(LifecycleFlags::RIDING) {
             self.fleet.kill(&self.context, &mut self.stubs, location)?;
         } else {
             retire::kill(
@@ -262,8 +262,8 @@ impl World {
             Problem::NotApplicable,
         )?;
         require(kind_at(location).is_some(), "stub", Problem::NotApplicable)?;
-        if self.stubs.standing(location).asked_out() != Some(Reason::HostRequest) {
-            self.ask_out(location, reason, false);
+        if self.stubs.lifecycle(location).despawn_request() != Some(Reason::HostRequest) {
+            self.request_despawn(location, reason, false);
         }
         Ok(())
     }
@@ -273,12 +273,12 @@ impl World {
         let ticket = self.actors.tokens.open(token).ok_or(stale)?;
         let location = self.stubs.find(ticket.stub).ok_or(stale)?;
         let Self { context, streets, stubs, actors, report, .. } = self;
-        match ticket.errand {
-            Errand::Stub => self.ask_out(location, Reason::HostRequest, false),
-            Errand::WorkPoint(_) => {
+        match ticket.purpose {
+            TokenPurpose::Stub => self.request_despawn(location, Reason::HostRequest, false),
+            TokenPurpose::WorkPoint(_) => {
                 actors.tokens.release_place(context, streets, stubs, report, location)
             }
-            Errand::Actor => {
+            TokenPurpose::Actor => {
                 let index = actors.record_for(stubs, token).ok_or(stale)?;
                 actors.cancel(context, stubs, report, index);
             }

@@ -71,7 +71,7 @@ impl World {
 
     /// The archetypes that were needed while they were not loaded, most requested first.
     pub fn archetypes_to_load(&self) -> Vec<u16> {
-        self.catalogue.most_wanted()
+        self.catalogue.missed_archetypes()
     }
 }
 

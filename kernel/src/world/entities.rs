@@ -101,7 +101,7 @@ impl World {
         entities.handles().find(handle.0).is_some_and(|place| !entities.is_visible(place))
             || stubs.find_for_host(handle).is_some_and(|location| {
                 crate::state::stubs::kind_at(location).is_none()
-                    && stubs.standing(location).retired().is_none()
+                    && stubs.lifecycle(location).retired().is_none()
             })
     }
 

@@ -12,7 +12,7 @@ use super::World;
 use crate::Kind;
 use crate::state::dots::record::Block;
 use crate::state::stubs::columns;
-use crate::state::tokens::Errand;
+use crate::state::tokens::TokenPurpose;
 
 const _: () = assert!(cfg!(target_endian = "little"), "state is hashed as it lies in memory");
 
@@ -241,8 +241,11 @@ impl World {
         }
         actors.tokens.pool.hash_into(&mut digest.0);
         for ticket in &actors.tokens.tickets {
-            let place =
-                if let Errand::WorkPoint(point) = ticket.errand { point.to_bits() } else { 0 };
+            let place = if let TokenPurpose::WorkPoint(point) = ticket.purpose {
+                point.to_bits()
+            } else {
+                0
+            };
             digest.add([
                 ticket.stub.to_bits(),
                 place.into(),

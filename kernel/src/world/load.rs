@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use throng_layouts::{Lack, Signature, bits_of};
+use throng_layouts::{Shortage, Signature, bits_of};
 
 use super::World;
 use crate::Handle;
@@ -122,7 +122,7 @@ impl World {
         let (reassignments, registry) = (&mut self.runtime.reassignments, &self.runtime.registry);
         let firsts: Vec<_> = changes.iter().map(|it| reassignments.plan_of(it.target)).collect();
         let lists = firsts.iter().zip(changes).map(|(&first, change)| (first, change.steps()));
-        reassignments.plans.rehearse(lists).map_err(|(index, fault)| {
+        reassignments.plans.dry_run(lists).map_err(|(index, fault)| {
             let (change, waiting) = (changes[index], reassignments.plans.get(firsts[index]));
             let clash = registry.first_name(waiting.added & change.removed);
             fault.on(change.target, clash.filter(|_| fault == Fault::AddedThenRemoved))
@@ -148,8 +148,8 @@ impl World {
         planned: impl Iterator<Item = (&'a Change, Plan)>,
     ) -> Result<(), Refusal> {
         let entities = &self.runtime.entities;
-        if new_rows.len() > self.runtime.most_entities.saturating_sub(entities.handles().live()) {
-            return Err(Fault::from(Lack::Handles).into());
+        if new_rows.len() > self.runtime.max_entities.saturating_sub(entities.handles().live()) {
+            return Err(Fault::from(Shortage::Handles).into());
         }
         let moved = planned.filter_map(|(change, Plan { added, removed })| {
             let signature = change.had & !removed | added;

@@ -154,7 +154,7 @@ pub struct World {
     pub(crate) runtime: Runtime,
     pub(crate) schedule: Schedule,
     /// The fingerprints of the simulation and of the city, computed when a file first needs them.
-    pub(crate) prints: OnceLock<[u64; 2]>,
+    pub(crate) fingerprints: OnceLock<[u64; 2]>,
     pub(crate) replies: Vec<Result<Reply, Error>>,
     /// The number of commands applied since the last step ended.
     pub(crate) commands_taken: u32,
@@ -191,7 +191,7 @@ impl World {
             minds: Minds::default(),
             fleet: Fleet::default(),
             sources: Sources::default(),
-            prints: OnceLock::new(),
+            fingerprints: OnceLock::new(),
             report: Report::default(),
             output: Output::default(),
             replies: Vec::new(),

@@ -3,7 +3,7 @@
 use glam::{DVec2, Vec2};
 
 use super::test_cities::{bake, grid_plan};
-use crate::movement::walking::search::minded_by;
+use crate::movement::walking::search::neighbours_of;
 use crate::movement::walking::steer::MAX_NEIGHBOURS;
 use crate::{Budgets, Config, Input, Kind, Observer, World};
 
@@ -32,14 +32,14 @@ fn a_walker_minds_the_nearest_of_those_ahead_whatever_their_tile() {
     for &(member, slot, point) in &people {
         let wish = Vec2::from_angle(member as f32);
         let ahead = |by_m: f64| -> DVec2 { point + wish.as_dvec2() * by_m };
-        let minded = minded_by((&world.context.city, tiles), slot, now, wish);
+        let minded = neighbours_of((&world.context.city, tiles), slot, now, wish);
         let is_full = minded.len() == MAX_NEIGHBOURS;
-        let (mut furthest_minded_m, mut nearest_missed_m) = (0.0_f64, f64::MAX);
+        let (mut furthest_neighbour_m, mut nearest_missed_m) = (0.0_f64, f64::MAX);
         for &(other, other_slot, at) in people.iter().filter(|it| it.0 != member) {
             let (notice_m, rank_m) = (at.distance(ahead(1.0)), at.distance(ahead(0.4)));
             if minded.contains(&other) {
                 assert!(notice_m < 2.0 + TOLERANCE_M);
-                furthest_minded_m = furthest_minded_m.max(rank_m);
+                furthest_neighbour_m = furthest_neighbour_m.max(rank_m);
                 let tile = |block: usize| tiles.headers[block].id;
                 across_borders += u32::from(tile(slot.block()) != tile(other_slot.block()));
             } else if notice_m < 2.0 - TOLERANCE_M {
@@ -47,7 +47,7 @@ fn a_walker_minds_the_nearest_of_those_ahead_whatever_their_tile() {
                 nearest_missed_m = nearest_missed_m.min(rank_m);
             }
         }
-        assert!(furthest_minded_m < nearest_missed_m + TOLERANCE_M, "{member}");
+        assert!(furthest_neighbour_m < nearest_missed_m + TOLERANCE_M, "{member}");
         full_lists += u32::from(is_full);
     }
     assert!(full_lists > 10 && across_borders > 10, "{full_lists} and {across_borders}");

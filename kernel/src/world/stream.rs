@@ -30,8 +30,8 @@ impl World {
             let slot = city.check_fit(&cell)?;
             Arc::make_mut(&mut self.context.city).put(slot, cell);
             self.streets.renew(&self.context.city, slot);
-            junctions::stream::welcome(&self.context.city, &mut traffic!(self), slot);
-            self.fleet.parking.welcome(&self.context.city, slot);
+            junctions::stream::on_cell_loaded(&self.context.city, &mut traffic!(self), slot);
+            self.fleet.parking.on_cell_loaded(&self.context.city, slot);
             self.routes.forget_lanes_of(id);
             spawn::find_lanes_again(&self.context.city, &mut self.stubs, id);
             self.note_new_city(id, slot);
@@ -40,7 +40,7 @@ impl World {
             slot
         };
         self.streets.set_shut(&self.context.city, slot, false);
-        self.shelf.is_stirred |= !self.shelf.records.is_empty();
+        self.shelf.may_restore |= !self.shelf.records.is_empty();
         Ok(())
     }
 
@@ -87,6 +87,6 @@ impl World {
         self.sources.find_lanes_again(&self.context.city, changed);
         self.context.view.extents.renew(&self.context.city, slot);
         self.survey.renew(slot);
-        self.prints.take();
+        self.fingerprints.take();
     }
 }

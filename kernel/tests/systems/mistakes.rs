@@ -91,7 +91,10 @@ fn parameters_that_do_not_go_together_are_refused() {
     ];
     assert_eq!(mixed, ["it mixes column slices with parameters for one entity"; 3]);
     let nobody = [refused(|| true), refused(|_: &[Health]| true)];
-    assert_eq!(nobody, ["it returns bool, which only a system that takes one entity can"; 2]);
+    assert_eq!(
+        nobody,
+        ["it returns bool, but only a system that is called once per entity may do that"; 2]
+    );
 }
 
 #[test]
@@ -108,7 +111,7 @@ fn only_the_world_gives_built_in_tags() {
         message(world.remove::<Person>(entity)),
         message(world.facade::<Person>(entity)),
     ];
-    assert_eq!(texts, ["`Person` is built in, and cannot be used so"; 8]);
+    assert_eq!(texts, ["`Person` is built in, so the host cannot use it in this way"; 8]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Checks whether rows of several signatures fit together, for a caller that must create all of
 //! them or none.
 
-use super::{Archetype, Archetypes, Lack, Signature};
+use super::{Archetype, Archetypes, Shortage, Signature};
 
 impl Archetypes {
     /// Checks that the tables could hold this many more rows of each signature. Each signature must
@@ -9,14 +9,14 @@ impl Archetypes {
     pub fn check_tables(
         &self,
         wanted: impl IntoIterator<Item = (Signature, usize)>,
-    ) -> Result<(), Lack> {
+    ) -> Result<(), Shortage> {
         let mut needed = 0;
         for (signature, count) in wanted {
             let archetype = self.signatures.find(&signature).map(|number| self.archetypes[number]);
             let Archetype { rows_per_block, rows, capacity, .. } =
                 archetype.unwrap_or_else(|| self.new_archetype(signature));
             if rows_per_block == 0 {
-                return Err(Lack::Width);
+                return Err(Shortage::Width);
             }
             if rows + count > capacity {
                 // This archetype's last table may take spare blocks before another archetype gets
@@ -25,6 +25,6 @@ impl Archetypes {
                     + self.spare_blocks((rows + count) / rows_per_block);
             }
         }
-        if needed <= self.blocks.free() { Ok(()) } else { Err(Lack::Memory) }
+        if needed <= self.blocks.free() { Ok(()) } else { Err(Shortage::Memory) }
     }
 }

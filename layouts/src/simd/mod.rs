@@ -19,16 +19,16 @@ pub use portable::Scalar;
 pub use vector::{Floats, Integer, Ints, Mask};
 
 /// The number of elements in a batch: one AVX-512 register of 16-bit values.
-pub const LANES: usize = 32;
+pub const BATCH: usize = 32;
 
 /// One value for each element of a batch.
-pub type Lanes<T> = [T; LANES];
+pub type Batch<T> = [T; BATCH];
 
 /// Computes each element of a batch. Unlike `array::from_fn`, it is always inlined, and so is
 /// compiled for its caller's instruction set.
 #[inline(always)]
-pub fn lanes<T: Copy + Default>(mut value: impl FnMut(usize) -> T) -> Lanes<T> {
-    let mut result = [T::default(); LANES];
+pub fn batch_from_fn<T: Copy + Default>(mut value: impl FnMut(usize) -> T) -> Batch<T> {
+    let mut result = [T::default(); BATCH];
     for (element, item) in result.iter_mut().enumerate() {
         *item = value(element);
     }
@@ -37,13 +37,13 @@ pub fn lanes<T: Copy + Default>(mut value: impl FnMut(usize) -> T) -> Lanes<T> {
 
 /// The minimum of two values. Unlike `f32::min`, it treats ties and NaN the same way on every CPU.
 #[inline(always)]
-pub fn lesser(a: f32, b: f32) -> f32 {
+pub fn ordered_min(a: f32, b: f32) -> f32 {
     if a < b { a } else { b }
 }
 
-/// The maximum of two values, with the same guarantee as [`lesser`].
+/// The maximum of two values, with the same guarantee as [`ordered_min`].
 #[inline(always)]
-pub fn greater(a: f32, b: f32) -> f32 {
+pub fn ordered_max(a: f32, b: f32) -> f32 {
     if a > b { a } else { b }
 }
 

@@ -6,7 +6,7 @@ use bytemuck::cast;
 use wide::{f32x4, i32x4};
 
 use super::isa::{Isa, operations};
-use super::{greater, lesser};
+use super::{ordered_max, ordered_min};
 
 /// One element at a time, in plain Rust. Tests compare every other level with this reference.
 #[derive(Clone, Copy, Debug)]
@@ -40,8 +40,8 @@ impl Isa for Scalar {
         mul(a: f32, b: f32) -> f32 = a * b;
         div(a: f32, b: f32) -> f32 = a / b;
         sqrt(a: f32) -> f32 = a.sqrt();
-        min(a: f32, b: f32) -> f32 = lesser(a, b);
-        max(a: f32, b: f32) -> f32 = greater(a, b);
+        min(a: f32, b: f32) -> f32 = ordered_min(a, b);
+        max(a: f32, b: f32) -> f32 = ordered_max(a, b);
         lt(a: f32, b: f32) -> bool = a < b;
         le(a: f32, b: f32) -> bool = a <= b;
         eq(a: f32, b: f32) -> bool = a == b;
@@ -71,7 +71,7 @@ impl Isa for Scalar {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Baseline;
 
-/// Only on x86 do `wide`'s fast minimum and maximum treat ties and NaN as [`lesser`] does.
+/// Only on x86 do `wide`'s fast minimum and maximum treat ties and NaN as [`ordered_min`] does.
 const HAS_ORDERED_MIN: bool = cfg!(target_arch = "x86_64");
 
 impl Isa for Baseline {

@@ -141,9 +141,9 @@ impl<S: Isa> Floats<S> {
     }
 
     methods! {
-        /// As [`lesser`](super::lesser): returns `other` on a tie, or if either value is NaN.
+        /// As [`ordered_min`](super::ordered_min): returns `other` on a tie, or if either value is NaN.
         min(a, b) -> Floats = S::min(a, b);
-        /// As [`greater`](super::greater).
+        /// As [`ordered_max`](super::ordered_max).
         max(a, b) -> Floats = S::max(a, b);
         /// `<`
         lt(a, b) -> Mask = S::lt(a, b);

@@ -4,7 +4,7 @@
 use std::hint::select_unpredictable as choose;
 
 use throng::passes::{DotRows, ImportanceSample, KeyholeRow, LinkRow, ProspectRow};
-use throng_layouts::{greater, lesser};
+use throng_layouts::{ordered_max, ordered_min};
 
 use crate::Work;
 
@@ -168,17 +168,19 @@ pub fn band(keyhole: &KeyholeRow, link: LinkRow) -> u8 {
     let outside = |x: f32, y: f32| y.abs() * keyhole.cos_half_angle - x * keyhole.sin_half_angle;
     let ((x0, y0), (x1, y1)) = (turned(link.start), turned(link.end));
     let (dx, dy) = (x1 - x0, y1 - y0);
-    let along =
-        lesser(greater(-(x0 * dx + y0 * dy) / greater(dx * dx + dy * dy, 1.0e-6), 0.0), 1.0);
+    let along = ordered_min(
+        ordered_max(-(x0 * dx + y0 * dy) / ordered_max(dx * dx + dy * dy, 1.0e-6), 0.0),
+        1.0,
+    );
     let (near_x, near_y) = (x0 + dx * along, y0 + dy * along);
     let nearest = near_x * near_x + near_y * near_y;
-    let farthest = greater(x0 * x0 + y0 * y0, x1 * x1 + y1 * y1);
+    let farthest = ordered_max(x0 * x0 + y0 * y0, x1 * x1 + y1 * y1);
     let meets = |inner: f32, outer: f32| (farthest >= inner * inner) & (nearest <= outer * outer);
 
     let (at_start, at_end) = (outside(x0, y0), outside(x1, y1));
     let on_axis = choose(y0 * y1 < 0.0, outside(x0 - dx * (y0 / dy), 0.0), at_start);
-    let least = lesser(lesser(at_start, at_end), on_axis);
-    let most = greater(greater(at_start, at_end), on_axis);
+    let least = ordered_min(ordered_min(at_start, at_end), on_axis);
+    let most = ordered_max(ordered_max(at_start, at_end), on_axis);
     let in_reach = meets(out_of_view_m[0], in_view_m[1]);
     let mut band = choose(meets(0.0, out_of_view_m[0]), 4_u32, 5);
     band = choose((least <= 0.0) & in_reach, 3, band);
@@ -192,9 +194,9 @@ pub fn band(keyhole: &KeyholeRow, link: LinkRow) -> u8 {
 pub fn score(stub: ProspectRow) -> f32 {
     let [x, y, z] = stub.offset;
     let (later_x, later_y) = (x + stub.drift[0], y + stub.drift[1]);
-    let level_m = lesser(x * x + y * y, later_x * later_x + later_y * later_y).sqrt();
+    let level_m = ordered_min(x * x + y * y, later_x * later_x + later_y * later_y).sqrt();
     let cost_m = (level_m + 2.0 * z.abs()) * choose(stub.is_seen, 1.0, 2.0);
-    let cost_m = lesser(cost_m, stub.interest_squared.sqrt() + 0.25 * cost_m);
+    let cost_m = ordered_min(cost_m, stub.interest_squared.sqrt() + 0.25 * cost_m);
     let half_m = 100.0 * stub.favour;
     let score = 2.0 * f32::from(stub.priority) + half_m / (half_m + cost_m);
     choose(level_m < ImportanceSample::RANGE_M * stub.favour, score, 0.0)

@@ -1,7 +1,7 @@
 //! A lower bound on a pass's cost: read as many bytes as Throng's pass does from one array, and write as many
 //! as it does to another, at the same SIMD level.
 
-use throng_layouts::{Isa, LANES, Lanes, Pass, SupportedSimd, lanes};
+use throng_layouts::{BATCH, Batch, Isa, Pass, SupportedSimd, batch_from_fn};
 
 use crate::model::Results;
 use crate::{Entrant, Work};
@@ -15,16 +15,16 @@ pub struct Streaming {
 
 /// Reads `READ` bytes and writes `WRITTEN` bytes per item.
 struct Stream<const READ: usize, const WRITTEN: usize> {
-    input: Vec<[Lanes<u8>; READ]>,
-    output: Vec<[Lanes<u8>; WRITTEN]>,
+    input: Vec<[Batch<u8>; READ]>,
+    output: Vec<[Batch<u8>; WRITTEN]>,
 }
 
 impl<const READ: usize, const WRITTEN: usize> Stream<READ, WRITTEN> {
     fn new(count: usize) -> Self {
-        let batches = count.div_ceil(LANES);
+        let batches = count.div_ceil(BATCH);
         Self {
-            input: vec![[[1; LANES]; READ]; batches],
-            output: vec![[[1; LANES]; WRITTEN]; batches],
+            input: vec![[[1; BATCH]; READ]; batches],
+            output: vec![[[1; BATCH]; WRITTEN]; batches],
         }
     }
 }
@@ -33,9 +33,9 @@ impl<const READ: usize, const WRITTEN: usize> Pass for &mut Stream<READ, WRITTEN
     #[inline(always)]
     fn batch<S: Isa>(self) {
         for (input, output) in self.input.iter().zip(&mut self.output) {
-            let mut mixed = [0; LANES];
+            let mut mixed = [0; BATCH];
             for bytes in input {
-                mixed = lanes(|lane| mixed[lane] ^ bytes[lane]);
+                mixed = batch_from_fn(|row| mixed[row] ^ bytes[row]);
             }
             // Keeps the optimiser from vectorising across batches, with gathers.
             output.fill(std::hint::black_box(mixed));

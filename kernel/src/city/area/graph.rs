@@ -11,7 +11,7 @@ use crate::city::buckets::Buckets;
 use crate::city::intern::FastMap;
 
 /// The clearance that a path keeps from walls.
-pub(crate) const BERTH_M: f32 = 0.2;
+pub(crate) const CLEARANCE_M: f32 = 0.2;
 /// A corner's node is this far beyond the end of each of its walls, and this far from each wall's
 /// line.
 const CORNER_M: f32 = 0.32;
@@ -74,7 +74,7 @@ impl Scatter {
             let other = self.nodes[other as usize];
             other.xy().distance(point.xy()) < apart_m
                 && (other.z - point.z).abs() < SAME_STOREY_M
-                && surface.is_open(point, other, BERTH_M)
+                && surface.is_open(point, other, CLEARANCE_M)
         };
         if !near.any(is_duplicate) {
             self.by_square.entry(square(point.xy())).or_default().push(self.nodes.len() as u32);
@@ -181,7 +181,7 @@ impl Graph {
         let is_linked = |&other: &u16| {
             let to = self.nodes[usize::from(other)];
             let tries = &mut tries_left[sector((to - from).xy())];
-            let is_open = *tries > 0 && surface.is_open(from, to, BERTH_M);
+            let is_open = *tries > 0 && surface.is_open(from, to, CLEARANCE_M);
             *tries = if is_open { 0 } else { tries.saturating_sub(1) };
             is_open
         };
@@ -228,8 +228,9 @@ impl Graph {
         surface: &'a Surface,
         point: Vec3,
     ) -> impl Iterator<Item = usize> + use<'a> {
-        let berth_m = surface.berth_at(point);
-        self.nearest(point).filter(move |&node| surface.is_open(point, self.nodes[node], berth_m))
+        let clearance_m = surface.clearance_at(point);
+        self.nearest(point)
+            .filter(move |&node| surface.is_open(point, self.nodes[node], clearance_m))
     }
 
     pub fn memory_bytes(&self) -> usize {
@@ -244,7 +245,7 @@ impl Graph {
 impl Surface {
     /// The wall clearance that a walk from a point can keep. The point may be nearer to a wall than
     /// the usual clearance.
-    pub fn berth_at(&self, point: Vec3) -> f32 {
-        0.9 * self.clearance_m(point, BERTH_M / 0.9)
+    pub fn clearance_at(&self, point: Vec3) -> f32 {
+        0.9 * self.clearance_m(point, CLEARANCE_M / 0.9)
     }
 }

@@ -8,7 +8,7 @@ use glam::Vec3;
 use throng_layouts::{allocated_bytes, reserve_total};
 
 use super::Mesh;
-use super::graph::BERTH_M;
+use super::graph::CLEARANCE_M;
 
 /// The maximum number of visible nodes at each end that a search may start from or end at.
 const MAX_END_NODES: usize = 6;
@@ -61,12 +61,12 @@ impl PathFinder {
         to: Vec3,
         max_corners: usize,
     ) -> Option<&[Vec3]> {
-        let berth_m = mesh.surface.berth_at(from).min(mesh.surface.berth_at(to));
+        let clearance_m = mesh.surface.clearance_at(from).min(mesh.surface.clearance_at(to));
         self.work +=
             1 + (from.distance(to) / if mesh.surface.is_level { 16.0 } else { 2.0 }) as u32;
         self.points.clear();
         self.points.push(to);
-        if !mesh.surface.is_open(from, to, berth_m) {
+        if !mesh.surface.is_open(from, to, clearance_m) {
             let last = self.search(mesh, from, to)?;
             let parent =
                 |&node: &usize| Some(self.visits[node].parent).filter(|&it| it != NO_PARENT);
@@ -123,18 +123,18 @@ impl PathFinder {
 
     /// Drops every point that can be skipped in a straight line from the previous corner.
     fn pull_straight(&mut self, Mesh { surface, .. }: &Mesh, from: Vec3, max_corners: usize) {
-        let (mut corner, mut berth_m) = (from, surface.berth_at(from));
+        let (mut corner, mut clearance_m) = (from, surface.clearance_at(from));
         let (mut kept, mut next) = (0, 0);
         while next < self.points.len() && kept < max_corners {
             let mut index = next + 1;
             while index < self.points.len().min(next + 1 + MAX_HIDDEN) {
                 self.work += 1;
-                if surface.is_open(corner, self.points[index], berth_m) {
+                if surface.is_open(corner, self.points[index], clearance_m) {
                     next = index;
                 }
                 index += 1;
             }
-            (corner, berth_m) = (self.points[next], BERTH_M);
+            (corner, clearance_m) = (self.points[next], CLEARANCE_M);
             self.points[kept] = corner;
             (kept, next) = (kept + 1, next + 1);
         }

@@ -3,7 +3,7 @@
 
 use glam::{DVec3, Vec3, Vec3Swizzles};
 
-use super::graph::BERTH_M;
+use super::graph::CLEARANCE_M;
 use super::{Mesh, WalkArea};
 use crate::Kind;
 use crate::base::random::{Draw, Purpose};
@@ -62,8 +62,8 @@ fn portal_at(mesh: &Mesh, node: u64, position: DVec3, reach_m: f32) -> Option<Po
             let rise_m = MAX_RISE_M[0] + MAX_RISE_M[1] * outside_m;
             Some((outside_m, surface.nearest_storey(from + (way * outside_m).extend(0.0), rise_m)?))
         })?;
-        let inside = surface.under(entry + (way * 2.0 * BERTH_M).extend(0.0))?;
-        let landing = surface.walk(inside, entry.xy() + way * depth_m, BERTH_M)?;
+        let inside = surface.under(entry + (way * 2.0 * CLEARANCE_M).extend(0.0))?;
+        let landing = surface.walk(inside, entry.xy() + way * depth_m, CLEARANCE_M)?;
         let clearance_m = surface.clearance_m(landing, depth_m);
         let score = clearance_m - outside_m;
         (clearance_m >= MIN_LANDING_CLEARANCE_M).then_some((score, landing, clearance_m))

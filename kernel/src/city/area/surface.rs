@@ -100,10 +100,15 @@ impl Surface {
         self.walls_near(point, max_m).map(Vec2::length).fold(max_m, f32::min)
     }
 
-    /// The nearest ground within `reach_m` of a point that is at least `berth_m` from the walls, if
+    /// The nearest ground within `reach_m` of a point that is at least `clearance_m` from the walls, if
     /// any is found.
-    pub fn nearest_standing_room(&self, point: Vec3, reach_m: f32, berth_m: f32) -> Option<Vec3> {
-        let has_room = |&ground: &Vec3| self.clearance_m(ground, berth_m) >= 0.9 * berth_m;
+    pub fn nearest_standing_room(
+        &self,
+        point: Vec3,
+        reach_m: f32,
+        clearance_m: f32,
+    ) -> Option<Vec3> {
+        let has_room = |&ground: &Vec3| self.clearance_m(ground, clearance_m) >= 0.9 * clearance_m;
         if let Some(ground) = self.under(point).filter(has_room) {
             return Some(ground);
         }
@@ -112,8 +117,8 @@ impl Surface {
             let (along, nearest) =
                 ((to - from).xy().normalize_or_zero(), nearest_on_storey(wall, point)?);
             // In a corner, the position must also be clear of the next wall.
-            let mut places = [0.0, berth_m, -berth_m].into_iter().filter_map(|aside_m| {
-                self.under(nearest + (along.perp() * berth_m + along * aside_m).extend(0.0))
+            let mut places = [0.0, clearance_m, -clearance_m].into_iter().filter_map(|aside_m| {
+                self.under(nearest + (along.perp() * clearance_m + along * aside_m).extend(0.0))
             });
             places.find(has_room)
         };
@@ -124,23 +129,24 @@ impl Surface {
             .filter(|it| apart(it) <= reach_m * reach_m)
     }
 
-    /// Whether a pedestrian can walk straight between two points on the ground, staying `berth_m`
+    /// Whether a pedestrian can walk straight between two points on the ground, staying `clearance_m`
     /// from every wall.
-    pub fn is_open(&self, from: Vec3, to: Vec3, berth_m: f32) -> bool {
-        self.walk(from, to.xy(), berth_m).is_some_and(|end| (end.z - to.z).abs() <= MAX_RISE_M)
+    pub fn is_open(&self, from: Vec3, to: Vec3, clearance_m: f32) -> bool {
+        self.walk(from, to.xy(), clearance_m).is_some_and(|end| (end.z - to.z).abs() <= MAX_RISE_M)
     }
 
     /// Like [`Self::is_open`], but checks only the first `max_m` of the line.
-    pub fn starts_open(&self, from: Vec3, to: Vec3, berth_m: f32, max_m: f32) -> bool {
+    pub fn starts_open(&self, from: Vec3, to: Vec3, clearance_m: f32, max_m: f32) -> bool {
         match from.xy().distance_squared(to.xy()) <= max_m * max_m {
-            true => self.is_open(from, to, berth_m),
-            false => self.walk(from, from.xy().move_towards(to.xy(), max_m), berth_m).is_some(),
+            true => self.is_open(from, to, clearance_m),
+            false => self.walk(from, from.xy().move_towards(to.xy(), max_m), clearance_m).is_some(),
         }
     }
 
     /// The ground at the end of a straight walk, or `None` if the walk meets a wall.
-    pub fn walk(&self, from: Vec3, to: Vec2, berth_m: f32) -> Option<Vec3> {
-        let touches = |wall: &Wall, line: Segment| segment::are_within(line, flat(wall), berth_m);
+    pub fn walk(&self, from: Vec3, to: Vec2, clearance_m: f32) -> Option<Vec3> {
+        let touches =
+            |wall: &Wall, line: Segment| segment::are_within(line, flat(wall), clearance_m);
         if self.is_level && self.walls.len() <= FEW_WALLS {
             let is_blocked = self.walls.iter().any(|wall| touches(wall, [from.xy(), to]));
             return (!is_blocked).then_some(to.extend(from.z));
@@ -151,8 +157,10 @@ impl Surface {
             let next = from.xy().lerp(to, piece as f32 / count).extend(last.z);
             let line = [last.xy(), next.xy()];
             let [low, high] = segment::bounds(line);
-            let mut near =
-                self.near_walls.within(low - berth_m, high + berth_m).map(|it| &self.walls[it]);
+            let mut near = self
+                .near_walls
+                .within(low - clearance_m, high + clearance_m)
+                .map(|it| &self.walls[it]);
             if near.any(|wall| touches(wall, line) && nearest_on_storey(wall, last).is_some()) {
                 return None;
             }

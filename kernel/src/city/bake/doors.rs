@@ -114,17 +114,18 @@ impl City {
             && !self.is_by_road([from, footway.move_towards(from, ON_FOOTWAY_M)], ROAD_CLEARANCE_M)
     }
 
-    /// Whether a straight path comes within `berth_m` of the centre line of a road lane.
-    pub(crate) fn is_by_road(&self, way: [DVec3; 2], berth_m: f32) -> bool {
+    /// Whether a straight path comes within `clearance_m` of the centre line of a road lane.
+    pub(crate) fn is_by_road(&self, way: [DVec3; 2], clearance_m: f32) -> bool {
         let meets_road = |(_, cell): (usize, &Cell)| {
             let [from, to] = way.map(|end| (end - cell.origin).as_vec3());
             cell.fragments.track[cell.fragments_of(Kind::Vehicle)].iter().any(|track| {
                 let line = [0.0, 1.0].map(|along| track.point(along, 0.0).xy());
-                segment::are_within([from.xy(), to.xy()], line, berth_m)
+                segment::are_within([from.xy(), to.xy()], line, clearance_m)
                     && (track.point(track.nearest(from.xy()).0, 0.0).z - from.z).abs() < ROAD_RISE_M
             })
         };
-        self.cells_within(way[0].xy(), way[0].distance(way[1]) + f64::from(berth_m)).any(meets_road)
+        self.cells_within(way[0].xy(), way[0].distance(way[1]) + f64::from(clearance_m))
+            .any(meets_road)
     }
 }
 

@@ -299,7 +299,7 @@ impl<F: Function<Marker>, Marker> Typed<F, Marker> {
                 if is_prefetching && let Some((_, coming)) = batches.peek() {
                     coming
                         .chunks_exact(stride)
-                        .for_each(|letter| finder.fetch(mail::open(letter).0));
+                        .for_each(|letter| finder.prefetch(mail::open(letter).0));
                 }
                 for (letter, found) in letters.chunks_exact(stride).zip(&mut found) {
                     *found = memo.find(&finder, mail::open(letter).0, |run| {

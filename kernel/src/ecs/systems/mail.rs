@@ -65,7 +65,7 @@ impl Backlog {
         let mut coming = letters.chunks_exact(stride).skip(PREFETCH_DISTANCE);
         let mut kept_from = 0;
         for (index, letter) in letters.chunks_exact(stride).enumerate() {
-            coming.next().inspect(|letter| finder.fetch(open(letter).0));
+            coming.next().inspect(|letter| finder.prefetch(open(letter).0));
             if finder.find(open(letter).0, |_| ()).is_none() {
                 self.letters.extend_from_slice(&letters[kept_from..index * stride]);
                 kept_from = (index + 1) * stride;
@@ -94,7 +94,7 @@ impl Backlog {
                 .get(start + PREFETCH_DISTANCE * stride..)
                 .filter(|rest| !rest.is_empty())
             {
-                finder.fetch(open(coming).0);
+                finder.prefetch(open(coming).0);
             }
             if finder.find(open(&self.letters[start..]).0, |_| ()).is_some() {
                 if len < start {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use throng_layouts::{LANES, Lanes, Signature, Table, set_bits};
+use throng_layouts::{BATCH, Batch, Signature, Table, set_bits};
 
 use super::tables::Run;
 use crate::state::stubs::columns::presence;
@@ -61,7 +61,7 @@ impl<'w> StubRuns<'w> {
         }
         for (number, optional) in bytes_of(self.optional) {
             let batches = table.batches(presence(number));
-            let before = batch.checked_sub(1).map_or(0, |before| batches[before][LANES - 1]);
+            let before = batch.checked_sub(1).map_or(0, |before| batches[before][BATCH - 1]);
             for bit in set_bits(optional.into()).map(|bit| 1 << bit) {
                 let has = rows_where(&batches[batch], bit, bit);
                 scan.edges |= has ^ (has << 1 | u32::from(before & bit != 0));
@@ -74,11 +74,11 @@ impl<'w> StubRuns<'w> {
     #[inline]
     fn seek(&mut self, mut row: usize, bits: impl Fn(Scan) -> u32) -> usize {
         while row < self.rows.end {
-            if self.scanned.batch != row / LANES {
-                self.scanned = self.scan_batch(row / LANES);
+            if self.scanned.batch != row / BATCH {
+                self.scanned = self.scan_batch(row / BATCH);
             }
-            match bits(self.scanned) >> (row % LANES) {
-                0 => row = (row / LANES + 1) * LANES,
+            match bits(self.scanned) >> (row % BATCH) {
+                0 => row = (row / BATCH + 1) * BATCH,
                 ahead => return self.rows.end.min(row + ahead.trailing_zeros() as usize),
             }
         }
@@ -104,7 +104,7 @@ impl<'w> Iterator for StubRuns<'w> {
 
 /// A bit for each byte whose `tested` bits equal `wanted`. It processes eight bytes per word.
 #[inline]
-fn rows_where(bytes: &Lanes<u8>, tested: u8, wanted: u8) -> u32 {
+fn rows_where(bytes: &Batch<u8>, tested: u8, wanted: u8) -> u32 {
     const ONES: u64 = u64::MAX / 0xff;
     const LOW_SEVEN: u64 = ONES * 0x7f;
     // Multiplying by this gathers the top bit of every byte into the top byte.
@@ -126,11 +126,11 @@ mod tests {
     fn the_scan_by_words_agrees_with_one_byte_at_a_time() {
         for case in 0..20_000 {
             let byte = |index: usize| Draw::new(1, Purpose::Host, case, index as u64).short() as u8;
-            let bytes: Lanes<u8> = std::array::from_fn(byte);
-            let tested = byte(LANES) & byte(LANES + 1);
-            let wanted = byte(LANES + 2) & tested;
+            let bytes: Batch<u8> = std::array::from_fn(byte);
+            let tested = byte(BATCH) & byte(BATCH + 1);
+            let wanted = byte(BATCH + 2) & tested;
             let bit = |row: usize| u32::from(bytes[row] & tested == wanted) << row;
-            assert_eq!(rows_where(&bytes, tested, wanted), (0..LANES).map(bit).sum());
+            assert_eq!(rows_where(&bytes, tested, wanted), (0..BATCH).map(bit).sum());
         }
     }
 }

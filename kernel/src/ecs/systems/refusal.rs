@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use throng_layouts::Lack;
+use throng_layouts::Shortage;
 
 use crate::{Error, Handle};
 
@@ -50,7 +50,7 @@ pub enum Fault {
     #[error("mixes column slices with parameters for one entity")]
     MixedShapes,
     /// The system returns `bool`, but is not called for single entities.
-    #[error("returns bool, which only a system that takes one entity can")]
+    #[error("returns bool, but only a system that is called once per entity may do that")]
     NobodyToLeave,
     /// The phase is a kernel phase, not a host phase.
     #[error("needs a host phase, and not one of the kernel's")]
@@ -59,7 +59,7 @@ pub enum Fault {
     #[error("has unknown bits in its phases")]
     UnknownPhases,
     /// Only the world can add this component.
-    #[error("is built in, and cannot be used so")]
+    #[error("is built in, so the host cannot use it in this way")]
     BuiltIn,
     /// The component is not registered for this kind of stub.
     #[error("is not registered for this kind of stub")]
@@ -125,12 +125,12 @@ impl Fault {
 }
 
 #[doc(hidden)]
-impl From<Lack> for Fault {
-    fn from(lack: Lack) -> Self {
-        match lack {
-            Lack::Handles => Self::Full { limit: "limits.entities" },
-            Lack::Memory => Self::Full { limit: "limits.entity_bytes" },
-            Lack::Width => Self::TooLarge { bytes: throng_layouts::BLOCK_BYTES as u32 / 2 },
+impl From<Shortage> for Fault {
+    fn from(shortage: Shortage) -> Self {
+        match shortage {
+            Shortage::Handles => Self::Full { limit: "limits.entities" },
+            Shortage::Memory => Self::Full { limit: "limits.entity_bytes" },
+            Shortage::Width => Self::TooLarge { bytes: throng_layouts::BLOCK_BYTES as u32 / 2 },
         }
     }
 }

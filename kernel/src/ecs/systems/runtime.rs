@@ -22,7 +22,7 @@ pub(crate) struct Runtime {
     pub is_active: bool,
     pub registry: Registry,
     pub entities: Archetypes,
-    pub most_entities: usize,
+    pub max_entities: usize,
     /// A table for each resource, whose blank row holds the value.
     pub resources: Vec<Table>,
     pub reassignments: Reassignments,
@@ -50,7 +50,7 @@ impl Runtime {
             is_active: false,
             registry: Registry::new(),
             entities: Archetypes::new(tag),
-            most_entities: 0,
+            max_entities: 0,
             resources: Vec::new(),
             reassignments: Reassignments::default(),
             has_refused_plans: false,
@@ -68,11 +68,11 @@ impl Runtime {
     }
 
     pub fn reserve(&mut self, limits: &Limits, stubs: &Stubs) {
-        self.most_entities = limits.entities as usize;
-        self.entities.reserve(self.most_entities, limits.entity_bytes as usize);
+        self.max_entities = limits.entities as usize;
+        self.entities.reserve(self.max_entities, limits.entity_bytes as usize);
         let (entities, tables) = (self.entities.handles().capacity(), self.entities.tables().len());
         self.reassignments.reserve(entities, tables, stubs.store.handles().capacity());
-        self.scratch.reserve(self.entities.most_table_rows());
+        self.scratch.reserve(self.entities.max_table_rows());
         self.log.reserve(limits.queue_bytes as usize);
         self.hub.lock().calls.reserve(limits.queue_bytes as usize);
         self.commands.reserve_exact((limits.commands as usize).saturating_sub(self.commands.len()));

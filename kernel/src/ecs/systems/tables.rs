@@ -266,10 +266,10 @@ impl<'w> Finder<'w> {
 
     /// Prefetches the first data that [`Self::find`] reads.
     #[inline(always)]
-    pub fn fetch(&self, handle: Handle) {
+    pub fn prefetch(&self, handle: Handle) {
         match handle.0.is_entity() {
-            true => self.handles.fetch(handle.0),
-            false => self.world.stubs.store.fetch(handle.0),
+            true => self.handles.prefetch(handle.0),
+            false => self.world.stubs.store.prefetch(handle.0),
         }
     }
 

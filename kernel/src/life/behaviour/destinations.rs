@@ -132,7 +132,7 @@ impl Minds {
                 best = task().map(|task| (score, task.at(point.into()))).or(best);
             }
         };
-        let may_go_in = context.config.buildings && stubs.standing(at).is_expendable();
+        let may_go_in = context.config.buildings && stubs.lifecycle(at).is_expendable();
         for (index, cell) in city.cells_within(position.xy(), DISTANCES_M.end.into()) {
             if !streets.is_loaded(index) {
                 continue;

@@ -153,7 +153,7 @@ impl Minds {
         if let Some(door) = effects.leads_in {
             for row in company::party(stubs, at.row()).filter(|&row| row != at.row()) {
                 let task = Task::new(TaskKind::GoIn(door)).lasting(DOORWAY_SECONDS);
-                if stubs.standing(Kind::Person.at(row)).is_expendable() {
+                if stubs.lifecycle(Kind::Person.at(row)).is_expendable() {
                     self.give_habit(context, stubs, report, Kind::Person.at(row), task);
                 }
             }

@@ -37,7 +37,7 @@ impl Attitude {
 impl Minds {
     pub fn faction(&self, stubs: &Stubs, at: Location) -> u8 {
         let by_archetype =
-            || self.settings.factions.get(usize::from(stubs.standing(at).archetype)).copied();
+            || self.settings.factions.get(usize::from(stubs.lifecycle(at).archetype)).copied();
         self.pool
             .of(stubs.handle(at))
             .and_then(|mind| mind.faction)

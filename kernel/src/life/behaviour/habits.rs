@@ -10,12 +10,12 @@ use super::{Minds, Personality, Task, TaskKind};
 use crate::city::cell::{Cell, TrackFlags, to_metres};
 use crate::city::{WorkPoint, WorkPointId, WorkPointKind};
 use crate::lifecycle::company;
-use crate::lifecycle::company::{MAX_IN_PARTY, part_company};
+use crate::lifecycle::company::{MAX_IN_PARTY, leave_party};
 use crate::state::Context;
 use crate::state::ledger::Streets;
 use crate::state::report::Report;
 use crate::state::stubs::Stubs;
-use crate::state::stubs::columns::{COMPANION, IDENTITY, Marks, STANDING};
+use crate::state::stubs::columns::{COMPANION, IDENTITY, LIFECYCLE, LifecycleFlags};
 use crate::state::stubs::tiles::Slot;
 use crate::{Kind, StubId};
 
@@ -133,7 +133,7 @@ impl Minds {
             self.habit_row = self.habit_row.wrapping_add(1) % len as u32;
             let row = self.habit_row as usize;
             let Some(idler) = self.idler(context, stubs, row) else { continue };
-            let is_unseen = !stubs.standing(idler.location).has(Marks::REMEMBERED);
+            let is_unseen = !stubs.lifecycle(idler.location).has(LifecycleFlags::REMEMBERED);
             let seeks = (is_unseen || is_filling) && self.settings.company_share > 0.0;
             let pauses = may_pause && is_near_observer(context, &*stubs, &idler);
             self.counters.habit_searches += u32::from(seeks || pauses);
@@ -147,16 +147,16 @@ impl Minds {
 
     /// Whether a pedestrian is an idle background stub that is not waiting to despawn.
     pub fn is_free(&self, stubs: &Stubs, row: usize) -> bool {
-        stubs.table(Kind::Person)[STANDING][row].asked_out().is_none()
+        stubs.table(Kind::Person)[LIFECYCLE][row].despawn_request().is_none()
             && self.is_aimless(stubs, row)
     }
 
     /// Like [`Self::is_free`], but also true for a pedestrian who is waiting to despawn unseen.
     pub(super) fn is_aimless(&self, stubs: &Stubs, row: usize) -> bool {
         let table = stubs.table(Kind::Person);
-        let standing = &table[STANDING][row];
-        standing.is_background()
-            && standing.retired().is_none()
+        let lifecycle = &table[LIFECYCLE][row];
+        lifecycle.is_background()
+            && lifecycle.retired().is_none()
             && stubs.lane(person(row)).is_some()
             && table[IDENTITY][row].reservation == 0
             && self.pool.find(stubs.handle(person(row))).is_none()
@@ -173,7 +173,7 @@ impl Minds {
         if let Some(leader) = company::leader_of(stubs, row) {
             let [own, other] = [row, leader].map(|row| stubs.position(person(row), now));
             if own.distance(other) > LOST_M {
-                part_company(context, stubs, person(row));
+                leave_party(context, stubs, person(row));
             }
             return None;
         }

@@ -12,7 +12,7 @@ use crate::movement::Lookout;
 use crate::movement::against::{SAME_WAY, WrongWay, lane_under};
 use crate::movement::outline::Outline;
 use crate::state::report::Report;
-use crate::state::stubs::columns::{IDENTITY, Marks, Ties};
+use crate::state::stubs::columns::{IDENTITY, LifecycleFlags, RoleFlags};
 use crate::state::stubs::kind_at;
 use crate::state::view::Solid;
 use crate::{Control, EventKind, Kind, PerKind, Target};
@@ -127,11 +127,11 @@ fn exposed<'a>(
         .filter_map(move |solid| find_living(stubs, solid.stub))
         .filter(move |&at| kind_at(at) == Some(kind) && stubs.lane(at).is_none());
     on_lanes.chain(loose).filter(move |&at| {
-        let standing = stubs.standing(at);
-        standing.retired().is_none()
-            && standing.control() != Control::Host
-            && !standing.is(Ties::DEAD)
-            && !standing.has(Marks::RIDING)
+        let lifecycle = stubs.lifecycle(at);
+        lifecycle.retired().is_none()
+            && lifecycle.control() != Control::Host
+            && !lifecycle.is(RoleFlags::DEAD)
+            && !lifecycle.has(LifecycleFlags::RIDING)
     })
 }
 

@@ -46,7 +46,7 @@ use crate::state::junctions::Junctions;
 use crate::state::ledger::Streets;
 use crate::state::parked_cars::ParkedCars;
 use crate::state::report::Report;
-use crate::state::stubs::columns::{IDENTITY, Marks};
+use crate::state::stubs::columns::{IDENTITY, LifecycleFlags};
 use crate::state::stubs::{Stubs, kind_at};
 use crate::state::tokens::Tokens;
 use crate::{Config, Handle, HeldBack, Kind};
@@ -110,13 +110,13 @@ pub(crate) struct Agents<'a> {
 
 /// The location of a stub that the host can reach and that is not retired. The stub may be pending.
 fn find_living(stubs: &Stubs, stub: Handle) -> Option<Location> {
-    stubs.find_for_host(stub).filter(|&location| stubs.standing(location).retired().is_none())
+    stubs.find_for_host(stub).filter(|&location| stubs.lifecycle(location).retired().is_none())
 }
 
 /// Whether a stub has an actor, is near an observer or matters to the host.
 fn is_important(stubs: &Stubs, at: Location) -> bool {
-    let standing = stubs.standing(at);
-    standing.actor != 0 || !standing.is_background() || standing.has(Marks::CLOSE)
+    let lifecycle = stubs.lifecycle(at);
+    lifecycle.actor != 0 || !lifecycle.is_background() || lifecycle.has(LifecycleFlags::CLOSE)
 }
 
 impl Minds {

@@ -11,10 +11,10 @@ use super::{Act, Assignment, Cause, Journey, TaskKind, TaskState, Turn, find_liv
 use crate::base::error::position as check_position;
 use crate::city::{LaneId, LaneKind};
 use crate::lifecycle::company;
-use crate::lifecycle::company::{MAX_IN_PARTY, part_company};
+use crate::lifecycle::company::{MAX_IN_PARTY, leave_party};
 use crate::lifecycle::retire;
 use crate::movement::{Traffic, TrafficView};
-use crate::state::stubs::columns::Marks;
+use crate::state::stubs::columns::LifecycleFlags;
 use crate::state::stubs::intent::{Aim, Intent, percent};
 use crate::state::stubs::kind_at;
 use crate::state::validate::is_position;
@@ -200,8 +200,8 @@ impl Thinker<'_> {
     fn die(&mut self, location: Location) -> bool {
         let Self { context, streets, stubs, junctions, hosted, tokens, report, .. } = self;
         let traffic = &mut Traffic { streets, stubs, junctions };
-        self.effects.has_died = traffic.stubs.standing(location).is_background()
-            && !traffic.stubs.standing(location).has(Marks::PINNED)
+        self.effects.has_died = traffic.stubs.lifecycle(location).is_background()
+            && !traffic.stubs.lifecycle(location).has(LifecycleFlags::PINNED)
             && report.has_room(1)
             && retire::kill(context, traffic, hosted, tokens, report, location).is_ok();
         self.effects.has_died
@@ -280,7 +280,7 @@ impl Thinker<'_> {
         if kind_at(location) == Some(Kind::Person)
             && company::leader_of(stubs, location.row()).is_some()
         {
-            part_company(self.context, stubs, location);
+            leave_party(self.context, stubs, location);
         }
         self.mind.has_joined = false;
     }
@@ -301,7 +301,7 @@ impl Thinker<'_> {
         }
         let stubs = &mut *self.stubs;
         if !is_with || company::leader_of(stubs, row).is_none() {
-            part_company(context, stubs, location);
+            leave_party(context, stubs, location);
             if company::party(stubs, other.row()).count() == MAX_IN_PARTY {
                 return None;
             }
@@ -309,6 +309,6 @@ impl Thinker<'_> {
         }
         self.routes.release(self.mind.subject.stub);
         (self.mind.has_joined, self.mind.way) = (true, Default::default());
-        Some(company::at_ease(context, stubs, location))
+        Some(company::idle_intent(context, stubs, location))
     }
 }

@@ -4,7 +4,7 @@ use std::hash::Hasher;
 
 use bytemuck::cast_slice;
 use throng_derive::Persist;
-use throng_layouts::{LANES, Lanes, allocated_bytes, reserve_total};
+use throng_layouts::{BATCH, Batch, allocated_bytes, reserve_total};
 
 use super::mind::Mind;
 use crate::Handle;
@@ -21,7 +21,7 @@ const HEAD_START_SECONDS: f32 = 2.0;
 pub(super) struct Pool {
     pub minds: Vec<Mind>,
     /// When each mind is next due, and whether it is important.
-    timers: Vec<Lanes<u32>>,
+    timers: Vec<Batch<u32>>,
     important: Vec<bool>,
     /// For each handle index: its mind's index plus one, or zero. The mind may belong to an earlier stub with that
     /// index.
@@ -34,7 +34,7 @@ impl Pool {
         self.capacity = capacity;
         reserve_total(&mut self.minds, capacity);
         reserve_total(&mut self.important, capacity);
-        self.timers.resize(self.timers.len().max(capacity.div_ceil(LANES)), [0; LANES]);
+        self.timers.resize(self.timers.len().max(capacity.div_ceil(BATCH)), [0; BATCH]);
         self.links.resize(self.links.len().max(handles), 0);
     }
 
@@ -122,7 +122,7 @@ impl Pool {
                 .is_none_or(|mind| self.minds.get(mind as usize).map(index_of) == Some(index))
         };
         self.important.len() == self.minds.len()
-            && self.minds.len().max(self.capacity) <= self.timers.len() * LANES
+            && self.minds.len().max(self.capacity) <= self.timers.len() * BATCH
             && self.links.len() >= handles
             && self.minds.iter().all(|mind| index_of(mind) < self.links.len())
             && self.links.iter().enumerate().all(leads_back)

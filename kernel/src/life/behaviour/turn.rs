@@ -10,7 +10,7 @@ use super::visit::{Seats, Stage};
 use super::{Settings, TaskKind, TaskState, Tree};
 use crate::city::DoorId;
 use crate::lifecycle::company;
-use crate::lifecycle::company::part_company;
+use crate::lifecycle::company::leave_party;
 use crate::movement::hosted::Hosted;
 use crate::movement::routes::Routes;
 use crate::movement::{Lookout, Traffic, TrafficView, hosted};
@@ -19,7 +19,7 @@ use crate::state::junctions::Junctions;
 use crate::state::ledger::Streets;
 use crate::state::parked_cars::ParkedCars;
 use crate::state::report::Report;
-use crate::state::stubs::columns::{INTENT, Marks, Ties};
+use crate::state::stubs::columns::{INTENT, LifecycleFlags, RoleFlags};
 use crate::state::stubs::intent::{Aim, Intent, percent};
 use crate::state::stubs::{Stubs, kind_at};
 use crate::state::tokens::Tokens;
@@ -97,12 +97,12 @@ impl Thinker<'_> {
     /// Runs the tasks of a stub that is not pending. When a task ends, the task that it interrupted resumes
     /// immediately.
     pub fn run(&mut self, location: Location) {
-        let (standing, kind) = (self.stubs.standing(location), self.stubs.kind(location));
+        let (lifecycle, kind) = (self.stubs.lifecycle(location), self.stubs.kind(location));
         let is_on_lane = self.stubs.lane(location).is_some();
-        let is_free = standing.control() != Control::Host
-            && !standing.has(Marks::RIDING)
-            && !standing.is(Ties::DEAD);
-        let has_driver = !standing.has(Marks::DRIVERLESS);
+        let is_free = lifecycle.control() != Control::Host
+            && !lifecycle.has(LifecycleFlags::RIDING)
+            && !lifecycle.is(RoleFlags::DEAD);
+        let has_driver = !lifecycle.has(LifecycleFlags::DRIVERLESS);
         let can_run = |task: TaskKind| {
             (is_on_lane || (is_free && task.runs_off_lane(kind)))
                 && (has_driver || !task.is_fleeting())
@@ -151,7 +151,7 @@ impl Thinker<'_> {
             tokens.release_place(context, streets, stubs, report, location);
         }
         if has_joined {
-            part_company(context, stubs, location);
+            leave_party(context, stubs, location);
         }
     }
 
@@ -159,13 +159,13 @@ impl Thinker<'_> {
     fn write_intent(&mut self, location: Location, wanted: Option<Intent>) {
         let stubs = &mut *self.stubs;
         let own = stubs.table_at(location)[INTENT][location.row()];
-        let stays = stubs.standing(location).is(Ties::POSTED) && !own.aim().travels();
+        let stays = stubs.lifecycle(location).is(RoleFlags::POSTED) && !own.aim().travels();
         let mut standing = Intent::default();
         standing.set_aim(Aim::Stand);
         let mut intent = wanted
             .or(stays.then_some(own))
             .or(self.mind.is_parked.then_some(standing))
-            .unwrap_or_else(|| company::at_ease(self.context, stubs, location));
+            .unwrap_or_else(|| company::idle_intent(self.context, stubs, location));
         let sets_pace = |slot: &&Slot| {
             (slot.assignment.tree, slot.assignment.state) == (Tree::Motion, TaskState::Active)
         };
@@ -180,7 +180,7 @@ impl Thinker<'_> {
             stubs.wake(location, context.clock.now());
         }
         if stubs.intent(location).leaves_lanes()
-            && stubs.standing(location).control() != Control::Host
+            && stubs.lifecycle(location).control() != Control::Host
         {
             hosted::release(
                 context,

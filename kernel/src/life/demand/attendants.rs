@@ -6,7 +6,7 @@ use throng_layouts::Location;
 
 use super::{Round, State};
 use crate::base::clock::ROUND_SECONDS;
-use crate::state::stubs::columns::{Marks, Ties};
+use crate::state::stubs::columns::{LifecycleFlags, RoleFlags};
 use crate::state::stubs::kind_at;
 use crate::{Control, Handle, Priority, Reason};
 
@@ -86,7 +86,8 @@ impl Round<'_> {
     /// Returns whether the stub is still on duty.
     fn tend(&mut self, attendant: &mut Attendant) -> bool {
         let (clock, stubs) = (&self.context.clock, &mut *self.retirer.traffic.stubs);
-        let is_alive = |&at: &Location| !stubs.is_leaving(at) && !stubs.standing(at).is(Ties::DEAD);
+        let is_alive =
+            |&at: &Location| !stubs.is_leaving(at) && !stubs.lifecycle(at).is(RoleFlags::DEAD);
         let Some(location) = stubs.find_for_host(attendant.stub).filter(is_alive) else {
             return false;
         };
@@ -94,7 +95,7 @@ impl Round<'_> {
             let is_late = clock.elapsed > attendant.since + super::long_ticks(PENDING_SECONDS);
             let is_over = is_late || attendant.duty == Duty::None;
             if is_over {
-                stubs.ask_out(location, Reason::Dismissed, false, clock.now());
+                stubs.request_despawn(location, Reason::Dismissed, false, clock.now());
             }
             return !is_over;
         }
@@ -108,18 +109,18 @@ impl Round<'_> {
 
     /// Whether the host controls a stub, or has said that it must stay.
     pub(super) fn is_kept_by_host(&self, location: Location) -> bool {
-        let standing = self.retirer.traffic.stubs.standing(location);
-        standing.control() != Control::Throng
-            || standing.has(Marks::PINNED)
-            || standing.is(Ties::FLAGGED)
-            || standing.priority() == Priority::Story
+        let lifecycle = self.retirer.traffic.stubs.lifecycle(location);
+        lifecycle.control() != Control::Throng
+            || lifecycle.has(LifecycleFlags::PINNED)
+            || lifecycle.is(RoleFlags::FLAGGED)
+            || lifecycle.priority() == Priority::Story
     }
 
     /// Returns a stub to the background crowd.
     pub(super) fn release(&mut self, location: Location) {
         self.leave_post(location);
         let stubs = &mut *self.retirer.traffic.stubs;
-        if stubs.standing(location).priority() != Priority::Story {
+        if stubs.lifecycle(location).priority() != Priority::Story {
             stubs.set_priority(location, Priority::Background);
         }
     }
@@ -131,7 +132,7 @@ impl Round<'_> {
         self.show_beacon(location, false);
         if !self.is_kept_by_host(location) {
             let now = self.context.clock.now();
-            self.retirer.traffic.stubs.ask_out(location, Reason::Dismissed, false, now);
+            self.retirer.traffic.stubs.request_despawn(location, Reason::Dismissed, false, now);
         }
         false
     }

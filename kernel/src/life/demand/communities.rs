@@ -10,8 +10,8 @@ use super::posts::is_in_range;
 use super::{Notice, Round};
 use crate::life::behaviour::Urgency;
 use crate::state::report::Subject;
-use crate::state::stubs::columns::{Marks, Ties};
-use crate::state::view::{Passage, Watcher};
+use crate::state::stubs::columns::{LifecycleFlags, RoleFlags};
+use crate::state::view::{Transition, Watcher};
 use crate::{EventKind, Handle, HeldBack, Priority, Reason, Spawn};
 
 impl Round<'_> {
@@ -61,8 +61,8 @@ impl Round<'_> {
             (id, entry.archetype, self.look_of(entry.kind, entry.archetype, (id.0 >> 24) as u16));
         (spawn.user, spawn.state) = saved.map_or((0, 0), |saved| (saved.user, saved.state));
         spawn.priority = saved.map_or(spawn.priority, |saved| saved.priority.max(spawn.priority));
-        let ties = Ties::MEMBER | saved.map_or(Ties::empty(), |saved| saved.ties());
-        let stub = self.request_stub_for_post(spawn, post, ties)?;
+        let roles = RoleFlags::MEMBER | saved.map_or(RoleFlags::empty(), |saved| saved.roles());
+        let stub = self.request_stub_for_post(spawn, post, roles)?;
         self.retirer.shelf.equip(self.retirer.traffic.stubs, stub, id);
         Some(stub)
     }
@@ -73,13 +73,13 @@ impl Round<'_> {
         let stubs = &mut *self.retirer.traffic.stubs;
         let location = stubs.find_for_host(stub).filter(|&at| {
             crate::state::stubs::kind_at(at) == Some(entry.kind)
-                && stubs.standing(at).archetype == entry.archetype
+                && stubs.lifecycle(at).archetype == entry.archetype
                 && !stubs.is_leaving(at)
-                && stubs.standing(at).is(Ties::MEMBER)
-                && !stubs.standing(at).is(Ties::DEAD)
+                && stubs.lifecycle(at).is(RoleFlags::MEMBER)
+                && !stubs.lifecycle(at).is(RoleFlags::DEAD)
         })?;
-        stubs.standing_mut(location).set_asked_out(None);
-        stubs.set_priority(location, stubs.standing(location).priority().max(Priority::Community));
+        stubs.lifecycle_mut(location).set_despawn_request(None);
+        stubs.set_priority(location, stubs.lifecycle(location).priority().max(Priority::Community));
         Some(stub)
     }
 
@@ -110,17 +110,17 @@ impl Round<'_> {
     /// Retires a member, unless the host needs it or an observer would notice.
     fn retire_member(&mut self, location: Location, reason: Reason) -> bool {
         let (context, stubs) = (self.context, &*self.retirer.traffic.stubs);
-        let standing = stubs.standing(location);
+        let lifecycle = stubs.lifecycle(location);
         if self.is_kept_by_host(location)
-            || standing.priority() > Priority::Community
-            || standing.has(Marks::REMEMBERED | Marks::RIDING)
+            || lifecycle.priority() > Priority::Community
+            || lifecycle.has(LifecycleFlags::REMEMBERED | LifecycleFlags::RIDING)
         {
             return false;
         }
         let spot = stubs.spot(context, stubs.kind(location), location.row());
-        let passage = context.departure(&spot);
-        passage != Passage::Wait
+        let transition = context.departure(&spot);
+        transition != Transition::Wait
             && self.may_change()
-            && self.retirer.retire(location, reason, passage)
+            && self.retirer.retire(location, reason, transition)
     }
 }

@@ -29,7 +29,7 @@ pub struct Member {
 }
 
 impl Sources {
-    pub fn most_animals(&self) -> usize {
+    pub fn max_animals(&self) -> usize {
         self.state.wildlife.animals.capacity()
     }
 
@@ -117,6 +117,7 @@ impl Sources {
 
 fn is_serving(stubs: &Stubs, stub: Handle) -> bool {
     stubs.find_for_host(stub).is_some_and(|at| {
-        !stubs.is_leaving(at) && !stubs.standing(at).is(crate::state::stubs::columns::Ties::DEAD)
+        !stubs.is_leaving(at)
+            && !stubs.lifecycle(at).is(crate::state::stubs::columns::RoleFlags::DEAD)
     })
 }

@@ -12,13 +12,13 @@ use crate::base::random::Purpose;
 use crate::city::cell::TrackFlags;
 use crate::city::{FragmentId, LanePoint};
 use crate::life::behaviour::{Task, TaskKind, Urgency};
-use crate::lifecycle::company::{leader_of, part_company};
+use crate::lifecycle::company::{leader_of, leave_party};
 use crate::movement::place;
 use crate::movement::place::{Placement, Source};
 use crate::state::Context;
-use crate::state::stubs::columns::{INTENT, LOOK, Marks, Ties};
+use crate::state::stubs::columns::{INTENT, LOOK, LifecycleFlags, RoleFlags};
 use crate::state::stubs::intent::{Aim, Conduct, Intent};
-use crate::state::view::{Passage, Watcher};
+use crate::state::view::{Transition, Watcher};
 use crate::{Control, Gates, Handle, Kind, LaneState, PerKind, Spawn};
 
 /// A post is filled this far inside the range within which it is kept.
@@ -64,18 +64,18 @@ impl Round<'_> {
         &mut self,
         spawn: Spawn,
         post: &Post,
-        ties: Ties,
+        roles: RoleFlags,
     ) -> Option<Handle> {
         let context = self.context;
         let spot = placement_at(context, spawn.kind, &post.on_lane, spawn.look).spot(context);
         let start = match context.arrival(&spot) {
-            Passage::Wait => self.find_entrance(&spawn, post.point(), WALK_IN_M, true)?,
+            Transition::Wait => self.find_entrance(&spawn, post.point(), WALK_IN_M, true)?,
             _ => post.on_lane,
         };
         self.retirer.requests().request_own(
             &Spawn { position: start.position, ..spawn },
             start,
-            ties,
+            roles,
         )
     }
 
@@ -112,8 +112,8 @@ impl Round<'_> {
                 let id = FragmentId::new(cell.id, fragment);
                 let placement = Placement::new(context, kind, id, draw.unit(), look);
                 let is_hidden = match context.arrival(&placement.spot(context)) {
-                    Passage::Instant(_) => true,
-                    passage => may_fade && passage == Passage::Fade,
+                    Transition::Instant(_) => true,
+                    transition => may_fade && transition == Transition::Fade,
                 };
                 if is_hidden
                     && placement.has_room(
@@ -146,7 +146,7 @@ impl Round<'_> {
         let (context, stubs) = (self.context, &*self.retirer.traffic.stubs);
         let kind = stubs.kind(location);
         let is_weaving = stubs.intent(location).has(Conduct::WEAVES);
-        if stubs.standing(location).control() == Control::Host
+        if stubs.lifecycle(location).control() == Control::Host
             || (stubs.lane(location).is_none() && !is_weaving)
         {
             return;
@@ -167,7 +167,7 @@ impl Round<'_> {
         }
         let may_retry = std::mem::take(&mut attendant.has_arrived)
             || duty.is_some()
-            || !stubs.standing(location).is(Ties::POSTED)
+            || !stubs.lifecycle(location).is(RoleFlags::POSTED)
             || context.clock.elapsed >= attendant.since + long_ticks(RETRY_SECONDS);
         if may_jump && !is_distracted && self.teleport(location, post) {
             return self.minds.end_duty(attendant.stub, context.clock.now());
@@ -184,7 +184,7 @@ impl Round<'_> {
                 attendant.stub,
                 (task, urgency),
             );
-            self.retirer.traffic.stubs.standing_mut(location).tie(Ties::POSTED, true);
+            self.retirer.traffic.stubs.lifecycle_mut(location).set_role(RoleFlags::POSTED, true);
             attendant.since = context.clock.elapsed;
         }
     }
@@ -198,7 +198,7 @@ impl Round<'_> {
         let (kind, row) = (stubs.kind(location), location.row());
         // A follower's intent names its leader, so it must leave its party before the intent is replaced.
         if kind == Kind::Person && leader_of(stubs, row).is_some() {
-            part_company(self.context, stubs, location);
+            leave_party(self.context, stubs, location);
         }
         let (table, point) =
             (stubs.table_at(location), DVec3::from(post.spot.position).as_vec3().xy());
@@ -214,7 +214,7 @@ impl Round<'_> {
             table[INTENT][row] == nearing && stubs.speed_mps(location, clock.now()) < AT_REST_MPS;
         let is_there = kind == Kind::Vehicle || has_stopped || table[INTENT][row] == standing;
         let intent = if is_there { standing } else { nearing };
-        stubs.standing_mut(location).tie(Ties::POSTED, true);
+        stubs.lifecycle_mut(location).set_role(RoleFlags::POSTED, true);
         if stubs.set_intent(location, intent) {
             stubs.wake(location, clock.now());
         }
@@ -223,26 +223,26 @@ impl Round<'_> {
     /// Teleports an unobserved stub to its post, if it can appear there.
     fn teleport(&mut self, location: Location, post: &Post) -> bool {
         let (context, stubs) = (self.context, &*self.retirer.traffic.stubs);
-        let (kind, row, standing) =
-            (stubs.kind(location), location.row(), stubs.standing(location));
-        let is_unseen = !standing.has(Marks::REMEMBERED)
-            && standing.control() == Control::Throng
-            && matches!(context.departure(&stubs.spot(context, kind, row)), Passage::Instant(_));
+        let (kind, row, lifecycle) =
+            (stubs.kind(location), location.row(), stubs.lifecycle(location));
+        let is_unseen = !lifecycle.has(LifecycleFlags::REMEMBERED)
+            && lifecycle.control() == Control::Throng
+            && matches!(context.departure(&stubs.spot(context, kind, row)), Transition::Instant(_));
         // Never teleport a vehicle: its occupants would jump with it.
         if kind != Kind::Person || !is_unseen || !self.is_open(post) {
             return false;
         }
         let mut placement =
             placement_at(context, kind, &post.on_lane, stubs.table(kind)[LOOK][row]);
-        let passage = context.arrival(&placement.spot(context));
-        if passage == Passage::Wait
+        let transition = context.arrival(&placement.spot(context));
+        if transition == Transition::Wait
             || !placement.has_room(context, self.retirer.traffic.view(), self.dots, Source::Nowhere)
             || !self.may_change()
         {
             return false;
         }
-        placement.arrive_by(passage, context, self.retirer.report);
-        part_company(context, self.retirer.traffic.stubs, location);
+        placement.arrive_by(transition, context, self.retirer.report);
+        leave_party(context, self.retirer.traffic.stubs, location);
         place::move_to(context, &mut self.retirer.traffic, row, &placement);
         true
     }
@@ -250,10 +250,10 @@ impl Round<'_> {
     /// Lets a stub roam.
     pub(super) fn leave_post(&mut self, location: Location) {
         let (now, stubs) = (self.context.clock.now(), &mut *self.retirer.traffic.stubs);
-        if !stubs.standing(location).is(Ties::POSTED) {
+        if !stubs.lifecycle(location).is(RoleFlags::POSTED) {
             return;
         }
-        stubs.standing_mut(location).tie(Ties::POSTED, false);
+        stubs.lifecycle_mut(location).set_role(RoleFlags::POSTED, false);
         self.minds.end_duty(stubs.handle(location), now);
         let intent = stubs.table_at(location)[INTENT][location.row()];
         if !intent.aim().travels() {

@@ -10,10 +10,10 @@ use super::{Notice, Round, long_ticks};
 use crate::base::random::Purpose;
 use crate::life::behaviour::{Flank, Task, TaskKind, Urgency};
 use crate::state::report::Subject;
-use crate::state::stubs::columns::{Marks, Ties};
+use crate::state::stubs::columns::{LifecycleFlags, RoleFlags};
 use crate::state::stubs::kind_at;
 use crate::state::validate::{MAX_COUNT, is_position};
-use crate::state::view::Passage;
+use crate::state::view::Transition;
 use crate::{Control, EventKind, Kind, Target};
 
 /// A unit finds the target within the first distance. The target is lost when no unit has been within the second
@@ -153,12 +153,12 @@ impl Round<'_> {
     ) -> bool {
         let (context, stubs, now) =
             (self.context, &mut *self.retirer.traffic.stubs, self.context.clock.elapsed);
-        let standing = *stubs.standing(location);
+        let lifecycle = *stubs.lifecycle(location);
         let distance_m = stubs.position(location, context.clock.now()).distance(point);
-        if standing.control() == Control::Host || !self.retirer.report.has_room(2) {
+        if lifecycle.control() == Control::Host || !self.retirer.report.has_room(2) {
             return true;
         }
-        if standing.has(Marks::DRIVERLESS) {
+        if lifecycle.has(LifecycleFlags::DRIVERLESS) {
             return distance_m < LEFT_BEHIND_M || self.dismiss(location);
         }
         let speed_mps = stubs.speed_mps(location, context.clock.now());
@@ -171,7 +171,7 @@ impl Round<'_> {
         let is_unseen = || {
             matches!(
                 context.departure(&stubs.spot(context, stubs.kind(location), location.row())),
-                Passage::Instant(_)
+                Transition::Instant(_)
             )
         };
         if stubs.kind(location) == Kind::Vehicle
@@ -180,7 +180,7 @@ impl Round<'_> {
         {
             return self.dismiss(location);
         }
-        stubs.standing_mut(location).tie(Ties::POSTED, true);
+        stubs.lifecycle_mut(location).set_role(RoleFlags::POSTED, true);
         let has_caught = has_stopped && distance_m < CAUGHT_M;
         if has_caught && !unit.has_arrived && speed_mps < STOPPED_MPS {
             unit.has_arrived = true;

@@ -15,7 +15,7 @@ use crate::base::error::{Error, Problem, at_most, position, require};
 use crate::base::random::Purpose;
 use crate::city::{LaneId, LanePoint};
 use crate::life::behaviour::Urgency;
-use crate::state::stubs::columns::Ties;
+use crate::state::stubs::columns::RoleFlags;
 use crate::state::validate::is_position;
 use crate::{Activity, City, EventKind, Kind, PerKind, Priority, Spawn, Target, VehicleFlags};
 
@@ -200,7 +200,7 @@ impl Round<'_> {
                     self.retirer.requests().request_own(
                         &Spawn { position: start.position, ..spawn },
                         start,
-                        Ties::UNSEEN,
+                        RoleFlags::UNSEEN,
                     )
                 }) else {
                     break;
@@ -220,7 +220,7 @@ impl Round<'_> {
         let Some(call) = self.state.calls[usize::from(level)] else {
             return self.dismiss(location);
         };
-        if !self.retirer.traffic.stubs.standing(location).is(Ties::POSTED) {
+        if !self.retirer.traffic.stubs.lifecycle(location).is(RoleFlags::POSTED) {
             self.show_beacon(location, true);
         }
         if let Some(quarry) = call.quarry {

@@ -9,7 +9,7 @@ use super::posts::is_in_range;
 use super::{Round, long_ticks};
 use crate::base::random::Purpose;
 use crate::life::behaviour::Urgency;
-use crate::state::stubs::columns::Ties;
+use crate::state::stubs::columns::RoleFlags;
 use crate::state::view::Watcher;
 use crate::{HeldBack, Priority, Spawn};
 
@@ -49,7 +49,7 @@ impl Round<'_> {
             (scenario.archetype, self.look_of(spawn.kind, scenario.archetype, draw.short()));
         if self.catalogue.ask_for(scenario.archetype)
             && self.may_change()
-            && let Some(stub) = self.request_stub_for_post(spawn, post, Ties::empty())
+            && let Some(stub) = self.request_stub_for_post(spawn, post, RoleFlags::empty())
         {
             let since = context.clock.elapsed;
             self.state.enlist(index, Attendant { stub, duty, since, has_arrived: false });

@@ -13,7 +13,7 @@ use crate::base::fade::Fade;
 use crate::base::random::{Draw, Purpose};
 use crate::state::Context;
 use crate::state::validate::{MAX_COUNT, are_at_most, are_within, is_position};
-use crate::state::view::{Passage, Watcher};
+use crate::state::view::{Transition, Watcher};
 use crate::{Gates, HeldBack};
 
 /// A habitat keeps its animals this far beyond the range at which it spawns them.
@@ -88,9 +88,9 @@ fn is_near(watcher: &Watcher, home: &Habitat, margin_m: f32) -> bool {
     centre.xy().distance(watcher.position.xy()) < home.radius_m + home.range_m + margin_m
 }
 
-fn passage(context: &Context, home: &Habitat, point: DVec3) -> Passage {
+fn transition(context: &Context, home: &Habitat, point: DVec3) -> Transition {
     let drift_m = FLEEING_PACE * home.speed_mps * context.ramp.seconds();
-    context.passage_off_lanes(point.as_vec3(), drift_m)
+    context.transition_off_lanes(point.as_vec3(), drift_m)
 }
 
 impl Wildlife {
@@ -210,13 +210,13 @@ impl Round<'_> {
             if is_all_due || context.clock.is_turn(animal.id as u32) {
                 life.flee_if_threatened(context, animal);
                 if !life.fade.is_out() && (is_over_budget || !life.is_wanted(context)) {
-                    match passage(context, &life.home, animal.position.into()) {
-                        Passage::Wait => {}
-                        Passage::Fade => {
+                    match transition(context, &life.home, animal.position.into()) {
+                        Transition::Wait => {}
+                        Transition::Fade => {
                             life.fade = context.ramp.turned(life.fade, Fade::OUT, beat)
                         }
-                        Passage::Instant(excuse) => {
-                            self.retirer.report.count_exception(excuse);
+                        Transition::Instant(exception) => {
+                            self.retirer.report.count_exception(exception);
                             life.fade = Fade::hidden(beat);
                         }
                     }
@@ -243,15 +243,15 @@ impl Round<'_> {
             let draw = context.draw(Purpose::Habitat, habitat as u64, context.clock.frame);
             let draw = draw.then(number.into());
             let (point, mut fade) = (point_in(&home, draw), Fade::default());
-            let passage = passage(context, &home, point);
-            if passage == Passage::Wait || context.view.would_run_into(point.as_vec3()) {
+            let transition = transition(context, &home, point);
+            if transition == Transition::Wait || context.view.would_run_into(point.as_vec3()) {
                 continue;
             }
             if !self.catalogue.ask_for(home.archetype) || !self.may_change() {
                 return;
             }
-            match passage {
-                Passage::Instant(excuse) => self.retirer.report.count_exception(excuse),
+            match transition {
+                Transition::Instant(exception) => self.retirer.report.count_exception(exception),
                 _ => fade = context.ramp.fade_in(context.clock.beat()),
             }
             let (wildlife, course) = (&mut self.state.wildlife, draw.then(2).unit() * TAU);

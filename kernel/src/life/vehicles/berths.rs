@@ -20,11 +20,11 @@ use crate::movement::hosted::{self, Hosted};
 use crate::movement::place::{self, Placement};
 use crate::state::Context;
 use crate::state::stubs::Stubs;
-use crate::state::stubs::columns::{COMPANION, LOOK, Marks, Ties};
+use crate::state::stubs::columns::{COMPANION, LOOK, LifecycleFlags, RoleFlags};
 use crate::state::stubs::intent::Intent;
 
 use crate::state::view::sight::level_facing;
-use crate::state::view::{Passage, Watcher};
+use crate::state::view::{Transition, Watcher};
 use crate::{Control, EventKind, Handle, Kind, Priority, Reason};
 
 /// Berths use at most one part in this many of the limit on stubs off the lanes.
@@ -108,7 +108,7 @@ pub(super) struct Kerbside<'a, 'b> {
 
 /// Puts a car back under its driver's control, as ordinary traffic.
 fn start_driving(context: &Context, stubs: &mut Stubs, at: Location) {
-    stubs.standing_mut(at).mark(Marks::DRIVERLESS, false);
+    stubs.lifecycle_mut(at).set_flag(LifecycleFlags::DRIVERLESS, false);
     stubs.set_intent(at, Intent::default());
     stubs.wake(at, context.clock.now());
 }
@@ -190,11 +190,11 @@ impl Fleet {
             let Some(at) = living_row(stubs, stub).map(|row| Kind::Vehicle.at(row)) else {
                 continue;
             };
-            let (standing, look) = (stubs.standing(at), stubs.table_at(at)[LOOK][at.row()]);
+            let (lifecycle, look) = (stubs.lifecycle(at), stubs.table_at(at)[LOOK][at.row()]);
             let is_free = context.classes.of(look).parks
-                && standing.is_expendable()
-                && !standing.is(Ties::TOUCHED)
-                && !standing.has(Marks::DRIVERLESS)
+                && lifecycle.is_expendable()
+                && !lifecycle.is(RoleFlags::TOUCHED)
+                && !lifecycle.has(LifecycleFlags::DRIVERLESS)
                 && *stubs.intent(at) == Intent::default()
                 && record.vehicle.flags.is_empty()
                 && watcher
@@ -256,7 +256,7 @@ impl Fleet {
                 && self.parking.is_open_ahead(context, bay)
                 && matches!(
                     context.departure(&placed(bay, car.look).spot(context)),
-                    Passage::Instant(_)
+                    Transition::Instant(_)
                 )
         });
         let has_budget = traffic.stubs.living.vehicles < context.stub_allowance(Kind::Vehicle)
@@ -272,11 +272,11 @@ impl Fleet {
             return false;
         };
         let (at, stub) = (Kind::Vehicle.at(row), traffic.stubs.handle(Kind::Vehicle.at(row)));
-        let standing = traffic.stubs.standing_mut(at);
-        standing.set_priority(Priority::Community);
-        standing.mark(Marks::DRIVERLESS, true);
+        let lifecycle = traffic.stubs.lifecycle_mut(at);
+        lifecycle.set_priority(Priority::Community);
+        lifecycle.set_flag(LifecycleFlags::DRIVERLESS, true);
         // Mark the stub as host-owned for now, so that it is placed without taking a lane.
-        standing.set_control(Control::Host);
+        lifecycle.set_control(Control::Host);
         seats::set_aboard(traffic.stubs.table_mut(Kind::Vehicle), row, 0);
         place::join(context, traffic, report, row, &placement);
         traffic.streets.enter(placement.cell, placement.fragment, Kind::Vehicle);
@@ -288,7 +288,7 @@ impl Fleet {
             car.position.into(),
             Some(car.heading),
         );
-        traffic.stubs.standing_mut(at).set_control(Control::Throng);
+        traffic.stubs.lifecycle_mut(at).set_control(Control::Throng);
         self.parking.hold(context, bay);
         self.berths.push(Berth {
             bay,
@@ -306,9 +306,9 @@ impl Fleet {
         let (context, now) = (*context, context.clock.now());
         let at = living_row(traffic.stubs, berth.stub).map(|row| Kind::Vehicle.at(row));
         let is_own = |&at: &Location| {
-            let (standing, cell) =
-                (traffic.stubs.standing(at), context.city.cell_index(berth.bay.lane().cell()));
-            standing.control() == Control::Throng
+            let (lifecycle, cell) =
+                (traffic.stubs.lifecycle(at), context.city.cell_index(berth.bay.lane().cell()));
+            lifecycle.control() == Control::Throng
                 && berth.bay.exists(&context.city)
                 && traffic.streets.is_loaded(cell)
         };
@@ -412,7 +412,7 @@ impl Fleet {
         let passer_by = || {
             let is_alone = |&row: &usize| {
                 kerbside.minds.is_free(stubs, row)
-                    && stubs.standing(Kind::Person.at(row)).is_expendable()
+                    && stubs.lifecycle(Kind::Person.at(row)).is_expendable()
                     && stubs.table(Kind::Person)[COMPANION][row] == 0
                     && company::leader_of(stubs, row).is_none()
             };
@@ -447,16 +447,16 @@ impl Fleet {
     /// Turns a resting stub into a parked car, if no observer would see the swap. Returns whether it did.
     fn leave_parked(&mut self, kerbside: &mut Kerbside, berth: &Berth, at: Location) -> bool {
         let (context, stubs) = (kerbside.retirer.context, &*kerbside.retirer.traffic.stubs);
-        let (standing, look) = (stubs.standing(at), stubs.table_at(at)[LOOK][at.row()]);
-        if standing.has(Marks::PINNED)
-            || standing.is_savable()
-            || standing.priority() > Priority::Community
+        let (lifecycle, look) = (stubs.lifecycle(at), stubs.table_at(at)[LOOK][at.row()]);
+        if lifecycle.has(LifecycleFlags::PINNED)
+            || lifecycle.is_savable()
+            || lifecycle.priority() > Priority::Community
         {
             return !self.end_berth(kerbside, berth);
         }
-        let passage = context.departure(&stubs.spot(context, Kind::Vehicle, at.row()));
-        let has_left = matches!(passage, Passage::Instant(_))
-            && kerbside.retirer.retire(at, Reason::Arrived, passage);
+        let transition = context.departure(&stubs.spot(context, Kind::Vehicle, at.row()));
+        let has_left = matches!(transition, Transition::Instant(_))
+            && kerbside.retirer.retire(at, Reason::Arrived, transition);
         if has_left {
             self.parking.release(context, berth.bay, Some(look));
         }
@@ -468,7 +468,7 @@ impl Fleet {
         let Retirer { context, traffic, .. } = kerbside.retirer;
         self.parking.release(context, berth.bay, None);
         if let Some(at) = living_row(traffic.stubs, berth.stub).map(|row| Kind::Vehicle.at(row)) {
-            if traffic.stubs.standing(at).priority() == Priority::Community {
+            if traffic.stubs.lifecycle(at).priority() == Priority::Community {
                 traffic.stubs.set_priority(at, Priority::Background);
             }
             if self

@@ -11,11 +11,11 @@ use crate::base::clock::{seconds, ticks_between};
 use crate::base::random::Purpose;
 use crate::city::WorkPointKind;
 use crate::life::behaviour::{Minds, Task, TaskKind, TaskState, Urgency};
-use crate::lifecycle::company::part_company;
+use crate::lifecycle::company::leave_party;
 use crate::movement::hosted::Hosted;
 use crate::movement::{hosted, place};
 use crate::state::Context;
-use crate::state::stubs::columns::{LOOK, Marks, STANDING, Ties};
+use crate::state::stubs::columns::{LIFECYCLE, LOOK, LifecycleFlags, RoleFlags};
 use crate::state::stubs::{Stubs, kind_at};
 use crate::state::tokens::Tokens;
 use crate::{Activity, Control, EventKind, Handle, Kind};
@@ -123,8 +123,9 @@ impl Fleet {
 
     fn drag_driver(&mut self, seating: &mut Seating, index: usize) {
         let (vehicle, stubs) = (self.records[index].vehicle.stub, &*seating.traffic.stubs);
-        let has_driver = living_row(stubs, vehicle)
-            .is_some_and(|row| !stubs.standing(Kind::Vehicle.at(row)).has(Marks::DRIVERLESS));
+        let has_driver = living_row(stubs, vehicle).is_some_and(|row| {
+            !stubs.lifecycle(Kind::Vehicle.at(row)).has(LifecycleFlags::DRIVERLESS)
+        });
         let driver = match self
             .riders
             .iter()
@@ -155,7 +156,7 @@ impl Fleet {
         let going = own().filter(|(_, rider)| rider.is_on_way_out()).count() as u8;
         let aboard = seats::aboard(context, seating.traffic.stubs.table(Kind::Vehicle), row);
         let has_driver =
-            !seating.traffic.stubs.standing(Kind::Vehicle.at(row)).has(Marks::DRIVERLESS);
+            !seating.traffic.stubs.lifecycle(Kind::Vehicle.at(row)).has(LifecycleFlags::DRIVERLESS);
         let is_driver = has_driver && aboard <= going + 1;
         if aboard <= going || (is_driver && !record.is_ordered_out) {
             self.records[index].leaving = 0;
@@ -236,11 +237,11 @@ impl Fleet {
         let waits = |&row: &usize| {
             let place = tokens.place_of(stubs, person(row));
             let point = place.and_then(|(point, _)| context.city.work_point(point));
-            let standing = &people[STANDING][row];
+            let lifecycle = &people[LIFECYCLE][row];
             point.is_some_and(|point| point.kind == stop)
                 && stubs.activity(person(row)) == Activity::Waiting
-                && standing.is_expendable()
-                && (standing.retired(), standing.asked_out()) == (None, None)
+                && lifecycle.is_expendable()
+                && (lifecycle.retired(), lifecycle.despawn_request()) == (None, None)
         };
         let near =
             stubs.slots_around(context, Kind::Person, cabin.world(cabin.entrance()), reach_m);
@@ -268,12 +269,12 @@ impl Fleet {
         while let Some((person, vehicle)) = minds.take_boarder() {
             let stubs = &*seating.traffic.stubs;
             let is_free = |&at: &Location| {
-                let standing = stubs.standing(at);
+                let lifecycle = stubs.lifecycle(at);
                 kind_at(at) == Some(Kind::Person)
                     && !stubs.is_leaving(at)
-                    && standing.control() == Control::Throng
-                    && !standing.has(Marks::RIDING)
-                    && !standing.is(Ties::DEAD)
+                    && lifecycle.control() == Control::Throng
+                    && !lifecycle.has(LifecycleFlags::RIDING)
+                    && !lifecycle.is(RoleFlags::DEAD)
             };
             let Some((at, row)) =
                 stubs.find(person).filter(is_free).zip(living_row(stubs, vehicle))
@@ -322,11 +323,11 @@ impl Fleet {
         let (position, vehicle) =
             (stubs.position(person(own), context.clock.now()), record.vehicle.stub);
         tokens.release_place(context, traffic.streets, traffic.stubs, report, person(own));
-        part_company(context, traffic.stubs, person(own));
+        leave_party(context, traffic.stubs, person(own));
         place::leave(context, traffic, Kind::Person, own);
         traffic.streets.leave(context.city.cell_index(fragment.cell()), fragment, Kind::Person);
         traffic.stubs.count(Kind::Person, own, false);
-        traffic.stubs.standing_mut(person(own)).mark(Marks::RIDING, true);
+        traffic.stubs.lifecycle_mut(person(own)).set_flag(LifecycleFlags::RIDING, true);
         seats::set_aboard(traffic.stubs.table_mut(Kind::Vehicle), row, aboard + 1);
         report.emit(subject, EventKind::GotIn { vehicle });
         let takes_wheel = self.berths.iter().any(|berth| berth.awaits(subject.stub));

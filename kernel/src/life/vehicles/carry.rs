@@ -19,9 +19,9 @@ use crate::state::Context;
 use crate::state::parked_cars::ParkedCars;
 use crate::state::report::Report;
 use crate::state::stubs::Stubs;
-use crate::state::stubs::columns::{Marks, Ties};
+use crate::state::stubs::columns::{LifecycleFlags, RoleFlags};
 use crate::state::stubs::course::Way;
-use crate::state::view::{Excuse, Passage, Spot};
+use crate::state::view::{PopException, Spot, Transition};
 use crate::{Activity, EventKind, Handle, Kind, Reason, VehicleLevel};
 
 /// A walking rider's maximum turn rate.
@@ -152,7 +152,7 @@ fn carry(
         rider.count_out(context, stubs);
         return false;
     };
-    let (row, standing) = (location.row(), *stubs.standing(location));
+    let (row, lifecycle) = (location.row(), *stubs.lifecycle(location));
     let vehicle = stubs.find(rider.vehicle).map(Location::row);
     // A vehicle that a dot has replaced is stopped and hidden. Its riders keep their current trajectories.
     let is_driven = |&row: &usize| {
@@ -163,9 +163,9 @@ fn carry(
         (living_row(stubs, rider.vehicle).is_some(), vehicle.filter(is_driven));
     let is_far = |it: &Record| it.distance_m > COASTING_M && it.vehicle.level < VehicleLevel::Real;
     // The host may teleport any other vehicle.
-    let is_plain = |row: usize| stubs.standing(Kind::Vehicle.at(row)).is_expendable();
+    let is_plain = |row: usize| stubs.lifecycle(Kind::Vehicle.at(row)).is_expendable();
     let is_unseen = |row: usize| {
-        context.departure(&stubs.spot(context, Kind::Vehicle, row)) == Passage::Instant(None)
+        context.departure(&stubs.spot(context, Kind::Vehicle, row)) == Transition::Instant(None)
     };
     let may_coast = rider.stage == Stage::Seated
         && (f32::MIN_POSITIVE..MAX_COASTING_STEP_SECONDS).contains(&context.clock.dt())
@@ -179,7 +179,7 @@ fn carry(
             is_beside_moving_vehicle(rider, &Cabin::of(context, stubs, row), speed_mps)
         }
     };
-    if standing.retired().is_none()
+    if lifecycle.retired().is_none()
         && vehicle.is_some_and(is_left)
         && leave(retirer, hosted, rider, row)
     {
@@ -191,12 +191,12 @@ fn carry(
     });
     let stubs = &mut *retirer.traffic.stubs;
     rider.is_coasting &= vehicle.is_some();
-    if standing.retired().is_some() {
+    if lifecycle.retired().is_some() {
         rider.count_out(context, stubs);
         rider.stage = Stage::Gone;
         return true;
     }
-    let is_kept = !standing.is_background() || standing.has(Marks::PINNED);
+    let is_kept = !lifecycle.is_background() || lifecycle.has(LifecycleFlags::PINNED);
     if (is_out || (is_kept && !is_living)) && leave(retirer, hosted, rider, row) {
         return false;
     }
@@ -205,17 +205,17 @@ fn carry(
         false => it.shows_passengers,
     };
     let matters = is_kept
-        || standing.has(Marks::REMEMBERED)
+        || lifecycle.has(LifecycleFlags::REMEMBERED)
         || !matches!(rider.stage, Stage::Seated | Stage::Dead)
         || record.is_some_and(is_shown);
     if !is_living || !(matters || context.is_frozen()) {
         let spot = retirer.traffic.stubs.spot(context, Kind::Person, row);
-        let passage = match context.departure(&Spot { kind: Kind::Vehicle, ..spot }) {
-            Passage::Wait if !is_living && vehicle.is_some() => Passage::Fade,
-            Passage::Wait if !is_living => Passage::Instant(Some(Excuse::Forced)),
-            passage => passage,
+        let transition = match context.departure(&Spot { kind: Kind::Vehicle, ..spot }) {
+            Transition::Wait if !is_living && vehicle.is_some() => Transition::Fade,
+            Transition::Wait if !is_living => Transition::Instant(Some(PopException::Forced)),
+            transition => transition,
         };
-        if retirer.retire(location, Reason::Aboard, passage) {
+        if retirer.retire(location, Reason::Aboard, transition) {
             rider.stage = Stage::Gone;
         }
     }
@@ -285,7 +285,7 @@ fn ride(
     let goal = (position, last.wrapping_add(turn as i16 as u16));
     set_trajectory(context, stubs, row, fragment, goal, lasts_seconds);
 
-    let (is_walking, is_dead) = (way != Vec2::ZERO, stubs.standing(at).is(Ties::DEAD));
+    let (is_walking, is_dead) = (way != Vec2::ZERO, stubs.lifecycle(at).is(RoleFlags::DEAD));
     let at_rest = if is_dead { Activity::Dead } else { Activity::Riding };
     stubs.set_activity(at, if is_walking { Activity::Walking } else { at_rest });
     stubs.set_way(at, Way::Held);
@@ -347,12 +347,12 @@ fn set_down(
     let velocity = traffic.stubs.velocity(at, context.clock.now()).clamp_length_max(STEPPING_MPS);
     traffic.stubs.set_fragment(context, at, fragment);
     traffic.stubs.set_free_course(at, position, velocity, now, heading);
-    traffic.stubs.standing_mut(at).mark(Marks::RIDING, false);
+    traffic.stubs.lifecycle_mut(at).set_flag(LifecycleFlags::RIDING, false);
     traffic.stubs.count(Kind::Person, row, true);
     traffic.streets.enter(index, fragment, Kind::Person);
     hosted::take_up(context, traffic.stubs, hosted, rider.stub);
     if rider.stage == Stage::Dead {
-        traffic.stubs.standing_mut(at).tie(Ties::DEAD, false);
+        traffic.stubs.lifecycle_mut(at).set_role(RoleFlags::DEAD, false);
         let laid = hosted::lay_down(context, traffic, hosted, rider.stub);
         debug_assert!(laid.is_ok(), "the stub was just given a hosted record");
     }

@@ -40,7 +40,8 @@ impl Fleet {
         {
             self.riders.retain(|rider| stubs.find(rider.stub).is_some());
             for rider in &mut self.riders {
-                if stubs.find(rider.stub).is_some_and(|at| stubs.standing(at).retired().is_some()) {
+                if stubs.find(rider.stub).is_some_and(|at| stubs.lifecycle(at).retired().is_some())
+                {
                     rider.stage = Stage::Gone;
                 }
             }

@@ -10,7 +10,7 @@ use crate::movement::driving;
 use crate::movement::routes::Routes;
 use crate::state::Context;
 use crate::state::ledger::Streets;
-use crate::state::stubs::columns::{ABOARD, INTENT, LOOK, STANDING};
+use crate::state::stubs::columns::{ABOARD, INTENT, LIFECYCLE, LOOK};
 use crate::state::stubs::intent::{Aim, Conduct};
 use crate::state::stubs::tiles::Slot;
 use crate::state::stubs::{Stubs, kind_at};
@@ -137,7 +137,7 @@ fn describe(
     }
     let is_pulling_out = stubs.lane(at).is_none()
         && stubs.intent(at).aim() == Aim::Roam
-        && stubs.standing(at).control() == crate::Control::Throng;
+        && stubs.lifecycle(at).control() == crate::Control::Throng;
     if is_pulling_out && vehicle.steering.abs() > SIGNALLED_STEERING {
         lights |= if vehicle.steering > 0.0 { Lights::LEFT } else { Lights::RIGHT };
     }
@@ -228,7 +228,7 @@ fn prefetch_due(context: &Context, stubs: &Stubs, records: &[Record]) {
             (due[len], len) = (record.vehicle.stub, len + usize::from(record.is_due));
         }
         for stub in &due[..len] {
-            stubs.store.fetch(stub.0);
+            stubs.store.prefetch(stub.0);
             prefetch(stubs.slots.as_ptr().wrapping_add(stub.0.index()));
         }
         let (mut slots, mut count) = ([Slot::NONE; GRAIN], 0);
@@ -238,9 +238,9 @@ fn prefetch_due(context: &Context, stubs: &Stubs, records: &[Record]) {
             };
             let slot = stubs.slots[stub.0.index()];
             (slots[count], count) = (slot, count + 1);
-            table.fetch(STANDING, at.row());
-            table.fetch(LOOK, at.row());
-            table.fetch(ABOARD, at.row());
+            table.prefetch(LIFECYCLE, at.row());
+            table.prefetch(LOOK, at.row());
+            table.prefetch(ABOARD, at.row());
             prefetch(&table.members()[at.row()]);
             let (block, drivers) = (tiles.block(slot.block()), &stubs.drivers[slot.block()]);
             prefetch(&block.courses.since);

@@ -11,7 +11,7 @@ use crate::base::clock::ROUND_SECONDS;
 use crate::base::error::{Error, Problem, require};
 use crate::state::Context;
 use crate::state::stubs::Stubs;
-use crate::state::stubs::columns::{INTENT, Marks, Ties};
+use crate::state::stubs::columns::{INTENT, LifecycleFlags, RoleFlags};
 use crate::state::view::Watcher;
 use crate::{Activity, Control, EventKind, Handle, HeldBack, Kind};
 
@@ -32,7 +32,7 @@ pub(super) fn range_m(context: &Context, watcher: &Watcher) -> f32 {
 
 /// Makes a living vehicle pull over permanently.
 pub(super) fn abandon(context: &Context, stubs: &mut Stubs, vehicle: Location) {
-    stubs.standing_mut(vehicle).mark(Marks::DRIVERLESS, true);
+    stubs.lifecycle_mut(vehicle).set_flag(LifecycleFlags::DRIVERLESS, true);
     stubs.set_intent(vehicle, stubs.table_at(vehicle)[INTENT][vehicle.row()]);
     stubs.wake(vehicle, context.clock.now());
 }
@@ -96,7 +96,7 @@ impl Fleet {
             }
             // A host-owned vehicle may have the host's own character at its wheel.
             let is_forced =
-                has_forced && stubs.standing(Kind::Vehicle.at(row)).control() != Control::Host;
+                has_forced && stubs.lifecycle(Kind::Vehicle.at(row)).control() != Control::Host;
             self.find_or_add(vehicle, context.clock.now());
             let Ok(index) = self.find(vehicle) else { continue };
             self.records[index].shows_driver = true;
@@ -118,8 +118,8 @@ impl Fleet {
     pub fn note_control(&mut self, context: &Context, stubs: &mut Stubs, stub: Handle) {
         let Some(row) = living_row(stubs, stub) else { return };
         self.must_carry_all = true;
-        let standing = stubs.standing(Kind::Vehicle.at(row));
-        if standing.control() == Control::Host || standing.has(Marks::DRIVERLESS) {
+        let lifecycle = stubs.lifecycle(Kind::Vehicle.at(row));
+        if lifecycle.control() == Control::Host || lifecycle.has(LifecycleFlags::DRIVERLESS) {
             return;
         }
         let table = stubs.table_mut(Kind::Vehicle);
@@ -137,7 +137,7 @@ impl Fleet {
         stubs: &mut Stubs,
         at: Location,
     ) -> Result<(), Error> {
-        require(!stubs.standing(at).is(Ties::DEAD), "stub", Problem::NotApplicable)?;
+        require(!stubs.lifecycle(at).is(RoleFlags::DEAD), "stub", Problem::NotApplicable)?;
         let stub = stubs.handle(at);
         let place = self.riders.iter().position(|rider| rider.stub == stub);
         let place = place.ok_or(Error::new("stub", Problem::NotApplicable))?;
@@ -146,7 +146,7 @@ impl Fleet {
         if let Ok(index) = self.find(rider.vehicle) {
             self.records[index].corpses += 1;
         }
-        stubs.standing_mut(at).tie(Ties::DEAD, true);
+        stubs.lifecycle_mut(at).set_role(RoleFlags::DEAD, true);
         stubs.set_activity(at, Activity::Dead);
         (self.riders[place].stage, self.must_carry_all) = (Stage::Dead, true);
         Ok(())

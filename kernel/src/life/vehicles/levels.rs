@@ -8,7 +8,7 @@ use crate::movement::hosted::Hosted;
 use crate::state::Context;
 use crate::state::report::Report;
 use crate::state::stubs::Stubs;
-use crate::state::stubs::columns::STANDING;
+use crate::state::stubs::columns::LIFECYCLE;
 use crate::{Budgets, Control, EventKind, HeldBack, Kind, VehicleFlags, VehicleLevel};
 
 /// Maximum search distance for vehicles, however the host scales an observer's ranges.
@@ -140,11 +140,11 @@ impl Fleet {
         level: VehicleLevel,
         budget: u32,
     ) -> f32 {
-        let standings = &stubs.table(Kind::Vehicle)[STANDING];
+        let lifecycles = &stubs.table(Kind::Vehicle)[LIFECYCLE];
         self.order.clear();
         for (record, index) in self.records.iter().zip(0..) {
             let is_host_controlled = living_row(stubs, record.vehicle.stub)
-                .is_some_and(|row| standings[row].control() != Control::Throng);
+                .is_some_and(|row| lifecycles[row].control() != Control::Throng);
             let claim =
                 record.claim(context, level, is_host_controlled).filter(|_| record.wanted < level);
             // Non-negative floats sort in the same order as their bits.

@@ -30,7 +30,7 @@ use crate::movement::routes::Routes;
 use crate::state::Context;
 use crate::state::allowance::Allowance;
 use crate::state::report::Report;
-use crate::state::stubs::{Stubs, kind_at, most_riders};
+use crate::state::stubs::{Stubs, kind_at, max_riders};
 use crate::{
     City, Config, Event, EventKind, Handle, Kind, Reason, StubId, VehicleDetail, VehicleLevel,
 };
@@ -131,7 +131,7 @@ struct Seating<'a> {
 /// The row of a vehicle that has been placed in the city and is not retired.
 fn living_row(stubs: &Stubs, vehicle: Handle) -> Option<usize> {
     let location = stubs.find(vehicle).filter(|&at| kind_at(at) == Some(Kind::Vehicle))?;
-    stubs.standing(location).retired().is_none().then(|| location.row())
+    stubs.lifecycle(location).retired().is_none().then(|| location.row())
 }
 
 /// The pitch of a vector, in radians.
@@ -148,7 +148,7 @@ impl Fleet {
         reserve_total(&mut self.records, self.max_records);
         reserve_total(&mut self.order, self.max_records);
         reserve_total(&mut self.detailed, self.max_records);
-        reserve_total(&mut self.riders, most_riders(config));
+        reserve_total(&mut self.riders, max_riders(config));
         self.parking.reserve(config, city);
     }
 

@@ -29,7 +29,7 @@ use crate::state::Context;
 use crate::state::ledger::Streets;
 use crate::state::parked_cars::ParkedCars;
 use crate::state::report::Report;
-use crate::state::view::{Passage, Spot, Watcher};
+use crate::state::view::{Spot, Transition, Watcher};
 use crate::{Body, City, Config, Handle, HeldBack, Kind, ParkedCar, Priority, Reply, Spawn};
 
 /// A car stays listed this far beyond the listing range, for hysteresis.
@@ -177,7 +177,7 @@ impl Parking {
     }
 
     /// Initialises the strips of a cell that has just been loaded into `slot`.
-    pub fn welcome(&mut self, city: &City, slot: usize) {
+    pub fn on_cell_loaded(&mut self, city: &City, slot: usize) {
         let [_, strips, _] = city.numbers_of(slot);
         self.slots.resize(self.slots.len().max(strips.end), Slots::default());
         self.slots[strips].fill(Slots::default());
@@ -310,8 +310,8 @@ impl Parking {
             let (car, fragment) = car_in(context, cell, lane, slot, look);
             let is_open = streets.size_km(&context.city, index, fragment, Kind::Vehicle) > 0.0;
             let fragment = FragmentId::new(cell.id, fragment);
-            let passage = context.arrival(&spot_of(context, index, fragment, &car));
-            if !is_open || passage == Passage::Wait || is_obstructed(context, index, &car) {
+            let transition = context.arrival(&spot_of(context, index, fragment, &car));
+            if !is_open || transition == Transition::Wait || is_obstructed(context, index, &car) {
                 complete = 0;
                 continue;
             }
@@ -324,8 +324,8 @@ impl Parking {
                 share_threshold,
                 fade,
             };
-            match passage {
-                Passage::Instant(excuse) => report.count_exception(excuse),
+            match transition {
+                Transition::Instant(exception) => report.count_exception(exception),
                 _ => entry.fade = context.ramp.fade_in(context.clock.beat()),
             }
             self.slots[number].listed |= 1 << slot;
@@ -362,12 +362,12 @@ impl Parking {
             // A car that is only over the budget is still in range, and an observer may look at it again.
             let fade = match context.departure(&spot) {
                 _ if is_wanted && context.view.is_near(&spot) => continue,
-                Passage::Wait => continue,
-                Passage::Fade => {
+                Transition::Wait => continue,
+                Transition::Fade => {
                     context.ramp.turned(Fade::default(), Fade::OUT, context.clock.beat())
                 }
-                Passage::Instant(excuse) => {
-                    report.count_exception(excuse);
+                Transition::Instant(exception) => {
+                    report.count_exception(exception);
                     Fade::hidden(context.clock.beat())
                 }
             };
@@ -385,7 +385,7 @@ impl Parking {
             entry.fade = entry.fade.settled(beat);
             self.cars.set_alpha(index, opacity(context.ramp.alpha(entry.fade, beat)));
             let taken = super::living_row(stubs, entry.taker);
-            if stubs.find(entry.taker).is_none_or(|at| stubs.standing(at).retired().is_some()) {
+            if stubs.find(entry.taker).is_none_or(|at| stubs.lifecycle(at).retired().is_some()) {
                 entry.taker = Handle::NULL;
             }
             if taken.is_some() || (entry.fade.is_out() && entry.fade.is_over(beat)) {

@@ -13,9 +13,9 @@ use crate::base::random::Purpose;
 use crate::movement::place;
 use crate::movement::place::Placement;
 use crate::state::Context;
-use crate::state::stubs::columns::{ABOARD, LOOK, Marks, STANDING};
-use crate::state::stubs::{Stubs, most_riders};
-use crate::state::view::{Excuse, Passage};
+use crate::state::stubs::columns::{ABOARD, LIFECYCLE, LOOK, LifecycleFlags};
+use crate::state::stubs::{Stubs, max_riders};
+use crate::state::view::{PopException, Transition};
 use crate::{EventKind, Handle, HeldBack, Kind, VehicleLevel};
 
 /// Maximum number of a vehicle's occupants that become stubs because the vehicle is near.
@@ -140,7 +140,7 @@ impl Fleet {
     }
 
     pub fn has_room_for_rider(&self, context: &Context) -> bool {
-        self.riders.len() < most_riders(&context.config)
+        self.riders.len() < max_riders(&context.config)
     }
 
     /// Every stub that is in a vehicle.
@@ -189,7 +189,8 @@ impl Fleet {
             let (record, stubs) = (&mut self.records[index], &*seating.traffic.stubs);
             record.shows_passengers = kept + usize::from(record.passengers()) <= budget;
             let Some(row) = living_row(stubs, record.vehicle.stub) else { continue };
-            let has_driver = !stubs.standing(Kind::Vehicle.at(row)).has(Marks::DRIVERLESS);
+            let has_driver =
+                !stubs.lifecycle(Kind::Vehicle.at(row)).has(LifecycleFlags::DRIVERLESS);
             let aboard = seats::aboard(context, stubs.table(Kind::Vehicle), row);
             let shown = record.seats.count_ones() as u8 - record.corpses;
             let missing = (aboard.min(MAX_SHOWN).saturating_sub(shown))
@@ -223,11 +224,14 @@ impl Fleet {
             traffic.stubs.velocity(Kind::Vehicle.at(own), context.clock.now()),
         );
         // Wherever a vehicle may appear, its driver may appear with it.
-        let mut passage = context.arrival(&traffic.stubs.spot(context, Kind::Vehicle, own));
+        let mut transition = context.arrival(&traffic.stubs.spot(context, Kind::Vehicle, own));
         if is_forced {
-            passage = passage.overridden(Excuse::Forced);
+            transition = transition.overridden(PopException::Forced);
         }
-        if !(is_forced || context.may_spawn()) || passage == Passage::Wait || !report.has_room(2) {
+        if !(is_forced || context.may_spawn())
+            || transition == Transition::Wait
+            || !report.has_room(2)
+        {
             return None;
         }
         if self.spawns_left == 0 {
@@ -244,8 +248,9 @@ impl Fleet {
         let mut placement = Placement::new(context, Kind::Person, fragment, 0.0, look);
         let row = catalogue.new_background(context, traffic.stubs, report, &placement)?;
         self.spawns_left -= 1;
-        placement.arrive_by(passage, context, report);
-        traffic.stubs.table_mut(Kind::Person)[STANDING][row].mark(Marks::RIDING, true);
+        placement.arrive_by(transition, context, report);
+        traffic.stubs.table_mut(Kind::Person)[LIFECYCLE][row]
+            .set_flag(LifecycleFlags::RIDING, true);
         place::join(context, traffic, report, row, &placement);
         let origin = fragment.cell().origin().extend(0.0);
         let before = (position - origin).as_vec3() - velocity * context.clock.dt();

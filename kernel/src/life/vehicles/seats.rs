@@ -11,7 +11,7 @@ use crate::base::config::driving::LARGEST_M;
 use crate::base::random::Purpose;
 use crate::state::Context;
 use crate::state::stubs::Stubs;
-use crate::state::stubs::columns::{ABOARD, LOOK, Marks};
+use crate::state::stubs::columns::{ABOARD, LOOK, LifecycleFlags};
 use crate::{Mode, VehicleClass};
 
 /// A vehicle narrower than this has its seats in one line.
@@ -49,7 +49,7 @@ pub(super) fn aboard(context: &Context, table: &Table, row: usize) -> u8 {
 
 /// Whether the vehicle has a driver, either as a stub or only as a count.
 pub(super) fn is_driven(context: &Context, stubs: &Stubs, row: usize) -> bool {
-    !stubs.standing(Kind::Vehicle.at(row)).has(Marks::DRIVERLESS)
+    !stubs.lifecycle(Kind::Vehicle.at(row)).has(LifecycleFlags::DRIVERLESS)
         && aboard(context, stubs.table(Kind::Vehicle), row) > 0
 }
 

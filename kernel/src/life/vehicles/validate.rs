@@ -6,7 +6,7 @@ use super::Fleet;
 use super::riders::{Rider, Stage};
 use crate::base::error::{Error, ensure};
 use crate::lifecycle::shelf::MAX_ABOARD;
-use crate::state::stubs::columns::Marks;
+use crate::state::stubs::columns::LifecycleFlags;
 use crate::state::stubs::{Stubs, kind_at};
 use crate::state::validate::{MAX_POSITION_M, are_at_most, are_within, is_ascending};
 use crate::{City, Handle, Kind};
@@ -55,10 +55,10 @@ impl Fleet {
             "fleet.riders",
             "each rider must be a person in a seat of a vehicle",
         )?;
-        let is_living = |at| stubs.standing(at).retired().is_none();
+        let is_living = |at| stubs.lifecycle(at).retired().is_none();
         let riding = stubs
             .all_locations()
-            .filter(|&at| stubs.standing(at).has(Marks::RIDING) && is_living(at));
+            .filter(|&at| stubs.lifecycle(at).has(LifecycleFlags::RIDING) && is_living(at));
         let riders = self.riders().filter(|&stub| stubs.find(stub).is_some_and(is_living));
         let is_listed = Tally::of(riding.map(|at| stubs.handle(at).to_bits()))
             == Tally::of(riders.map(Handle::to_bits));

@@ -6,14 +6,15 @@ use crate::base::error::{Error, Problem, require};
 use crate::state::Context;
 use crate::state::report::{Report, Subject};
 use crate::state::stubs::Stubs;
-use crate::state::tokens::Errand;
+use crate::state::tokens::TokenPurpose;
 use crate::{EventKind, Obstacle, Status, Token};
 
 impl Actors {
     /// The record that an open actor token belongs to.
     pub fn record_for(&self, stubs: &Stubs, token: Token) -> Option<usize> {
-        let ticket = self.tokens.open(token).filter(|ticket| ticket.errand == Errand::Actor)?;
-        stubs.standing(stubs.find(ticket.stub)?).actor.checked_sub(1).map(|index| index as usize)
+        let ticket =
+            self.tokens.open(token).filter(|ticket| ticket.purpose == TokenPurpose::Actor)?;
+        stubs.lifecycle(stubs.find(ticket.stub)?).actor.checked_sub(1).map(|index| index as usize)
     }
 
     /// Handles the host's answer: the actor that was built, or `None` for a failure.
@@ -28,7 +29,7 @@ impl Actors {
         require(self.tokens.pool.is_own(token.0), "token", Problem::Stale)?;
         let ticket = self.tokens.status(token).map(|_| self.tokens.tickets[token.0.index()]);
         require(
-            ticket.is_none_or(|ticket| ticket.errand == Errand::Actor),
+            ticket.is_none_or(|ticket| ticket.purpose == TokenPurpose::Actor),
             "token",
             Problem::NotApplicable,
         )?;
@@ -76,7 +77,7 @@ impl Actors {
         self.release(context, stubs, report, index);
         if let Some(location) = stubs.find(record.stub) {
             self.records.push(record);
-            stubs.standing_mut(location).actor = self.records.len() as u32;
+            stubs.lifecycle_mut(location).actor = self.records.len() as u32;
             self.rest(context, stubs, report, self.records.len() - 1, Status::Cancelled);
         }
     }

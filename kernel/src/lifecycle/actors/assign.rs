@@ -6,8 +6,8 @@ use crate::base::clock::ticks;
 use crate::state::Context;
 use crate::state::report::Report;
 use crate::state::stubs::Stubs;
-use crate::state::stubs::columns::{LOOK, Marks};
-use crate::state::tokens::{Errand, Ticket};
+use crate::state::stubs::columns::{LOOK, LifecycleFlags};
+use crate::state::tokens::{Ticket, TokenPurpose};
 use crate::{ActorPolicy, ActorTier, EventKind, Handle, HeldBack, Kind, PerKind, Status};
 
 /// The actor tier for a stub at this distance. `current` is its present tier, if it has one.
@@ -30,13 +30,13 @@ fn tier_for(
 }
 
 fn is_riding(stubs: &Stubs, stub: Handle) -> bool {
-    stubs.find(stub).is_some_and(|location| stubs.standing(location).has(Marks::RIDING))
+    stubs.find(stub).is_some_and(|location| stubs.lifecycle(location).has(LifecycleFlags::RIDING))
 }
 
 /// A stub may have retired since it was selected.
 fn lacks_actor(stubs: &Stubs, stub: Handle) -> bool {
-    let standing = stubs.find(stub).map(|location| stubs.standing(location));
-    standing.is_some_and(|standing| standing.actor == 0 && standing.retired().is_none())
+    let lifecycle = stubs.find(stub).map(|location| stubs.lifecycle(location));
+    lifecycle.is_some_and(|lifecycle| lifecycle.actor == 0 && lifecycle.retired().is_none())
 }
 
 impl Actors {
@@ -205,9 +205,10 @@ impl Actors {
         contender: &Contender,
     ) -> Option<()> {
         let Contender { stub, score, distance_m, is_seen, .. } = *contender;
-        let location = stubs.find(stub).filter(|_| self.records.len() < self.most_records)?;
-        let token =
-            self.tokens.issue(context, Ticket::new(stub, Errand::Actor, Status::ActorSpawning))?;
+        let location = stubs.find(stub).filter(|_| self.records.len() < self.max_records)?;
+        let token = self
+            .tokens
+            .issue(context, Ticket::new(stub, TokenPurpose::Actor, Status::ActorSpawning))?;
         let policy = &context.config.actors;
         let tier = tier_for(policy, contender.class() == 0, distance_m, None);
         let tier = if is_riding(stubs, stub) { ActorTier::Occupant } else { tier };
@@ -225,9 +226,9 @@ impl Actors {
             score,
             distance_m,
         });
-        stubs.standing_mut(location).actor = self.records.len() as u32;
+        stubs.lifecycle_mut(location).actor = self.records.len() as u32;
         let (archetype, look) =
-            (stubs.standing(location).archetype, stubs.table(kind)[LOOK][location.row()]);
+            (stubs.lifecycle(location).archetype, stubs.table(kind)[LOOK][location.row()]);
         let components = self.components[tier as usize];
         report.emit(
             stubs.subject(location),

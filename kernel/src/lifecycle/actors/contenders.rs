@@ -90,14 +90,15 @@ impl Contenders {
     /// Drops the stubs that are despawned or retired, and refreshes the others' `record`.
     pub fn purge(&mut self, stubs: &Stubs, kind: Kind) {
         let entries = &self.entries[kind];
-        entries.iter().for_each(|entry| stubs.store.fetch(entry.stub.0));
+        entries.iter().for_each(|entry| stubs.store.prefetch(entry.stub.0));
         for at in entries.iter().filter_map(|entry| stubs.find(entry.stub)) {
-            prefetch(stubs.standing(at));
+            prefetch(stubs.lifecycle(at));
         }
         for place in (0..entries.len()).rev() {
-            let standing = stubs.find(self.entries[kind][place].stub).map(|at| stubs.standing(at));
-            match standing.filter(|standing| standing.retired().is_none()) {
-                Some(standing) => self.entries[kind][place].record = standing.actor,
+            let lifecycle =
+                stubs.find(self.entries[kind][place].stub).map(|at| stubs.lifecycle(at));
+            match lifecycle.filter(|lifecycle| lifecycle.retired().is_none()) {
+                Some(lifecycle) => self.entries[kind][place].record = lifecycle.actor,
                 None => _ = self.remove(kind, place),
             }
         }

@@ -14,7 +14,7 @@ use crate::state::Context;
 use crate::state::allowance::Allowance;
 use crate::state::report::Report;
 use crate::state::stubs::Stubs;
-use crate::state::stubs::columns::Standing;
+use crate::state::stubs::columns::Lifecycle;
 use crate::state::tokens::Tokens;
 use crate::{
     ActorTier, Components, Config, Handle, HeldBack, Kind, Obstacle, PerKind, Status, Token,
@@ -90,7 +90,7 @@ pub(crate) struct Actors {
     /// By tier.
     pub components: [Components; 4],
     pub requests: Allowance,
-    most_records: usize,
+    max_records: usize,
 }
 
 impl Actors {
@@ -107,7 +107,7 @@ impl Actors {
             max_weight: 1.0,
             components: tiers.map(ActorTier::default_components),
             requests: Allowance::new(HeldBack::ACTOR_REQUESTS),
-            most_records: 0,
+            max_records: 0,
         }
     }
 
@@ -116,8 +116,8 @@ impl Actors {
         reserve_total(&mut self.pool, config.actors.pool as usize);
         // As many records again may be in `Stage::Resting`.
         let wanted = config.budgets.actors.total() + config.budgets.waiting_actors.total();
-        self.most_records = self.most_records.max(2 * wanted as usize);
-        reserve_total(&mut self.records, self.most_records);
+        self.max_records = self.max_records.max(2 * wanted as usize);
+        reserve_total(&mut self.records, self.max_records);
         self.contenders.reserve(stubs);
         for kind in Kind::ON_LANES {
             reserve_total(&mut self.selections[kind].chosen, stubs.table(kind).capacity());
@@ -131,13 +131,13 @@ impl Actors {
         &self.selections[kind].chosen
     }
 
-    pub fn most_records(&self) -> usize {
-        self.most_records
+    pub fn max_records(&self) -> usize {
+        self.max_records
     }
 
     #[inline]
-    pub fn record_of(&self, standing: &Standing) -> Option<&Record> {
-        standing.actor.checked_sub(1).map(|index| &self.records[index as usize])
+    pub fn record_of(&self, lifecycle: &Lifecycle) -> Option<&Record> {
+        lifecycle.actor.checked_sub(1).map(|index| &self.records[index as usize])
     }
 
     pub fn count(&self, kind: Kind, stage: Stage) -> u32 {
@@ -151,17 +151,17 @@ impl Actors {
 
     /// The weight of a stub's archetype.
     #[inline]
-    pub fn weight(&self, standing: &Standing) -> f32 {
-        self.weights[usize::from(standing.archetype)]
+    pub fn weight(&self, lifecycle: &Lifecycle) -> f32 {
+        self.weights[usize::from(lifecycle.archetype)]
     }
 
     /// The divisor of a stub's distance in its score. A waiting actor gets half the hysteresis of
     /// an attached one, so that a tiny difference neither lets it displace an attached actor nor
     /// lets a newcomer displace it.
     #[inline]
-    pub fn favour(&self, standing: &Standing, config: &Config) -> f32 {
-        let weight = self.weight(standing);
-        match self.record_of(standing).map(|record| record.stage) {
+    pub fn favour(&self, lifecycle: &Lifecycle, config: &Config) -> f32 {
+        let weight = self.weight(lifecycle);
+        match self.record_of(lifecycle).map(|record| record.stage) {
             None => weight,
             Some(Stage::Attached) => weight / (1.0 - config.actors.hysteresis),
             Some(_) => weight / (1.0 - config.actors.hysteresis / 2.0),
@@ -187,17 +187,17 @@ impl Actors {
             Obstacle::None,
         );
         if record.is_built() {
-            let standing =
-                stubs.find_for_host(record.stub).map(|location| stubs.standing(location));
-            let type_of = standing.map(|standing| (record.kind, standing.archetype));
+            let lifecycle =
+                stubs.find_for_host(record.stub).map(|location| stubs.lifecycle(location));
+            let type_of = lifecycle.map(|lifecycle| (record.kind, lifecycle.archetype));
             report.emit(subject, self.pool_or_dispose(context, record.actor, type_of));
         }
         if let Some(location) = stubs.find(record.stub) {
-            stubs.standing_mut(location).actor = 0;
+            stubs.lifecycle_mut(location).actor = 0;
             stubs.set_shown(location, true);
         }
         if let Some(moved) = self.records.get(index).and_then(|moved| stubs.find(moved.stub)) {
-            stubs.standing_mut(moved).actor = index as u32 + 1;
+            stubs.lifecycle_mut(moved).actor = index as u32 + 1;
         }
     }
 

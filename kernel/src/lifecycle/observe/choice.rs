@@ -172,8 +172,8 @@ impl Choice {
             let distance_m = squared.sqrt() - positions.radius_m - is_kept.select(KEEP_M, 0.0);
             let scaled = (distance_m / area.scale[kind]).max(MIN_REMOTENESS);
             let own = distance_m.le(area.needed_m[kind]).select(0.0, scaled);
-            let (is_in_range, least) = (distance_m.le(range_m), &mut self.remoteness[tile]);
-            is_in_range.store(own.min(Floats::load(least, at)), least, at);
+            let (is_in_range, minima) = (distance_m.le(range_m), &mut self.remoteness[tile]);
+            is_in_range.store(own.min(Floats::load(minima, at)), minima, at);
             self.candidates[tile] |= (is_in_range.to_bits() << at) as u16;
         }
     }

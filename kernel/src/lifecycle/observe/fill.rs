@@ -89,7 +89,7 @@ fn fit_stub_range(context: &mut Context, kind: Kind, living: u32, throttled: boo
         .all(|watcher| watcher.reach[kind].keyhole.out_of_view_outer_m > across_city_m);
     let max = if context.config.ranges.grow_to_budget { f32::MAX } else { 1.0 };
     let at_end =
-        if factor < 1.0 { view.is_least(kind) } else { covers_city || view.stub_fit[kind] >= max };
+        if factor < 1.0 { view.is_at_min(kind) } else { covers_city || view.stub_fit[kind] >= max };
     if !at_end && (factor < 1.0 || !throttled) {
         view.stub_fit[kind] *= factor;
     }

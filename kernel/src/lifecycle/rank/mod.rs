@@ -20,10 +20,10 @@ use crate::movement::motion::{Due, next_update};
 use crate::state::Context;
 use crate::state::ledger::Streets;
 use crate::state::stubs::Stubs;
-use crate::state::stubs::columns::Marks;
+use crate::state::stubs::columns::LifecycleFlags;
 use crate::state::stubs::course::{StatusFlags, Way};
 use crate::state::stubs::tiles::{Nearness, Slot};
-use crate::state::view::Passage;
+use crate::state::view::Transition;
 use crate::{Control, Gates, Kind, Limits, PerKind};
 use nearest::Eyes;
 pub(crate) use regard::explain_score;
@@ -247,7 +247,7 @@ fn set_nearness(
 ) {
     let tiles = &mut stubs.tiles[kind];
     if std::mem::replace(&mut tiles.headers[block].nearness, nearness) < nearness {
-        tiles.hasten(block, next_update(&context.clock, &tiles.headers[block]));
+        tiles.advance_timer(block, next_update(&context.clock, &tiles.headers[block]));
     }
 }
 
@@ -269,39 +269,45 @@ fn note(
             && !fade.is_out()
             && matches!(
                 context.departure(&stubs.spot_in(context, kind, slot)),
-                Passage::Instant(_)
+                Transition::Instant(_)
             );
         stubs.set_fade(at, if cut_short { Fade::default() } else { fade.settled(clock.beat()) });
     }
     let old_flags = stubs.tiles[kind].statuses[slot.block()].flags[slot.row()];
-    let standing = stubs.standing_mut(at);
+    let lifecycle = stubs.lifecycle_mut(at);
     // A stub that stays in view is skipped, so its memory timer also restarts when it leaves the
     // view.
     if assessment.is_seen_nearby || old_flags & StatusFlags::SEEN.bits() != 0 {
-        standing.remembered_until = clock.after(concealment.memory_seconds);
+        lifecycle.remembered_until = clock.after(concealment.memory_seconds);
     }
     let is_remembered = assessment.is_seen_nearby
-        || (standing.has(Marks::REMEMBERED) && !clock.has_passed(standing.remembered_until));
-    standing.mark(Marks::REMEMBERED, is_remembered);
-    standing.mark(Marks::CLOSE, assessment.is_close || contends);
-    standing.note_idle(
-        !assessment.is_moving && (way != Way::Held || standing.has(Marks::DRIVERLESS)),
+        || (lifecycle.has(LifecycleFlags::REMEMBERED)
+            && !clock.has_passed(lifecycle.remembered_until));
+    lifecycle.set_flag(LifecycleFlags::REMEMBERED, is_remembered);
+    lifecycle.set_flag(LifecycleFlags::CLOSE, assessment.is_close || contends);
+    lifecycle.note_idle(
+        !assessment.is_moving && (way != Way::Held || lifecycle.has(LifecycleFlags::DRIVERLESS)),
         clock.now(),
         concealment.stuck_seconds,
     );
-    let (is_stuck, is_asked_out) =
-        (standing.is_stuck(clock.now(), concealment.stuck_seconds), standing.asked_out().is_some());
+    let (is_stuck, is_despawn_requested) = (
+        lifecycle.is_stuck(clock.now(), concealment.stuck_seconds),
+        lifecycle.despawn_request().is_some(),
+    );
 
-    let (is_hosts, mut flags) = (standing.control() != Control::Throng, StatusFlags::empty());
-    flags.set(StatusFlags::NOTABLE, !standing.is_plain_background(Marks::IDLE | Marks::DRIVERLESS));
-    flags.set(StatusFlags::URGENT, contends || is_asked_out);
+    let (is_hosts, mut flags) = (lifecycle.control() != Control::Throng, StatusFlags::empty());
+    flags.set(
+        StatusFlags::NOTABLE,
+        !lifecycle.is_plain_background(LifecycleFlags::IDLE | LifecycleFlags::DRIVERLESS),
+    );
+    flags.set(StatusFlags::URGENT, contends || is_despawn_requested);
     flags.set(StatusFlags::CLOSE, assessment.is_close);
     flags.set(StatusFlags::SEEN, assessment.is_seen_nearby);
     flags.set(StatusFlags::REMEMBERED, is_remembered);
     stubs.tiles[kind].statuses[slot.block()].flags[slot.row()] =
         old_flags & !RANK_FLAGS.bits() | flags.bits();
     let nearness = match () {
-        _ if is_asked_out || is_hosts => Nearness::CLOSE,
+        _ if is_despawn_requested || is_hosts => Nearness::CLOSE,
         _ if assessment.is_close || contends => Nearness::NEAR,
         _ => Nearness::FAR,
     };
@@ -309,7 +315,7 @@ fn note(
         set_nearness(context, stubs, (kind, slot.block()), nearness);
     }
     (!assessment.is_kept && !context.gates.contains(Gates::NO_OBSERVER))
-        || is_asked_out
+        || is_despawn_requested
         || is_stuck
         || matches!(way, Way::DeadEnd | Way::Blocked)
         || (fade.is_out() && (context.view.has_jumped || fade.is_over(clock.beat())))

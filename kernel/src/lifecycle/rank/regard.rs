@@ -2,7 +2,7 @@
 //! each observer are enough. Only stubs that may deserve an actor are gathered and scored.
 
 use glam::{Vec2, Vec3Swizzles};
-use throng_layouts::LANES;
+use throng_layouts::BATCH;
 
 use super::importance::{HALF_SCORE_M, Importance, Prospects};
 use super::nearest::Eyes;
@@ -14,7 +14,7 @@ use crate::lifecycle::score::Score;
 use crate::state::Context;
 use crate::state::ledger::Streets;
 use crate::state::stubs::Stubs;
-use crate::state::stubs::columns::{Marks, STANDING};
+use crate::state::stubs::columns::{LIFECYCLE, LifecycleFlags};
 use crate::state::stubs::course::{StatusFlags, Way};
 use crate::state::stubs::tiles::Slot;
 use crate::state::view::{Keep, Spot, Watcher};
@@ -163,7 +163,7 @@ impl Judge<'_> {
     pub fn assess_all(&self, rings: &[Rings], slots: &[Slot], assessments: &mut [Assessment]) {
         let Self { context, stubs, actors, kind, .. } = *self;
         let (table, view, now) = (stubs.table(kind), &context.view, context.clock.now());
-        let (mut prospects, mut places, mut len) = ([Prospects::default()], [0; LANES], 0);
+        let (mut prospects, mut places, mut len) = ([Prospects::default()], [0; BATCH], 0);
         let reuses_occlusion = context.reuses_occlusion();
         // Each indirection is followed for all the stubs in a separate loop, so that cache misses
         // overlap.
@@ -177,12 +177,12 @@ impl Judge<'_> {
         }
         for (place, &slot) in slots.iter().enumerate() {
             if let Some(coming) = assessments.get(place + PREFETCH_AHEAD) {
-                table.fetch(STANDING, coming.row as usize);
+                table.prefetch(LIFECYCLE, coming.row as usize);
             }
             let (row, spot) = (assessments[place].row as usize, stubs.spot_in(context, kind, slot));
-            let (standing, Spot { cell, point, .. }) = (&table[STANDING][row], spot);
+            let (lifecycle, Spot { cell, point, .. }) = (&table[LIFECYCLE][row], spot);
             let (block, favour) =
-                (stubs.tiles[kind].block(slot.block()), actors.favour(standing, &context.config));
+                (stubs.tiles[kind].block(slot.block()), actors.favour(lifecycle, &context.config));
             let mut assessment = Assessment {
                 row: row as u32,
                 stub: assessments[place].stub,
@@ -191,7 +191,7 @@ impl Judge<'_> {
                 is_moving: block.speed_mps(slot.row(), now) > 0.0,
                 ..Assessment::default()
             };
-            let mut may_contend = (standing.rank() != 0) | (standing.actor != 0);
+            let mut may_contend = (lifecycle.rank() != 0) | (lifecycle.actor != 0);
             for (index, watcher) in view.ranging_in(cell) {
                 let rings = &rings[index];
                 let squared = point.xy().distance_squared(rings.eye);
@@ -216,8 +216,8 @@ impl Judge<'_> {
                 (places[len], len) = (place, len + 1);
             }
             assessments[place] = assessment;
-            if len == LANES || (len > 0 && place + 1 == slots.len()) {
-                let mut scores = [[0.0; LANES]];
+            if len == BATCH || (len > 0 && place + 1 == slots.len()) {
+                let mut scores = [[0.0; BATCH]];
                 context.simd.run(Importance {
                     prospects: &prospects,
                     range_m: self.range_m(),
@@ -225,7 +225,7 @@ impl Judge<'_> {
                 });
                 for (&place, score) in places[..std::mem::take(&mut len)].iter().zip(scores[0]) {
                     let assessment = &mut assessments[place];
-                    let has_actor = table[STANDING][assessment.row as usize].actor != 0;
+                    let has_actor = table[LIFECYCLE][assessment.row as usize].actor != 0;
                     let threshold = actors.thresholds[usize::from(assessment.observer)][kind];
                     assessment.score = score;
                     assessment.contends = score > 0.0 && (has_actor || score > threshold);
@@ -266,9 +266,9 @@ impl Judge<'_> {
         let Self { context: Context { view, config, .. }, streets, stubs, actors, kind, .. } =
             *self;
         let table = stubs.table(kind);
-        let standing = &table[STANDING][row];
+        let lifecycle = &table[LIFECYCLE][row];
         let nearest = self.nearest(spot);
-        let is_eligible = standing.retired().is_none() && streets.is_loaded(spot.cell);
+        let is_eligible = lifecycle.retired().is_none() && streets.is_loaded(spot.cell);
         let Some((squared, observer)) = nearest.filter(|_| is_eligible) else { return false };
         (assessment.distance_m, assessment.observer) = (squared.sqrt(), observer as u16);
         let watcher = &view.watchers[observer];
@@ -290,15 +290,18 @@ impl Judge<'_> {
             && !assessment.is_seen_nearby
             && (assessment.is_behind_walls
                 || !self.context.has_line_of_sight(watcher, kind, spot.point));
-        let exposure =
-            if is_hidden && !standing.has(Marks::REMEMBERED) { HIDDEN_FAVOUR } else { 1.0 };
+        let exposure = if is_hidden && !lifecycle.has(LifecycleFlags::REMEMBERED) {
+            HIDDEN_FAVOUR
+        } else {
+            1.0
+        };
         prospects.favour[lane] =
-            watcher.reach[kind].scale * actors.favour(standing, config) * exposure;
+            watcher.reach[kind].scale * actors.favour(lifecycle, config) * exposure;
         // A transit vehicle has its priority only so that the ledgers do not despawn it.
         let is_only_on_line = kind == Kind::Vehicle
-            && standing.rank() == crate::Priority::Community as u8
+            && lifecycle.rank() == crate::Priority::Community as u8
             && stubs.runs.of(stubs.handle(kind.at(row))).is_some();
-        prospects.priority[lane] = if is_only_on_line { 0 } else { standing.rank() };
+        prospects.priority[lane] = if is_only_on_line { 0 } else { lifecycle.rank() };
         let sees = |(_, watcher): (usize, &Watcher)| {
             watcher.sight.sees(spot.point, view.body_radius_m[kind])
         };
@@ -307,7 +310,7 @@ impl Judge<'_> {
                 && !spot.is_occluded
                 && !is_hidden
                 && view.ranging_in(spot.cell).any(sees));
-        prospects.is_seen[lane] = assessment.is_seen || standing.has(Marks::REMEMBERED);
+        prospects.is_seen[lane] = assessment.is_seen || lifecycle.has(LifecycleFlags::REMEMBERED);
         true
     }
 }

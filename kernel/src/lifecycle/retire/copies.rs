@@ -4,23 +4,25 @@
 use super::RetirePass;
 use crate::base::clock::{seconds, ticks_between};
 use crate::base::fade::Fade;
-use crate::state::stubs::columns::Marks;
+use crate::state::stubs::columns::LifecycleFlags;
 use crate::state::stubs::course::HORIZON_SECONDS;
-use crate::state::view::{Excuse, Passage, Spot};
+use crate::state::view::{PopException, Spot, Transition};
 use crate::{Activity, Handle, Kind};
 
 impl RetirePass<'_> {
-    pub(super) fn judge_copy(&mut self, spot: &Spot, row: usize, passage: Passage) {
+    pub(super) fn judge_copy(&mut self, spot: &Spot, row: usize, transition: Transition) {
         let (stubs, at, now) =
             (&mut *self.retirer.traffic.stubs, spot.kind.at(row), self.context.clock.now());
-        let standing = *stubs.standing(at);
-        let Some(reason) = standing.asked_out() else { return };
-        let mover = if standing.has(Marks::RIDING) { Kind::Vehicle } else { spot.kind };
-        let passage = match passage {
-            _ if standing.has(Marks::FORCED_OUT) => passage.overridden(Excuse::Forced),
+        let lifecycle = *stubs.lifecycle(at);
+        let Some(reason) = lifecycle.despawn_request() else { return };
+        let mover = if lifecycle.has(LifecycleFlags::RIDING) { Kind::Vehicle } else { spot.kind };
+        let transition = match transition {
+            _ if lifecycle.has(LifecycleFlags::FORCED_OUT) => {
+                transition.overridden(PopException::Forced)
+            }
             _ => self
                 .context
-                .passage_of_copy(&Spot { kind: mover, ..*spot }, stubs.speed_mps(at, now)),
+                .transition_of_copy(&Spot { kind: mover, ..*spot }, stubs.speed_mps(at, now)),
         };
         let (block, row) = stubs.block_at(at);
         // A stub that cannot despawn because it stays in view stops at the end of its trajectory.
@@ -33,7 +35,7 @@ impl RetirePass<'_> {
                 stubs.set_activity(at, Activity::Standing);
             }
         }
-        if !self.retirer.retire(at, reason, passage) {
+        if !self.retirer.retire(at, reason, transition) {
             self.retirer.traffic.stubs.wake(at, now);
         }
     }
@@ -44,7 +46,7 @@ impl RetirePass<'_> {
         let (context, stubs) = (self.context, &mut *self.retirer.traffic.stubs);
         for place in (0..stubs.runs.with_stubs().len()).rev() {
             let (stub, index) = stubs.runs.with_stubs()[place];
-            let at = stubs.find(stub).filter(|&at| stubs.standing(at).retired().is_none());
+            let at = stubs.find(stub).filter(|&at| stubs.lifecycle(at).retired().is_none());
             let position = at.map(|at| stubs.position(at, context.clock.now()));
             let run = &mut stubs.runs.all[index as usize];
             let service = &context.city.lines()[run.line as usize];
@@ -53,10 +55,11 @@ impl RetirePass<'_> {
                 stubs.runs.set_stub(index as usize, Handle::NULL);
                 continue;
             };
-            let metres = service.metres_near(run.glide.start_m, position);
+            let metres = service.metres_near(run.segment.start_m, position);
             let seconds = (context.clock.seconds() - service.departure_seconds(run.trip)) as f32;
-            (run.glide.start_m, run.late_seconds) = (metres, seconds - service.seconds_at(metres));
-            run.glide.seconds = [0.0; 2];
+            (run.segment.start_m, run.late_seconds) =
+                (metres, seconds - service.seconds_at(metres));
+            run.segment.seconds = [0.0; 2];
         }
     }
 }

@@ -9,15 +9,15 @@ use throng_layouts::{Location, allocated_bytes, reserve_total};
 use crate::base::clock::ticks;
 use crate::base::fade::Fade;
 use crate::lifecycle::actors::{Actors, RELEASE_EVENTS};
-use crate::lifecycle::company::part_company;
+use crate::lifecycle::company::leave_party;
 use crate::lifecycle::shelf::Shelf;
 use crate::movement::{Traffic, place};
 use crate::state::Context;
 use crate::state::allowance::Allowance;
 use crate::state::report::Report;
-use crate::state::stubs::columns::{IDENTITY, Marks, REQUEST};
+use crate::state::stubs::columns::{IDENTITY, LifecycleFlags, REQUEST};
 use crate::state::stubs::{Stubs, kind_at};
-use crate::state::view::Passage;
+use crate::state::view::Transition;
 use crate::{EventKind, Handle, HeldBack, Kind, Priority, Reason, StubId};
 
 /// The maximum number of events that retiring a stub causes: its own, its work point's and its
@@ -108,10 +108,10 @@ pub(crate) struct Retirer<'a> {
 }
 
 impl Retirer<'_> {
-    /// Retires a living stub, unless its passage makes it wait or there is no room for its events.
+    /// Retires a living stub, unless the no-pop rule makes it wait or there is no room for its events.
     /// Returns whether it did.
-    pub fn retire(&mut self, location: Location, reason: Reason, passage: Passage) -> bool {
-        if passage == Passage::Wait || !self.report.has_room(RETIRE_EVENTS) {
+    pub fn retire(&mut self, location: Location, reason: Reason, transition: Transition) -> bool {
+        if transition == Transition::Wait || !self.report.has_room(RETIRE_EVENTS) {
             return false;
         }
         // A replica's stubs return only when the server sends them again.
@@ -119,22 +119,22 @@ impl Retirer<'_> {
             self.shelf.shelve(self.context, self.traffic.stubs, location, reason);
         }
         let Self { context, traffic, actors, deleter, report, .. } = self;
-        if let Some(index) = traffic.stubs.standing(location).actor.checked_sub(1) {
+        if let Some(index) = traffic.stubs.lifecycle(location).actor.checked_sub(1) {
             actors.release(context, traffic.stubs, report, index as usize);
         }
         actors.tokens.release_place(context, traffic.streets, traffic.stubs, report, location);
-        part_company(context, traffic.stubs, location);
+        leave_party(context, traffic.stubs, location);
         let (row, stub) = (location.row(), traffic.stubs.handle(location));
-        let is_riding = traffic.stubs.standing(location).has(Marks::RIDING);
+        let is_riding = traffic.stubs.lifecycle(location).has(LifecycleFlags::RIDING);
         if let Some(kind) = kind_at(location).filter(|_| !is_riding) {
             let fragment = traffic.stubs.fragment(location);
             traffic.streets.leave(context.city.cell_index(fragment.cell()), fragment, kind);
             traffic.stubs.count(kind, row, false);
         }
         // With background priority, a retired stub is not kept and cannot win an actor back.
-        let standing = traffic.stubs.standing_mut(location);
-        standing.set_priority(Priority::Background);
-        standing.set_retired(Some(reason));
+        let lifecycle = traffic.stubs.lifecycle_mut(location);
+        lifecycle.set_priority(Priority::Background);
+        lifecycle.set_retired(Some(reason));
         traffic.stubs.hide_from_systems(location, true);
         report.stats.retired[reason as usize] += 1;
         report.emit(traffic.stubs.subject(location), EventKind::StubRetired { reason });
@@ -142,8 +142,8 @@ impl Retirer<'_> {
             note_departure(context, traffic.stubs, report, location, reason);
         }
 
-        match (passage, kind_at(location)) {
-            (Passage::Fade, Some(_)) => {
+        match (transition, kind_at(location)) {
+            (Transition::Fade, Some(_)) => {
                 let fade = traffic.stubs.fade(location);
                 traffic
                     .stubs
@@ -155,17 +155,17 @@ impl Retirer<'_> {
             }
             (_, kind) => {
                 deleter.hidden.push_back((stub, context.clock.elapsed));
-                kind.inspect(|&kind| self.hide(kind, row, passage));
+                kind.inspect(|&kind| self.hide(kind, row, transition));
             }
         }
         true
     }
 
     /// Makes a retired stub invisible, and releases its place on its lane.
-    pub fn hide(&mut self, kind: Kind, row: usize, passage: Passage) {
+    pub fn hide(&mut self, kind: Kind, row: usize, transition: Transition) {
         let (clock, location) = (&self.context.clock, kind.at(row));
-        if let Passage::Instant(excuse) = passage {
-            self.report.count_exception(excuse);
+        if let Transition::Instant(exception) = transition {
+            self.report.count_exception(exception);
         }
         self.traffic.stubs.set_fade(location, Fade::hidden(clock.beat()));
         place::leave(self.context, &mut self.traffic, kind, row);
@@ -209,9 +209,9 @@ impl Retirer<'_> {
         let subject = traffic.stubs.subject(location);
         deleter.fading.retain(|&(stub, _)| stub != subject.stub);
         deleter.orphans.retain(|&(_, stub)| stub != subject.stub);
-        let standing = traffic.stubs.standing_mut(location);
-        standing.set_retired(None);
-        standing.set_priority(priority);
+        let lifecycle = traffic.stubs.lifecycle_mut(location);
+        lifecycle.set_retired(None);
+        lifecycle.set_priority(priority);
         traffic.stubs.hide_from_systems(location, false);
         let fade = traffic.stubs.fade(location);
         traffic.stubs.set_fade(location, context.ramp.turned(fade, Fade::IN, context.clock.beat()));

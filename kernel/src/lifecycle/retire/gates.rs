@@ -3,12 +3,12 @@
 
 use crate::Reason;
 use crate::state::stubs::course::Way;
-use crate::state::view::{Excuse, Passage};
+use crate::state::view::{PopException, Transition};
 
 /// The facts about one living stub.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Case {
-    pub asked_out: Option<Reason>,
+    pub despawn_request: Option<Reason>,
     pub is_forced_out: bool,
     pub is_expendable: bool,
     /// Seen nearby recently.
@@ -18,7 +18,7 @@ pub(super) struct Case {
     pub way: Way,
     /// Too near an observer for a fade, seen or not.
     pub is_near: bool,
-    pub passage: Passage,
+    pub transition: Transition,
     /// Whether the stub must despawn to meet the budget.
     pub is_over_budget: bool,
     /// Whether the budget has no room left for stubs that are kept only because they are
@@ -36,25 +36,25 @@ pub(super) struct Case {
 
 impl Case {
     /// The first reason that applies and whose gate is open, and how the stub despawns.
-    pub fn verdict(&self) -> Option<(Reason, Passage)> {
-        if self.asked_out == Some(Reason::HostRequest) {
-            let passage = if self.is_forced_out {
-                self.passage.overridden(Excuse::Forced)
+    pub fn verdict(&self) -> Option<(Reason, Transition)> {
+        if self.despawn_request == Some(Reason::HostRequest) {
+            let transition = if self.is_forced_out {
+                self.transition.overridden(PopException::Forced)
             } else {
-                self.passage
+                self.transition
             };
-            return Some((Reason::HostRequest, passage));
+            return Some((Reason::HostRequest, transition));
         }
         if self.is_streamed_out {
-            return Some((Reason::StreamedOut, self.passage));
+            return Some((Reason::StreamedOut, self.transition));
         }
-        if self.is_driverless && !matches!(self.passage, Passage::Instant(_)) {
+        if self.is_driverless && !matches!(self.transition, Transition::Instant(_)) {
             return None;
         }
         let reasons = [
             self.is_out_of_range.then_some(Reason::OutOfRange),
             self.is_over_budget.then_some(Reason::PoolPressure),
-            self.asked_out,
+            self.despawn_request,
             self.is_cleared.then_some(Reason::Cleared),
             (self.way == Way::DeadEnd).then_some(Reason::DeadEnd),
             (self.way == Way::Blocked).then_some(Reason::Blocked),
@@ -64,7 +64,7 @@ impl Case {
             .into_iter()
             .flatten()
             .find(|&reason| self.is_expendable && self.is_open(reason))?;
-        Some((reason, self.passage))
+        Some((reason, self.transition))
     }
 
     fn is_open(&self, reason: Reason) -> bool {
@@ -79,7 +79,9 @@ impl Case {
             // The budget overrides memory, but only for stubs that are out of range.
             Reason::OutOfRange => !self.is_remembered || self.is_tight,
             Reason::Blocked | Reason::Stuck => {
-                !self.is_remembered && !self.is_near && matches!(self.passage, Passage::Instant(_))
+                !self.is_remembered
+                    && !self.is_near
+                    && matches!(self.transition, Transition::Instant(_))
             }
             _ => !self.is_remembered,
         }

@@ -3,9 +3,9 @@
 
 use super::{GRACE_M, RetirePass};
 use crate::base::fade::Fade;
-use crate::state::stubs::columns::{Marks, Ties};
+use crate::state::stubs::columns::{LifecycleFlags, RoleFlags};
 use crate::state::stubs::course::Way;
-use crate::state::view::Passage;
+use crate::state::view::Transition;
 use crate::{Control, Handle, Kind, Priority, Reason};
 
 /// A vehicle this far past a stop has missed it.
@@ -35,11 +35,13 @@ impl RetirePass<'_> {
         let service = &context.city.lines()[run.line as usize];
         let is_living = |&at: &_| {
             crate::state::stubs::kind_at(at) == Some(Kind::Vehicle)
-                && stubs.standing(at).retired().is_none()
+                && stubs.lifecycle(at).retired().is_none()
         };
         let Some(at) = stubs.find(run.stub).filter(is_living) else { return self.end_trip(index) };
-        let (standing, spot) = (*stubs.standing(at), stubs.spot(context, Kind::Vehicle, at.row()));
-        let is_taken = standing.control() == Control::Host || standing.has(Marks::DRIVERLESS);
+        let (lifecycle, spot) =
+            (*stubs.lifecycle(at), stubs.spot(context, Kind::Vehicle, at.row()));
+        let is_taken =
+            lifecycle.control() == Control::Host || lifecycle.has(LifecycleFlags::DRIVERLESS);
         let is_cut_off = matches!(stubs.way(at), Way::Blocked | Way::DeadEnd)
             || !self.retirer.traffic.streets.is_loaded(spot.cell);
         if is_taken || is_cut_off {
@@ -59,10 +61,10 @@ impl RetirePass<'_> {
             return self.end_trip(index);
         }
 
-        let is_spared = standing.has(Marks::PINNED | Marks::REMEMBERED)
-            || standing.is(Ties::FLAGGED)
-            || standing.priority() > Priority::Community
-            || standing.control() != Control::Throng;
+        let is_spared = lifecycle.has(LifecycleFlags::PINNED | LifecycleFlags::REMEMBERED)
+            || lifecycle.is(RoleFlags::FLAGGED)
+            || lifecycle.priority() > Priority::Community
+            || lifecycle.control() != Control::Throng;
         if is_spared || context.view.watchers.is_empty() {
             return;
         }
@@ -74,17 +76,17 @@ impl RetirePass<'_> {
             service.progress(seconds - run.late_seconds).1,
         );
         let is_out = !self.is_kept(&spot, 0.0);
-        let (reason, passage) = match context.departure(&spot) {
-            passage @ Passage::Instant(_) if is_out => (Reason::OutOfRange, passage),
-            passage @ Passage::Instant(_) if is_stuck && !context.view.is_near(&spot) => {
-                (Reason::Stuck, passage)
+        let (reason, transition) = match context.departure(&spot) {
+            transition @ Transition::Instant(_) if is_out => (Reason::OutOfRange, transition),
+            transition @ Transition::Instant(_) if is_stuck && !context.view.is_near(&spot) => {
+                (Reason::Stuck, transition)
             }
             // Its dot takes over in view, preferably at about the same speed.
-            Passage::Fade
+            Transition::Fade
                 if is_out && ((own_mps - due_mps).abs() < 1.5 || !self.is_kept(&spot, GRACE_M)) =>
             {
                 run.fade = fade.settled(context.clock.beat());
-                (Reason::OutOfRange, Passage::Instant(None))
+                (Reason::OutOfRange, Transition::Instant(None))
             }
             _ => return,
         };
@@ -92,7 +94,7 @@ impl RetirePass<'_> {
         if reason == Reason::Stuck {
             run.late_seconds -= SKIPPED_SECONDS;
         }
-        if self.retirer.retire(at, reason, passage) {
+        if self.retirer.retire(at, reason, transition) {
             self.retirer.traffic.stubs.runs.all[index] = run;
             self.retirer.traffic.stubs.runs.set_stub(index, Handle::NULL);
         }
@@ -103,13 +105,13 @@ impl RetirePass<'_> {
         let stubs = &mut *self.retirer.traffic.stubs;
         let at = stubs
             .find(stubs.runs.all[index].stub)
-            .filter(|&at| stubs.standing(at).retired().is_none());
-        if let Some(at) = at.filter(|&at| stubs.standing(at).priority() == Priority::Community) {
+            .filter(|&at| stubs.lifecycle(at).retired().is_none());
+        if let Some(at) = at.filter(|&at| stubs.lifecycle(at).priority() == Priority::Community) {
             stubs.set_priority(at, Priority::Background);
-            if stubs.standing(at).asked_out().is_none()
-                && stubs.standing(at).control() == Control::Throng
+            if stubs.lifecycle(at).despawn_request().is_none()
+                && stubs.lifecycle(at).control() == Control::Throng
             {
-                stubs.ask_out(at, Reason::Arrived, false, self.context.clock.now());
+                stubs.request_despawn(at, Reason::Arrived, false, self.context.clock.now());
             }
         }
         let run = &mut stubs.runs.all[index];

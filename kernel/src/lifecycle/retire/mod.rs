@@ -17,9 +17,9 @@ use crate::movement::hosted::Hosted;
 use crate::state::Context;
 use crate::state::dots::Dots;
 use crate::state::ledger::{Audit, Targets};
-use crate::state::stubs::columns::{Marks, Ties};
+use crate::state::stubs::columns::{LifecycleFlags, RoleFlags};
 use crate::state::stubs::kind_at;
-use crate::state::view::{Excuse, Passage, Spot};
+use crate::state::view::{PopException, Spot, Transition};
 use crate::{Control, Gates, HeldBack, Kind, Reason};
 use gates::Case;
 use stand_in::Refusal;
@@ -117,7 +117,7 @@ impl RetirePass<'_> {
             }
             if is_cleared {
                 self.retirer.report.stats.dots_lifted.over_quota +=
-                    self.lift_dots(cell, kind, None, |exit, fragment| {
+                    self.despawn_dots(cell, kind, None, |exit, fragment| {
                         exit.retirer.traffic.streets.clears_fragment(home, fragment.into())
                     });
             }
@@ -129,7 +129,7 @@ impl RetirePass<'_> {
         for index in 0..self.retirer.traffic.streets.active.len() {
             let cell = self.retirer.traffic.streets.active[index] as usize;
             for kind in Kind::ON_LANES {
-                self.lift_dots(cell, kind, Some(Excuse::Forced), |_, _| true);
+                self.despawn_dots(cell, kind, Some(PopException::Forced), |_, _| true);
                 self.retirer.traffic.streets.cells[cell].accounts[kind].unsettle();
             }
         }
@@ -139,26 +139,26 @@ impl RetirePass<'_> {
     fn judge(&mut self, kind: Kind, row: usize, is_updated: bool) {
         let location = kind.at(row);
         let spot = self.retirer.traffic.stubs.spot(self.context, kind, row);
-        let standing = self.retirer.traffic.stubs.standing(location);
+        let lifecycle = self.retirer.traffic.stubs.lifecycle(location);
         // An occupant moves as far in a step as its vehicle does.
-        let mover = if standing.has(Marks::RIDING) { Kind::Vehicle } else { kind };
-        let passage = self.context.departure(&Spot { kind: mover, ..spot });
-        let is_forced = standing.has(Marks::FORCED_OUT);
+        let mover = if lifecycle.has(LifecycleFlags::RIDING) { Kind::Vehicle } else { kind };
+        let transition = self.context.departure(&Spot { kind: mover, ..spot });
+        let is_forced = lifecycle.has(LifecycleFlags::FORCED_OUT);
         if self.context.is_frozen() && !is_forced {
             return;
         }
-        if standing.retired().is_some() {
+        if lifecycle.retired().is_some() {
             return self.finish_fade(
                 kind,
                 row,
-                if is_forced { passage.overridden(Excuse::Forced) } else { passage },
+                if is_forced { transition.overridden(PopException::Forced) } else { transition },
             );
         }
         if self.context.is_replica() {
-            return self.judge_copy(&spot, row, passage);
+            return self.judge_copy(&spot, row, transition);
         }
-        let case = self.case(&spot, row, passage);
-        let Some((reason, mut passage)) = case.verdict() else { return };
+        let case = self.case(&spot, row, transition);
+        let Some((reason, mut transition)) = case.verdict() else { return };
         if reason == Reason::PoolPressure {
             self.retirer.report.hold_back(HeldBack::STUB_BUDGET);
         }
@@ -170,7 +170,7 @@ impl RetirePass<'_> {
             // A pedestrian's speed changes abruptly at an update, which would draw attention to the
             // hand-over.
             let waiting = &mut self.retirer.deleter.handing_over;
-            if (kind, reason, passage) == (Kind::Person, Reason::OutOfRange, Passage::Fade)
+            if (kind, reason, transition) == (Kind::Person, Reason::OutOfRange, Transition::Fade)
                 && is_updated
                 && waiting.len() < MAX_HANDING_OVER
             {
@@ -183,62 +183,63 @@ impl RetirePass<'_> {
                 self.dots,
                 self.retirer.report,
                 (&spot, row),
-                passage,
+                transition,
             ) {
-                Ok(()) => passage = Passage::Instant(None),
+                Ok(()) => transition = Transition::Instant(None),
                 Err(Refusal::NotHere) if self.is_kept(&spot, GRACE_M) => return,
                 Err(_) => {}
             }
         }
         // A forced despawn that finds no room for its events is retried in the next step.
-        if !self.retirer.retire(location, reason, passage) && is_forced {
+        if !self.retirer.retire(location, reason, transition) && is_forced {
             self.retirer.traffic.stubs.wake(location, self.context.clock.now());
         }
     }
 
     /// Hides a retired stub whose fade is over or is cut short. Repeating this at each of its turns
     /// keeps the fade's beat from wrapping while the stub waits to be freed.
-    fn finish_fade(&mut self, kind: Kind, row: usize, passage: Passage) {
+    fn finish_fade(&mut self, kind: Kind, row: usize, transition: Transition) {
         if self.retirer.traffic.stubs.fade(kind.at(row)).is_over(self.context.clock.beat()) {
-            self.retirer.hide(kind, row, Passage::Instant(None));
-        } else if matches!(passage, Passage::Instant(_)) {
-            self.retirer.hide(kind, row, passage);
+            self.retirer.hide(kind, row, Transition::Instant(None));
+        } else if matches!(transition, Transition::Instant(_)) {
+            self.retirer.hide(kind, row, transition);
         }
     }
 
-    fn case(&self, spot: &Spot, row: usize, passage: Passage) -> Case {
+    fn case(&self, spot: &Spot, row: usize, transition: Transition) -> Case {
         let (context, stubs, kind) = (self.context, &*self.retirer.traffic.stubs, spot.kind);
-        let standing = stubs.standing(kind.at(row));
+        let lifecycle = stubs.lifecycle(kind.at(row));
         let (living, allowance) = (stubs.living[kind], context.stub_allowance(kind));
         // Those far enough to become dots go first, and keep the reserve free for those who cannot wait.
         let is_over_budget = living > allowance
             && (!context.view.is_guarded(spot, 0.0)
-                || (living > context.budgets.stubs[kind] && context.view.is_least(kind)));
+                || (living > context.budgets.stubs[kind] && context.view.is_at_min(kind)));
         let (streets, is_simulated) =
-            (&*self.retirer.traffic.streets, standing.control() == Control::Throng);
+            (&*self.retirer.traffic.streets, lifecycle.control() == Control::Throng);
         let is_streamed_out = !streets.is_loaded(spot.cell)
-            && standing.is_savable()
-            && (standing.is(Ties::DEAD) || (is_simulated && !standing.is(Ties::MEMBER)))
-            && !standing.has(Marks::RIDING)
+            && lifecycle.is_savable()
+            && (lifecycle.is(RoleFlags::DEAD)
+                || (is_simulated && !lifecycle.is(RoleFlags::MEMBER)))
+            && !lifecycle.has(LifecycleFlags::RIDING)
             && self.retirer.shelf.has_room(&context.config.limits);
         Case {
             is_streamed_out,
-            is_driverless: standing.has(Marks::DRIVERLESS),
+            is_driverless: lifecycle.has(LifecycleFlags::DRIVERLESS),
             is_protected: streets.protects(&context.city, spot.fragment, || spot.point),
             is_cleared: streets.clears(spot.point),
-            asked_out: standing.asked_out(),
-            is_forced_out: standing.has(Marks::FORCED_OUT),
-            is_expendable: standing.is_expendable(),
-            is_remembered: standing.has(Marks::REMEMBERED),
+            despawn_request: lifecycle.despawn_request(),
+            is_forced_out: lifecycle.has(LifecycleFlags::FORCED_OUT),
+            is_expendable: lifecycle.is_expendable(),
+            is_remembered: lifecycle.has(LifecycleFlags::REMEMBERED),
             is_out_of_range: !context.gates.contains(Gates::NO_OBSERVER)
                 && !self.is_kept(spot, 0.0),
-            is_stuck: standing
+            is_stuck: lifecycle
                 .is_stuck(context.clock.now(), context.config.concealment.stuck_seconds),
             way: stubs.way(kind.at(row)),
             is_near: context.view.is_near(spot),
-            passage,
+            transition,
             is_over_budget,
-            is_tight: living >= allowance && context.view.is_least(kind),
+            is_tight: living >= allowance && context.view.is_at_min(kind),
         }
     }
 

@@ -11,7 +11,7 @@ use crate::state::ledger::Streets;
 use crate::state::report::Report;
 use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::LOOK;
-use crate::state::view::{Passage, Spot};
+use crate::state::view::{Spot, Transition};
 use crate::{Activity, HeldBack, Kind, PerKind};
 
 /// A vehicle dot moves at its chain's speed, so a visible stub's speed must be within this share of
@@ -41,7 +41,7 @@ pub(super) fn stand_in(
     dots: &mut Dots,
     report: &mut Report,
     (spot, row): (&Spot, usize),
-    passage: Passage,
+    transition: Transition,
 ) -> Result<(), Refusal> {
     let (Spot { kind, cell, fragment, .. }, clock) = (*spot, &context.clock);
     let (home, state) = (&context.city.cells[cell], &streets.cells[cell]);
@@ -64,7 +64,7 @@ pub(super) fn stand_in(
     let speed_mps = match kind {
         // A dot cannot run: its record has no room for such a speed.
         Kind::Person => own_mps.clamp(gait::MIN_SPEED_MPS, gait::TOP_SPEED_MPS),
-        Kind::Vehicle => context.keeping_at_end(kind, look, home, track).speed_mps(track),
+        Kind::Vehicle => context.lane_keeping_at_end(kind, look, home, track).speed_mps(track),
     };
     // A vehicle may have left its fragment since its last update.
     let left_m = track.lane_offset_m + track.length_m - offset_m;
@@ -75,7 +75,7 @@ pub(super) fn stand_in(
         && left_m >= MIN_LEG_SECONDS * speed_mps;
     if state.is_closed(track.lane)
         || left_m < 0.0
-        || !(is_smooth || matches!(passage, Passage::Instant(_)))
+        || !(is_smooth || matches!(transition, Transition::Instant(_)))
     {
         if kind == Kind::Vehicle {
             stubs.set_free_speed_mps(at, speed_mps.max(EASING_SHARE * own_mps));
@@ -102,7 +102,7 @@ pub(super) fn stand_in(
     {
         return Err(Refusal::NotHere);
     }
-    if !dots.create(cell, kind, dot, stubs.standing(at).archetype) {
+    if !dots.create(cell, kind, dot, stubs.lifecycle(at).archetype) {
         report.hold_back(HeldBack::CAPACITY);
         return Err(Refusal::NoDots);
     }

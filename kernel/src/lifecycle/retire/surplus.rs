@@ -6,11 +6,11 @@ use throng_layouts::{ROWS, prefetch};
 use super::RetirePass;
 use crate::base::random::{Draw, Purpose};
 use crate::city::FragmentId;
-use crate::state::dots::{Address, lift, spot_of};
+use crate::state::dots::{Address, despawn_dot, spot_of};
 use crate::state::ledger::{Audit, Correction, Targets};
-use crate::state::stubs::columns::{Marks, STANDING};
+use crate::state::stubs::columns::{LIFECYCLE, LifecycleFlags};
 use crate::state::stubs::tiles::Slot;
-use crate::state::view::{Excuse, Passage, Spot};
+use crate::state::view::{PopException, Spot, Transition};
 use crate::{Handle, Kind, Reason};
 
 /// Marks a candidate as a stub's slot, not a dot's address.
@@ -78,7 +78,7 @@ impl RetirePass<'_> {
                 audit.targets.largest_first.push(Targets::entry(surplus, item));
             } else if context.config.buildings
                 && (hidden_tries > 0 || context.has_doors_for(cell, fragment))
-                && context.departure(&self.spot_of(cell, kind, item)) == Passage::Fade
+                && context.departure(&self.spot_of(cell, kind, item)) == Transition::Fade
             {
                 hidden_tries = hidden_tries.saturating_sub(1);
             } else if item & STUB != 0 {
@@ -86,11 +86,11 @@ impl RetirePass<'_> {
                 if !self.is_spare(kind, row) {
                     continue;
                 }
-                let passage =
+                let transition =
                     context.departure(&self.retirer.traffic.stubs.spot(context, kind, row));
-                left -= u32::from(self.retirer.retire(kind.at(row), Reason::Surplus, passage));
+                left -= u32::from(self.retirer.retire(kind.at(row), Reason::Surplus, transition));
             } else if audit.dot_changes.has_one(self.retirer.report)
-                && self.lift_dot(cell, kind, Address(item), None)
+                && self.try_despawn_dot(cell, kind, Address(item), None)
             {
                 audit.dot_changes.spend();
                 self.retirer.report.stats.dots_lifted.over_quota += 1;
@@ -120,7 +120,7 @@ impl RetirePass<'_> {
             )
         };
         let of_dots = dots.addresses_in(cell, kind).filter_map(|address| {
-            let (block, row) = (&dots.blocks[address.block()], address.lane());
+            let (block, row) = (&dots.blocks[address.block()], address.row());
             (!block.fade(row).is_out()).then(|| entry(address.0, block.fragment(row).into()))
         });
         let slots = tiles.blocks_in(cell).flat_map(|block| tiles.slots_of(block));
@@ -157,11 +157,14 @@ impl RetirePass<'_> {
             let point = home.origin.as_vec3() + home.fragments.track[index].point(0.5, 0.0);
             let is_occluded = context.view.is_occluded(fragment, Handle::default);
             let spot = Spot { kind, cell, fragment, point, is_occluded, overhang_m: 0.0 };
-            is_held[index] =
-                u8::from(context.view.is_near(&spot) && context.departure(&spot) == Passage::Wait);
+            is_held[index] = u8::from(
+                context.view.is_near(&spot) && context.departure(&spot) == Transition::Wait,
+            );
         }
         for at in stubs.rows_in(cell, kind).map(|row| kind.at(row)) {
-            if stubs.standing(at).has(Marks::REMEMBERED) && stubs.fragment(at).cell() == home.id {
+            if stubs.lifecycle(at).has(LifecycleFlags::REMEMBERED)
+                && stubs.fragment(at).cell() == home.id
+            {
                 is_held[stubs.fragment(at).index()] = 1;
             }
         }
@@ -184,10 +187,10 @@ impl RetirePass<'_> {
     /// Whether a stub may be despawned as surplus.
     fn is_spare(&self, kind: Kind, row: usize) -> bool {
         let (stubs, streets) = (&*self.retirer.traffic.stubs, &*self.retirer.traffic.streets);
-        let standing = &stubs.table(kind)[STANDING][row];
-        standing.is_expendable()
-            && standing.retired().is_none()
-            && !standing.has(Marks::REMEMBERED | Marks::DRIVERLESS)
+        let lifecycle = &stubs.table(kind)[LIFECYCLE][row];
+        lifecycle.is_expendable()
+            && lifecycle.retired().is_none()
+            && !lifecycle.has(LifecycleFlags::REMEMBERED | LifecycleFlags::DRIVERLESS)
             // A person in a doorway is hidden, but the host has opened the door for it.
             && stubs.intent(kind.at(row)).jambs_cm == [0; 2]
             && !streets.protects(&self.context.city, stubs.fragment(kind.at(row)), || {
@@ -205,7 +208,7 @@ impl RetirePass<'_> {
     #[inline]
     fn fragment_of(&self, kind: Kind, item: u32) -> usize {
         if item & STUB == 0 {
-            return self.dots.blocks[Address(item).block()].fragment(Address(item).lane()).into();
+            return self.dots.blocks[Address(item).block()].fragment(Address(item).row()).into();
         }
         let slot = slot_of(item);
         self.retirer.traffic.stubs.tiles[kind].statuses[slot.block()].fragment[slot.row()].index()
@@ -213,7 +216,7 @@ impl RetirePass<'_> {
 
     /// Despawns the dots of a cell that is out of range or not loaded.
     fn clear_dots(&mut self, audit: &mut Audit, cell: usize, kind: Kind) {
-        let lifted = self.lift_dots(cell, kind, None, |exit, _| {
+        let despawned = self.despawn_dots(cell, kind, None, |exit, _| {
             let has_one = audit.dot_changes.has_one(exit.retirer.report);
             audit.dot_changes.spend();
             has_one
@@ -223,7 +226,7 @@ impl RetirePass<'_> {
             &mut causes.too_far
         } else {
             &mut causes.invalid_lane
-        }) += lifted;
+        }) += despawned;
     }
 
     /// Despawns the dots on a cell's closed lanes.
@@ -235,56 +238,56 @@ impl RetirePass<'_> {
                     .is_closed(tracks[usize::from(fragment)].lane)
             };
             self.retirer.report.stats.dots_lifted.invalid_lane +=
-                self.lift_dots(cell, kind, None, on_closed);
+                self.despawn_dots(cell, kind, None, on_closed);
         }
     }
 
     /// Despawns a cell's living dots whose fragment is `chosen`, and returns how many.
-    pub(super) fn lift_dots(
+    pub(super) fn despawn_dots(
         &mut self,
         cell: usize,
         kind: Kind,
-        excuse: Option<Excuse>,
+        exception: Option<PopException>,
         mut chosen: impl FnMut(&mut Self, u16) -> bool,
     ) -> u32 {
-        let (mut lifted, mut next) = (0, self.dots.first_block(cell, kind));
+        let (mut despawned, mut next) = (0, self.dots.first_block(cell, kind));
         while let Some(index) = next {
             next = self.dots.next_block(index);
             for address in self.dots.addresses_of(index) {
                 let block = &self.dots.blocks[index];
                 let (is_living, fragment) =
-                    (!block.fade(address.lane()).is_out(), block.fragment(address.lane()));
-                lifted += u32::from(
+                    (!block.fade(address.row()).is_out(), block.fragment(address.row()));
+                despawned += u32::from(
                     is_living
                         && chosen(self, fragment)
-                        && self.lift_dot(cell, kind, address, excuse),
+                        && self.try_despawn_dot(cell, kind, address, exception),
                 );
             }
         }
         self.dots.sweep(cell, kind, self.context.clock.beat());
-        lifted
+        despawned
     }
 
-    fn lift_dot(
+    fn try_despawn_dot(
         &mut self,
         cell: usize,
         kind: Kind,
         address: Address,
-        excuse: Option<Excuse>,
+        exception: Option<PopException>,
     ) -> bool {
         let mut dot = self.dots.get(address);
         let spot = spot_of(self.context, cell, kind, &dot);
-        let passage: Passage = self.context.departure(&spot);
-        let passage = excuse.map_or(passage, |excuse| passage.overridden(excuse));
-        let lifted = lift(
+        let transition: Transition = self.context.departure(&spot);
+        let transition = exception.map_or(transition, |exception| transition.overridden(exception));
+        let despawned = despawn_dot(
             self.context,
             self.retirer.traffic.streets,
             self.dots,
             self.retirer.report,
             (&mut dot, &spot),
-            passage,
+            transition,
         );
         self.dots.set(address, &dot);
-        lifted
+        despawned
     }
 }

@@ -13,7 +13,7 @@ use crate::state::Context;
 use crate::state::dots::UNDRAWN;
 use crate::state::report::Report;
 use crate::state::stubs::Stubs;
-use crate::state::stubs::columns::{IDENTITY, STANDING};
+use crate::state::stubs::columns::{IDENTITY, LIFECYCLE};
 use crate::{HeldBack, Kind, PerKind, StubId};
 
 /// People this close together get different archetypes if possible. So do vehicles on one lane.
@@ -104,7 +104,7 @@ impl Catalogue {
         is_loaded
     }
 
-    pub fn most_wanted(&self) -> Vec<u16> {
+    pub fn missed_archetypes(&self) -> Vec<u16> {
         let mut missed: Vec<_> = self.misses.iter().zip(0..).filter(|it| *it.0 > 0).collect();
         missed.sort_by_key(|&(&misses, _)| std::cmp::Reverse(misses));
         missed.into_iter().map(|(_, archetype)| archetype).collect()
@@ -176,8 +176,8 @@ impl Catalogue {
         let suits = |archetype| self.suits(context, placement, archetype);
         let Some(first) = pick(mix, draw.unit(), suits) else { return Some(plain) };
 
-        let (mut near, standings) = ([u16::MAX; MAX_NEIGHBOURS], &stubs.table(kind)[STANDING]);
-        let note = |(place, row): (&mut u16, usize)| *place = standings[row].archetype;
+        let (mut near, lifecycles) = ([u16::MAX; MAX_NEIGHBOURS], &stubs.table(kind)[LIFECYCLE]);
+        let note = |(place, row): (&mut u16, usize)| *place = lifecycles[row].archetype;
         let centre: DVec3 = cell.origin + placement.point.as_dvec3();
         match kind {
             Kind::Person => {
@@ -243,7 +243,7 @@ impl Catalogue {
         };
         let (table, row) = (stubs.table_at_mut(location), location.row());
         table[IDENTITY][row].id = StubId(handle.to_bits());
-        table[STANDING][row].archetype = archetype;
+        table[LIFECYCLE][row].archetype = archetype;
         Some(row)
     }
 

@@ -1,7 +1,7 @@
 //! Fills a cell's deficit, starting with the fragments that have the largest: with stubs in the
 //! keyhole's usable bands, and with dots outside the keyhole.
 
-use super::{Entrance, Scheduled};
+use super::{Scheduled, SpawnPass};
 use crate::base::random::{Draw, Purpose};
 use crate::city::FragmentId;
 use crate::city::cell::TrackFlags;
@@ -10,7 +10,7 @@ use crate::movement::slide::foresight;
 use crate::state::allowance::Allowance;
 use crate::state::ledger::{Audit, Correction, Targets};
 use crate::state::view::keyhole::Band;
-use crate::state::view::{Passage, Spot};
+use crate::state::view::{Spot, Transition};
 use crate::{Handle, HeldBack, Kind};
 
 /// The positions tried for each missing member, and the extra tries for each cell.
@@ -34,7 +34,7 @@ enum Attempt {
     NotNow,
 }
 
-impl Entrance<'_> {
+impl SpawnPass<'_> {
     pub(super) fn meet_deficit(&mut self, audit: &mut Audit, correction: &Correction) {
         let (context, Correction { cell, kind, amount, settles_at }) = (self.context, *correction);
         let (cell, id) = (cell as usize, context.city.cells[cell as usize].id);
@@ -148,17 +148,17 @@ impl Entrance<'_> {
         let bands = || {
             context.view.ranging_in(spot.cell).map(|(_, watcher)| watcher.band(kind, spot.point))
         };
-        let passage = context.arrival(&spot);
+        let transition = context.arrival(&spot);
         let may_fade = may_fade && !context.has_doors_for(spot.cell, fragment.index());
-        if passage == Passage::Wait
-            || (passage == Passage::Fade && !may_fade)
+        if transition == Transition::Wait
+            || (transition == Transition::Fade && !may_fade)
             || self.traffic.streets.forbids(spot.point)
             || bands().any(|band| band == Band::TooNear)
         {
             return Attempt::NotHere;
         }
         if bands().all(|band| band == Band::Outside) {
-            return self.place_dot(dot_changes, placement, passage);
+            return self.place_dot(dot_changes, placement, transition);
         }
         if context.is_replica() {
             return Attempt::NotHere;
@@ -171,14 +171,14 @@ impl Entrance<'_> {
         if cannot_wait && self.is_too_near_for_dot(&spot) {
             return Attempt::NotHere;
         }
-        self.place_dot(dot_changes, placement, passage)
+        self.place_dot(dot_changes, placement, transition)
     }
 
     fn place_dot(
         &mut self,
         dot_changes: &mut Allowance,
         mut placement: Placement,
-        passage: Passage,
+        transition: Transition,
     ) -> Attempt {
         let (context, Placement { kind, cell, fragment, .. }) = (self.context, placement);
 
@@ -198,7 +198,7 @@ impl Entrance<'_> {
                 return Attempt::NotHere;
             }
         }
-        placement.arrive_by(passage, context, self.report);
+        placement.arrive_by(transition, context, self.report);
         let archetype = self.catalogue.choose_for_dot(context, &placement);
         if !self.dots.create(cell, kind, placement.as_dot(context), archetype) {
             self.report.hold_back(HeldBack::CAPACITY);

@@ -4,16 +4,16 @@
 use glam::{Vec2, Vec3Swizzles};
 use throng_layouts::set_bits;
 
-use super::Entrance;
+use super::SpawnPass;
 use crate::Kind;
 use crate::movement::place::Placement;
 use crate::movement::slide::foresight::{self, Driven};
 use crate::state::Context;
 use crate::state::dots::record::Dot;
-use crate::state::dots::{Address, lift, spot_of};
-use crate::state::view::{Passage, Spot};
+use crate::state::dots::{Address, despawn_dot, spot_of};
+use crate::state::view::{Spot, Transition};
 
-impl Entrance<'_> {
+impl SpawnPass<'_> {
     /// Despawns the dots that were found to be heading into vehicle stubs.
     pub(super) fn give_way(&mut self) {
         let context = self.context;
@@ -22,10 +22,10 @@ impl Entrance<'_> {
             let Some(at) = stubs.find(stub) else { continue };
             let (slot, point) = (stubs.slot_at(at).1, stubs.position(at, context.clock.now()));
             let disc = (point.xy().as_vec2(), foresight::reach_m(context));
-            self.for_each_dot_in(disc, |entrance, address, dot, spot| {
-                let stub = Driven::Stub(entrance.traffic.stubs, slot);
+            self.for_each_dot_in(disc, |pass, address, dot, spot| {
+                let stub = Driven::Stub(pass.traffic.stubs, slot);
                 if !dot.fade.is_out() && foresight::will_touch(context, stub, (&dot, spot)) {
-                    entrance.fade_out(address, dot, spot);
+                    pass.fade_out(address, dot, spot);
                 }
             });
         }
@@ -43,13 +43,13 @@ impl Entrance<'_> {
         let mut is_clear = self.clear_lines_for(new, point);
         self.for_each_dot_in(
             (point.xy(), foresight::reach_m(context)),
-            |entrance, address, dot, spot| {
+            |pass, address, dot, spot| {
                 if own.is_none_or(|own| own.0 != address.0)
                     && foresight::will_touch(context, Driven::New(new), (&dot, spot))
                 {
                     // Only a promoted dot displaces another dot. A new spawn does not.
                     let may_go = own.is_some() && !dot.fade.is_out();
-                    is_clear &= may_go && entrance.fade_out(address, dot, spot);
+                    is_clear &= may_go && pass.fade_out(address, dot, spot);
                 }
             },
         );
@@ -85,14 +85,21 @@ impl Entrance<'_> {
     /// Returns whether the dot vanished at once. It keeps its address until its block's timer
     /// fires.
     fn fade_out(&mut self, address: Address, mut dot: Dot, spot: &Spot) -> bool {
-        let (context, passage) = (self.context, self.context.departure(spot));
-        if lift(context, self.traffic.streets, self.dots, self.report, (&mut dot, spot), passage) {
+        let (context, transition) = (self.context, self.context.departure(spot));
+        if despawn_dot(
+            context,
+            self.traffic.streets,
+            self.dots,
+            self.report,
+            (&mut dot, spot),
+            transition,
+        ) {
             self.report.stats.dots_lifted.stalled += 1;
             self.dots.set(address, &dot);
             // Without this the dead band would absorb the loss, and traffic would thin at the
             // border.
             self.traffic.streets.cells[spot.cell].accounts[Kind::Vehicle].unsettle();
         }
-        matches!(passage, Passage::Instant(_))
+        matches!(transition, Transition::Instant(_))
     }
 }

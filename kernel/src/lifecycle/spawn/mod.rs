@@ -33,7 +33,7 @@ use crate::state::ledger::Audit;
 use crate::state::report::Report;
 use crate::state::stubs::Stubs;
 use crate::state::tokens::Tokens;
-use crate::state::view::{Passage, Spot};
+use crate::state::view::{Spot, Transition};
 use crate::{City, Config, Handle, HeldBack, Kind, PerKind, SpawnPoint};
 use catalogue::Catalogue;
 use scan::Scan;
@@ -139,7 +139,7 @@ fn max_scheduled(config: &Config, kind: Kind, filling: bool) -> usize {
 }
 
 /// Borrows the state that the spawn phase changes.
-pub(crate) struct Entrance<'a> {
+pub(crate) struct SpawnPass<'a> {
     pub context: &'a Context,
     pub traffic: Traffic<'a>,
     pub dots: &'a mut Dots,
@@ -151,7 +151,7 @@ pub(crate) struct Entrance<'a> {
     pub report: &'a mut Report,
 }
 
-impl Entrance<'_> {
+impl SpawnPass<'_> {
     pub fn run(&mut self, audit: &mut Audit) {
         self.spawner.spawns.renew_for(self.context.config.limits.spawns, self.context);
         self.list_requests();
@@ -258,11 +258,11 @@ impl Entrance<'_> {
             self.traffic.streets.size_km(&context.city, placement.cell, fragment.index(), kind)
                 > 0.0;
         let spot = placement.spot(context);
-        let passage = context.arrival(&spot);
+        let transition = context.arrival(&spot);
         if !is_usable
             || self.traffic.streets.forbids(spot.point)
             || is_vetoed != 0
-            || passage == Passage::Wait
+            || transition == Transition::Wait
             || self.traffic.stubs.living[kind] >= context.budgets.stubs[kind]
         {
             return None;
@@ -276,7 +276,7 @@ impl Entrance<'_> {
             .then_some(())?;
         let row =
             self.catalogue.new_background(context, self.traffic.stubs, self.report, &placement)?;
-        placement.arrive_by(passage, context, self.report);
+        placement.arrive_by(transition, context, self.report);
         place::join(context, &mut self.traffic, self.report, row, &placement);
         Some(())
     }

@@ -1,13 +1,13 @@
 //! Promotes dots that have entered the stubs' range to stubs, in place.
 
-use super::Entrance;
+use super::SpawnPass;
 use super::scan::Found;
 use crate::base::fade::Fade;
 use crate::movement::place;
 use crate::movement::place::{Placement, Source};
 use crate::state::dots::record::Dot;
-use crate::state::dots::{Address, lift, spot_of};
-use crate::state::view::{Passage, Spot, Watcher};
+use crate::state::dots::{Address, despawn_dot, spot_of};
+use crate::state::view::{Spot, Transition, Watcher};
 use crate::{HeldBack, Kind, PerKind, Reason};
 
 /// A new stub is put at least this far from its fragment's end, so that its leg has a direction.
@@ -15,7 +15,7 @@ const MIN_LEG_M: f32 = 0.02;
 /// A dot that has been in range for this long has been denied promotion more than once.
 const LATE_SECONDS: f32 = 0.5;
 
-impl Entrance<'_> {
+impl SpawnPass<'_> {
     /// Promotes the dots of these cells that are in range.
     pub(super) fn promote_among(&mut self, cells: &[u32]) {
         self.spawner.scan.run(self.context, self.dots, cells.iter().copied(), PerKind::both(true));
@@ -46,7 +46,7 @@ impl Entrance<'_> {
                 rows ^= 1 << row;
                 let address = Address::new(block as usize, row as usize);
                 let dot = self.dots.get(address);
-                self.promote_or_lift(
+                self.promote_or_despawn(
                     address,
                     dot,
                     &spot_of(self.context, cell as usize, kind, &dot),
@@ -55,14 +55,14 @@ impl Entrance<'_> {
         }
     }
 
-    fn promote_or_lift(&mut self, address: Address, mut dot: Dot, spot: &Spot) {
+    fn promote_or_despawn(&mut self, address: Address, mut dot: Dot, spot: &Spot) {
         let (context, now) = (self.context, self.context.clock.beat());
         let cannot_wait = context.view.is_guarded(spot, 0.0);
         // After a cut, a fade that began far from the observer's new position could outlast the
         // fill.
         let cut_short = context.view.has_jumped
             && dot.fade.way != Fade::NONE
-            && matches!(context.departure(spot), Passage::Instant(_));
+            && matches!(context.departure(spot), Transition::Instant(_));
         if dot.fade.is_out() {
             if cut_short {
                 self.dots.destroy(address);
@@ -74,7 +74,7 @@ impl Entrance<'_> {
             self.dots.living[spot.kind] -= 1;
             self.dots.destroy(address);
         } else if (context.is_replica() || (cannot_wait && self.is_too_near_for_dot(spot)))
-            && lift(
+            && despawn_dot(
                 context,
                 self.traffic.streets,
                 self.dots,

@@ -4,7 +4,7 @@
 use glam::DVec3;
 use throng_layouts::Location;
 
-use super::Entrance;
+use super::SpawnPass;
 use crate::base::config::MAX_ARCHETYPES;
 use crate::base::error;
 use crate::base::error::{Error, Problem, in_range, require};
@@ -16,11 +16,11 @@ use crate::state::Context;
 use crate::state::ledger::Streets;
 use crate::state::report::Report;
 use crate::state::stubs::columns::{
-    IDENTITY, Identity, LOOK, Marks, REQUEST, Request, STANDING, Ties,
+    IDENTITY, Identity, LIFECYCLE, LOOK, LifecycleFlags, REQUEST, Request, RoleFlags,
 };
 use crate::state::stubs::{PENDING_TABLE, Stubs, kind_at, reuse_delay};
-use crate::state::tokens::{Errand, Ticket, Tokens};
-use crate::state::view::{Excuse, Passage};
+use crate::state::tokens::{Ticket, TokenPurpose, Tokens};
+use crate::state::view::{PopException, Transition};
 use crate::{
     City, Control, Handle, HeldBack, Kind, Obstacle, Priority, Reason, Reply, Spawn, Status,
     StubId, Token,
@@ -52,7 +52,7 @@ pub(crate) fn find_lanes_again(city: &City, stubs: &mut Stubs, cell: CellId) {
     let table = &mut stubs.store.tables[PENDING_TABLE];
     for row in 0..table.len() {
         let (is_hosts, request) =
-            (table[STANDING][row].control() == Control::Host, &mut table[REQUEST][row]);
+            (table[LIFECYCLE][row].control() == Control::Host, &mut table[REQUEST][row]);
         if request.lane.cell() == cell {
             let near = city.nearest_lane(request.position, request.kind(), snap_m(is_hosts));
             (request.lane, request.offset_m) =
@@ -71,7 +71,7 @@ pub(crate) struct Requests<'a> {
 
 impl Requests<'_> {
     fn issue_token(&mut self, stub: Handle) -> Result<Token, Error> {
-        let ticket = Ticket::new(stub, Errand::Stub, Status::Queued);
+        let ticket = Ticket::new(stub, TokenPurpose::Stub, Status::Queued);
         self.tokens.issue(self.context, ticket).ok_or(Error::new("token", Problem::Full))
     }
 
@@ -87,7 +87,12 @@ impl Requests<'_> {
 
     /// Makes an internal spawn request, for an id that is not in use. The host gets no event for
     /// its token. Half of the pending table is reserved for the host's requests.
-    pub fn request_own(&mut self, spawn: &Spawn, at: LanePoint, ties: Ties) -> Option<Handle> {
+    pub fn request_own(
+        &mut self,
+        spawn: &Spawn,
+        at: LanePoint,
+        roles: RoleFlags,
+    ) -> Option<Handle> {
         let (limits, stubs) = (&self.context.config.limits, &self.stubs);
         let has_room =
             stubs.store.tables[PENDING_TABLE].len() < limits.pending_spawns.div_ceil(2) as usize;
@@ -100,7 +105,7 @@ impl Requests<'_> {
         };
         self.tokens.tickets[token.0.index()].is_own = true;
         let location = self.stubs.find(stub)?;
-        self.stubs.standing_mut(location).tie(ties, true);
+        self.stubs.lifecycle_mut(location).set_role(roles, true);
         Some(stub)
     }
 
@@ -135,9 +140,9 @@ impl Requests<'_> {
         table[IDENTITY][row] =
             Identity { id, user: spawn.user, state: spawn.state, reservation: 0 };
         table[LOOK][row] = spawn.look;
-        table[STANDING][row].archetype = spawn.archetype;
-        table[STANDING][row].set_priority(spawn.priority);
-        table[STANDING][row].set_control(if spawn.is_hosts {
+        table[LIFECYCLE][row].archetype = spawn.archetype;
+        table[LIFECYCLE][row].set_priority(spawn.priority);
+        table[LIFECYCLE][row].set_control(if spawn.is_hosts {
             Control::Host
         } else {
             Control::Throng
@@ -176,14 +181,15 @@ impl Retirer<'_> {
         else {
             return self.requests().add_for_host(spawn);
         };
-        let standing = stubs.standing(known);
+        let lifecycle = stubs.lifecycle(known);
         let kind = stubs.kind(known);
-        let is_gone = standing.retired().is_some() && stubs.lane(known).is_none();
+        let is_gone = lifecycle.retired().is_some() && stubs.lane(known).is_none();
         if is_gone {
             return self.requests().add_for_host(spawn);
         }
         require(
-            kind == spawn.kind && (standing.retired().is_some() || standing.asked_out().is_some()),
+            kind == spawn.kind
+                && (lifecycle.retired().is_some() || lifecycle.despawn_request().is_some()),
             "id",
             Problem::Taken,
         )?;
@@ -199,10 +205,10 @@ impl Retirer<'_> {
         };
         // The request may have been internal, but the host now waits for its token.
         self.actors.tokens.tickets[token.0.index()].is_own = false;
-        let standing = self.traffic.stubs.standing_mut(location);
-        standing.set_asked_out(None);
-        standing.mark(Marks::FORCED_OUT, false);
-        if standing.retired().is_some() {
+        let lifecycle = self.traffic.stubs.lifecycle_mut(location);
+        lifecycle.set_despawn_request(None);
+        lifecycle.set_flag(LifecycleFlags::FORCED_OUT, false);
+        if lifecycle.retired().is_some() {
             self.revive(spawn.kind, location.row(), spawn.priority);
         } else {
             self.traffic.stubs.set_priority(location, spawn.priority);
@@ -223,13 +229,13 @@ impl Retirer<'_> {
     pub fn end_failed_requests(&mut self) {
         for row in 0..self.traffic.stubs.store.tables[PENDING_TABLE].len() {
             let location = Location::new(PENDING_TABLE, row);
-            let (standing, request) = (
-                self.traffic.stubs.standing(location),
+            let (lifecycle, request) = (
+                self.traffic.stubs.lifecycle(location),
                 self.traffic.stubs.table_at(location)[REQUEST][row],
             );
             let (status, obstacle) = match request.lane.some() {
-                _ if standing.retired().is_some() => continue,
-                _ if standing.asked_out().is_some() => (Status::Cancelled, Obstacle::None),
+                _ if lifecycle.retired().is_some() => continue,
+                _ if lifecycle.despawn_request().is_some() => (Status::Cancelled, Obstacle::None),
                 None => (Status::Failed, Obstacle::NoLaneNearby),
                 Some(lane) if is_barred(self.context, self.traffic.streets, lane) => {
                     (Status::Failed, Obstacle::LaneClosed)
@@ -253,27 +259,27 @@ impl Retirer<'_> {
                 } else {
                     Reason::SpawnError
                 };
-                self.retire(location, reason, Passage::Instant(None));
+                self.retire(location, reason, Transition::Instant(None));
             }
         }
     }
 }
 
-impl Entrance<'_> {
+impl SpawnPass<'_> {
     /// Lists the requests in reverse order of service. They are served by priority, then by fewest
     /// tries.
     pub(super) fn list_requests(&mut self) {
         let (stubs, waiting) = (&*self.traffic.stubs, &mut self.spawner.waiting);
         let table = &stubs.store.tables[PENDING_TABLE];
         let is_open = |&row: &usize| {
-            let (standing, lane) = (&table[STANDING][row], table[REQUEST][row].lane.some());
+            let (lifecycle, lane) = (&table[LIFECYCLE][row], table[REQUEST][row].lane.some());
             let is_usable =
                 lane.is_some_and(|lane| !is_barred(self.context, self.traffic.streets, lane));
-            is_usable && standing.retired().is_none() && standing.asked_out().is_none()
+            is_usable && lifecycle.retired().is_none() && lifecycle.despawn_request().is_none()
         };
         let order = |row: usize| {
             (
-                u8::MAX - table[STANDING][row].priority() as u8,
+                u8::MAX - table[LIFECYCLE][row].priority() as u8,
                 table[REQUEST][row].tries,
                 stubs.handle(Location::new(PENDING_TABLE, row)),
             )
@@ -313,18 +319,18 @@ impl Entrance<'_> {
         }
         // Story and quest stubs may exceed the budget, into the headroom, until background stubs
         // despawn to make room.
-        let displaces = stubs.standing(location).priority() >= Priority::Quest
+        let displaces = stubs.lifecycle(location).priority() >= Priority::Quest
             && stubs.important[kind] < budget;
         if stubs.table(kind).is_full() || !(displaces || stubs.living[kind] < budget) {
             self.report.hold_back(HeldBack::STUB_BUDGET);
             return Err(Obstacle::Budget);
         }
-        let standing = *stubs.standing(location);
-        let is_hosts = standing.control() == Control::Host;
+        let lifecycle = *stubs.lifecycle(location);
+        let is_hosts = lifecycle.control() == Control::Host;
         // A person from the shelf goes back to its own side of its footway, and an abandoned car to its kerb.
-        let is_abandoned = standing.has(Marks::DRIVERLESS) && kind == Kind::Vehicle;
+        let is_abandoned = lifecycle.has(LifecycleFlags::DRIVERLESS) && kind == Kind::Vehicle;
         let keeps_side = kind == Kind::Person || is_abandoned;
-        if standing.is(Ties::RESTORED) && keeps_side && request.tries % PLACES == 0 {
+        if lifecycle.is(RoleFlags::RESTORED) && keeps_side && request.tries % PLACES == 0 {
             placement.point = (DVec3::from(request.position)
                 - context.city.cells[placement.cell].origin)
                 .as_vec3();
@@ -340,16 +346,19 @@ impl Entrance<'_> {
         } else if !placement.has_room(context, self.traffic.view(), self.dots, source) {
             return Err(Obstacle::NoSlot);
         }
-        let passage = match standing.is(Ties::RESTORED) {
+        let transition = match lifecycle.is(RoleFlags::RESTORED) {
             true => context.arrival_of_restored(&placement.spot(context)),
             false => context.arrival(&placement.spot(context)),
         };
-        let passage = if request.is_forced != 0 || (is_hosts && !standing.is(Ties::RESTORED)) {
-            passage.overridden(Excuse::Forced)
-        } else {
-            passage
-        };
-        if passage == Passage::Wait || (passage == Passage::Fade && standing.is(Ties::UNSEEN)) {
+        let transition =
+            if request.is_forced != 0 || (is_hosts && !lifecycle.is(RoleFlags::RESTORED)) {
+                transition.overridden(PopException::Forced)
+            } else {
+                transition
+            };
+        if transition == Transition::Wait
+            || (transition == Transition::Fade && lifecycle.is(RoleFlags::UNSEEN))
+        {
             return Err(Obstacle::WouldPop);
         }
         if !self.traffic.stubs.tiles[kind].has_free_block() {
@@ -357,9 +366,12 @@ impl Entrance<'_> {
         }
         let joined =
             self.traffic.stubs.store.relocate(location, kind as usize).ok_or(Obstacle::Budget)?;
-        self.traffic.stubs.standing_mut(joined).tie(Ties::RESTORED | Ties::UNSEEN, false);
+        self.traffic
+            .stubs
+            .lifecycle_mut(joined)
+            .set_role(RoleFlags::RESTORED | RoleFlags::UNSEEN, false);
         let saved = self.shelf.check_out(self.traffic.stubs, joined);
-        placement.arrive_by(passage, context, self.report);
+        placement.arrive_by(transition, context, self.report);
         place::join(context, &mut self.traffic, self.report, joined.row(), &placement);
         self.traffic.streets.enter(placement.cell, placement.fragment, kind);
         if is_hosts {

@@ -1,6 +1,6 @@
 //! Finds the dots that have come into the stubs' range, in parallel jobs.
 
-use throng_layouts::{LANES, allocated_bytes, prefetch, reserve_total, set_bits};
+use throng_layouts::{BATCH, allocated_bytes, prefetch, reserve_total, set_bits};
 
 use crate::city::cell::Cell;
 use crate::state::Context;
@@ -49,7 +49,7 @@ fn reaches(watcher: &Watcher, kind: Kind, home: &Cell) -> bool {
 
 impl Scan {
     pub fn reserve(&mut self, dots: &Dots, cells: usize) {
-        reserve_total(&mut self.found, dots.most_blocks());
+        reserve_total(&mut self.found, dots.max_blocks());
         reserve_total(&mut self.cells, cells);
     }
 
@@ -82,7 +82,7 @@ impl Scan {
     fn list_blocks(&mut self, context: &Context, dots: &Dots, kinds: PerKind<bool>) {
         self.found.clear();
         // The lists of several cells are followed together, so that their cache misses overlap.
-        for cells in self.cells.chunks(LANES) {
+        for cells in self.cells.chunks(BATCH) {
             for &cell in cells {
                 prefetch(&context.city.cells[cell as usize].origin);
                 dots.prefetch_lists(cell as usize);

@@ -62,7 +62,7 @@ pub(super) fn count(
 ) {
     of_dots.count(context, streets, |cell, count| {
         dots.addresses_in(cell, Kind::Vehicle)
-            .for_each(|it| count(dots.blocks[it.block()].look(it.lane())))
+            .for_each(|it| count(dots.blocks[it.block()].look(it.row())))
     });
     let tiles = &stubs.tiles.vehicles;
     of_stubs.count(context, streets, |cell, count| {

@@ -4,7 +4,7 @@
 
 use glam::{Vec3, Vec3Swizzles};
 
-use super::Entrance;
+use super::SpawnPass;
 use crate::base::clock::ROUND_SECONDS;
 use crate::base::fade::Fade;
 use crate::base::random::Purpose;
@@ -16,7 +16,7 @@ use crate::movement::slide::foresight;
 use crate::state::Context;
 use crate::state::runs::Run;
 use crate::state::view::Watcher;
-use crate::state::view::{Passage, Spot, keyhole::Band};
+use crate::state::view::{Spot, Transition, keyhole::Band};
 use crate::{Handle, Kind, LaneState, Priority};
 use glam::{DVec3, Vec2};
 
@@ -24,8 +24,8 @@ use glam::{DVec3, Vec2};
 /// apart.
 const TRIES: u32 = 24;
 const STRIDE_M: f32 = 6.0;
-/// A glide is no longer than a fragment.
-const MAX_GLIDE_M: f32 = 50.0;
+/// A trip segment is no longer than a fragment.
+const MAX_SEGMENT_M: f32 = 50.0;
 /// A dot that is more than `REMOTE_M` outside every observer's stub range is updated only once in
 /// `REMOTE_ROUNDS` rounds.
 const REMOTE_M: f32 = 150.0;
@@ -35,7 +35,7 @@ const CLEARANCE_M: f32 = 0.3;
 /// The times at which a dot's future outline is sampled.
 const FOOTPRINTS: usize = 7;
 
-impl Entrance<'_> {
+impl SpawnPass<'_> {
     pub(super) fn run_timetables(&mut self) {
         let context = self.context;
         for index in 0..self.traffic.stubs.runs.all.len() {
@@ -128,10 +128,10 @@ impl Entrance<'_> {
             run.is_remote = true;
             return None;
         }
-        run.glide = service.glide(&run.glide, seconds);
-        let (metres, speed_mps) = (run.glide.at(seconds).0, run.glide.speed_mps);
+        run.segment = service.segment(&run.segment, seconds);
+        let (metres, speed_mps) = (run.segment.at(seconds).0, run.segment.speed_mps);
         let (placement, is_usable) =
-            self.place_on(service, (run.glide.leg as usize, metres), run.look);
+            self.place_on(service, (run.segment.leg as usize, metres), run.look);
         let (placement, spot) =
             (Placement { speed_mps, fade: run.fade, ..placement }, placement.spot(context));
         let is_far = |it: &Watcher| {
@@ -148,17 +148,18 @@ impl Entrance<'_> {
             if is_near && context.may_spawn() {
                 return self.appear_on_line(index, run, service, metres);
             }
-            let passage = if is_wanted && context.may_spawn() {
+            let transition = if is_wanted && context.may_spawn() {
                 context.arrival(&spot)
             } else {
-                Passage::Wait
+                Transition::Wait
             };
-            if run.late_seconds > 0.0 || (passage == Passage::Wait && run.late_seconds < 0.0) {
+            if run.late_seconds > 0.0 || (transition == Transition::Wait && run.late_seconds < 0.0)
+            {
                 // While hidden, it catches up with its timetable or waits for it.
                 run.late_seconds = (run.late_seconds + ROUND_SECONDS).min(0.0);
-            } else if passage != Passage::Wait && !self.threatens_stub(run, &spot) {
+            } else if transition != Transition::Wait && !self.threatens_stub(run, &spot) {
                 let mut shown = Placement { fade: Fade::default(), ..placement };
-                shown.arrive_by(passage, context, self.report);
+                shown.arrive_by(transition, context, self.report);
                 run.fade = shown.fade;
             }
             return None;
@@ -171,21 +172,22 @@ impl Entrance<'_> {
             run.take_up(service, metres);
             return Some((row, placement));
         }
-        let passage = context.departure(&spot);
-        let is_off_time = run.late_seconds != 0.0 && !is_near && passage == Passage::Instant(None);
+        let transition = context.departure(&spot);
+        let is_off_time =
+            run.late_seconds != 0.0 && !is_near && transition == Transition::Instant(None);
         let must_go = !is_wanted
             || (is_near && context.is_replica())
             || context.view.is_guarded(&spot, 0.0)
             || (!run.is_remote && self.threatens_stub(run, &spot));
-        match passage {
+        match transition {
             _ if is_off_time && !must_go && run.late_seconds < 0.0 => {
                 run.late_seconds = (run.late_seconds + ROUND_SECONDS).min(0.0)
             }
-            Passage::Instant(excuse) if must_go || is_off_time || run.fade.is_out() => {
-                self.report.count_exception(excuse);
+            Transition::Instant(exception) if must_go || is_off_time || run.fade.is_out() => {
+                self.report.count_exception(exception);
                 run.fade = Fade::hidden(beat);
             }
-            Passage::Fade if must_go && !run.fade.is_out() => {
+            Transition::Fade if must_go && !run.fade.is_out() => {
                 run.fade = context.ramp.turned(run.fade, Fade::OUT, beat)
             }
             _ => {}
@@ -215,12 +217,12 @@ impl Entrance<'_> {
             if !is_usable || !self.is_in_stubs_range(spot.cell, spot.point) {
                 return None;
             }
-            let passage = context.arrival(&spot);
-            if passage != Passage::Wait
+            let transition = context.arrival(&spot);
+            if transition != Transition::Wait
                 && !self.traffic.streets.forbids(spot.point)
                 && let Some(row) = self.new_line_stub(run, &placement, Source::Forced)
             {
-                placement.arrive_by(passage, context, self.report);
+                placement.arrive_by(transition, context, self.report);
                 run.take_up(service, metres);
                 return Some((row, placement));
             }
@@ -249,9 +251,9 @@ impl Entrance<'_> {
     fn join_line(&mut self, index: usize, row: usize, placement: &Placement) {
         let (context, stubs, at) = (self.context, &mut *self.traffic.stubs, Kind::Vehicle.at(row));
         // The priority makes its line, not the ledgers, decide when it despawns.
-        stubs.standing_mut(at).set_priority(Priority::Community);
+        stubs.lifecycle_mut(at).set_priority(Priority::Community);
         stubs.runs.all[index].fade = Fade::hidden(context.clock.beat());
-        stubs.runs.all[index].archetype = stubs.standing(at).archetype;
+        stubs.runs.all[index].archetype = stubs.lifecycle(at).archetype;
         stubs.runs.set_stub(index, stubs.handle(at));
         place::join(context, &mut self.traffic, self.report, row, placement);
         self.traffic.streets.enter(placement.cell, placement.fragment, Kind::Vehicle);
@@ -271,8 +273,8 @@ impl Entrance<'_> {
         let outline = Outline { centre: along * (own.size_m[0] / 2.0 - half_m.x), along, half_m }
             .swept(along * way_m);
         for run in self.traffic.stubs.runs.all.iter_mut().filter(|it| {
-            it.glide.start.distance_squared(point)
-                < (reach_m + MAX_GLIDE_M) * (reach_m + MAX_GLIDE_M)
+            it.segment.start.distance_squared(point)
+                < (reach_m + MAX_SEGMENT_M) * (reach_m + MAX_SEGMENT_M)
         }) {
             if run.stub == Handle::NULL
                 && !run.is_hidden(beat)

@@ -8,7 +8,7 @@ use crate::base::error::{Error, ensure};
 use crate::city::FragmentId;
 use crate::state::stubs::columns::REQUEST;
 use crate::state::stubs::{PENDING_TABLE, Stubs};
-use crate::state::tokens::{Errand, Tokens};
+use crate::state::tokens::{TokenPurpose, Tokens};
 use crate::{City, Kind};
 
 impl Spawner {
@@ -26,9 +26,9 @@ impl Spawner {
         }
         for (row, request) in stubs.store.tables[PENDING_TABLE][REQUEST].iter().enumerate() {
             let stub = stubs.handle(Location::new(PENDING_TABLE, row));
-            let is_retired = stubs.standing(Location::new(PENDING_TABLE, row)).retired().is_some();
+            let is_retired = stubs.lifecycle(Location::new(PENDING_TABLE, row)).retired().is_some();
             let is_own = (tokens.open(request.token))
-                .map_or(is_retired, |it| (it.stub, it.errand) == (stub, Errand::Stub));
+                .map_or(is_retired, |it| (it.stub, it.purpose) == (stub, TokenPurpose::Stub));
             let fits = is_own && (request.obstacle as usize) < OBSTACLES.len();
             ensure(fits, "stubs.request", "its token must be its own, and its obstacle in range")?;
         }

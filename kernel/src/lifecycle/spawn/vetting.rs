@@ -1,6 +1,6 @@
 //! Shows the host where background stubs are about to spawn, and lets it veto them.
 
-use super::{Entrance, Spawner};
+use super::{SpawnPass, Spawner};
 use crate::base::error::{Error, in_range};
 use crate::movement::place::Placement;
 use crate::{Kind, SpawnPoint};
@@ -23,7 +23,7 @@ impl Spawner {
     }
 }
 
-impl Entrance<'_> {
+impl SpawnPass<'_> {
     /// Lists all scheduled spawns, people first.
     pub(super) fn show_spawn_points(&mut self) {
         let (context, Spawner { scheduled, points, shown, .. }) =

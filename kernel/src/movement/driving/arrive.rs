@@ -435,6 +435,6 @@ impl VehicleMut<'_, '_> {
         self.vehicle().pass_milestone();
         // The current trajectory ignores the new limits, so force an update in the next step.
         let (tiles, slot) = (&mut self.traffic.stubs.tiles.vehicles, self.slot);
-        tiles.hasten(slot.block(), self.context.clock.now());
+        tiles.advance_timer(slot.block(), self.context.clock.now());
     }
 }

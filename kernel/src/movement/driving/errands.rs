@@ -403,7 +403,7 @@ impl<'a, 'b> VehicleMut<'a, 'b> {
             if claim.vehicle() != self.driver.id {
                 let slot = stubs.slots[stubs.paths.presence(claim.vehicle()).stub.0.index()];
                 stubs.drivers[slot.block()].flags[slot.row()] |= flags.bits();
-                stubs.tiles.vehicles.hasten(slot.block(), self.context.clock.now());
+                stubs.tiles.vehicles.advance_timer(slot.block(), self.context.clock.now());
             }
         }
     }

@@ -14,12 +14,12 @@ use crate::movement::Lookout;
 use crate::movement::walking::MIN_ACTIVITY_SECONDS;
 use crate::state::junctions::manoeuvres::{Escape, Manoeuvre, ManoeuvreFlags, Request};
 use crate::state::stubs::Stubs;
-use crate::state::stubs::columns::Marks;
+use crate::state::stubs::columns::LifecycleFlags;
 use crate::state::stubs::driver::Traits;
 use crate::state::stubs::intent::Conduct;
 use crate::state::stubs::paths::Signs;
 use crate::state::stubs::tiles::Slot;
-use crate::state::view::Passage;
+use crate::state::view::Transition;
 use crate::{Activity, Kind, Reason, Wait, WaitCause};
 
 /// How long a driver is stopped before it first considers leaving its lane.
@@ -222,17 +222,18 @@ impl VehicleMut<'_, '_> {
         let (context, lookout) = (self.context, self.traffic.at(self.context, self.time));
         let stubs = lookout.stubs;
         let is_spare = |&at: &Location| {
-            let standing = stubs.standing(at);
+            let lifecycle = stubs.lifecycle(at);
             let spot = stubs.spot(context, Kind::Vehicle, at.row());
-            standing.is_expendable()
-                && !standing.has(Marks::REMEMBERED | Marks::CLOSE)
-                && context.departure(&spot) == Passage::Instant(None)
+            lifecycle.is_expendable()
+                && !lifecycle.has(LifecycleFlags::REMEMBERED | LifecycleFlags::CLOSE)
+                && context.departure(&spot) == Transition::Instant(None)
         };
         let mut jam = lookout.jam_from(self.driver.id).filter_map(|it| stubs.find(it.stub));
-        let spare = jam.find(is_spare).filter(|&at| stubs.standing(at).asked_out().is_none());
+        let spare =
+            jam.find(is_spare).filter(|&at| stubs.lifecycle(at).despawn_request().is_none());
         drop(jam);
         if let Some(at) = spare {
-            self.traffic.stubs.ask_out(at, Reason::Stuck, false, context.clock.now());
+            self.traffic.stubs.request_despawn(at, Reason::Stuck, false, context.clock.now());
         }
     }
 }

@@ -128,8 +128,8 @@ impl VehicleMut<'_, '_> {
         let position = self.traffic.stubs.position_in(Kind::Vehicle, self.slot, self.time);
         // A vehicle that the host requested may stay outside the range permanently, and must still change lanes.
         let stubs = &*self.traffic.stubs;
-        let standing = stubs.standing(Kind::Vehicle.at(stubs.row_of(Kind::Vehicle, self.slot)));
-        if standing.is_background() && !self.is_far_from_dots(position.as_vec3()) {
+        let lifecycle = stubs.lifecycle(Kind::Vehicle.at(stubs.row_of(Kind::Vehicle, self.slot)));
+        if lifecycle.is_background() && !self.is_far_from_dots(position.as_vec3()) {
             return;
         }
         let change = if aim == Aim::Roam { self.vehicle().better_lane() } else { None };

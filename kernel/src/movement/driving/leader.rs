@@ -25,7 +25,7 @@ impl Leader {
     pub fn of(presence: &Presence, shift_m: f32, parted_m: f32, time: u32) -> Self {
         let (offset_m, speed_mps) = (presence.offset_at(time), presence.speed_at(time));
         let to_tail_m = shift_m - presence.rear_m;
-        let resting_tail_m = throng_layouts::greater(presence.rest_m, offset_m) + to_tail_m;
+        let resting_tail_m = throng_layouts::ordered_max(presence.rest_m, offset_m) + to_tail_m;
         Self {
             tail_m: offset_m + to_tail_m,
             resting_tail_m: if resting_tail_m > parted_m { FAR_M } else { resting_tail_m },

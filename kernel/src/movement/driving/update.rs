@@ -257,7 +257,7 @@ impl Update<'_> {
             self.held |= is_held.to_bits() << at;
 
             let stopping_m = stopping_m(speed_mps);
-            let is_wary =
+            let checks_pedestrians =
                 Floats::load(&drivers.wary_m, at).lt(nose_m + stopping_m + PEOPLE_AHEAD_M);
             let request_m = (stopping_m + speed_mps * REQUEST_SECONDS + REQUEST_M)
                 + (speed_mps - TOWN_MPS).max(0.0) * MERGING_SECONDS;
@@ -279,7 +279,7 @@ impl Update<'_> {
             let aim = Ints::<S>::load(&block.statuses.aim, at);
             let needs_attention = has(flags, NEEDS_ATTENTION)
                 | offset_m.ge(Floats::load(&drivers.milestone_m, at))
-                | (is_wary & !is_held)
+                | (checks_pedestrians & !is_held)
                 | asks
                 | may_shorten_grant
                 | stood_seconds.ge(thought_seconds)

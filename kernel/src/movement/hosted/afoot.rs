@@ -66,8 +66,8 @@ impl Nearest {
 
     /// `is_first` decides which way two pedestrians at the same point separate.
     fn add_person(&mut self, offset: Vec2, velocity: Vec2, is_first: bool) {
-        let tie = Vec2::new(0.6, 0.8) * if is_first { 1.0 } else { -1.0 };
-        let inward = if offset.length() > 0.01 { offset.normalize() } else { tie };
+        let set_role = Vec2::new(0.6, 0.8) * if is_first { 1.0 } else { -1.0 };
+        let inward = if offset.length() > 0.01 { offset.normalize() } else { set_role };
         self.add(Edge { gap_m: offset.length() - APART_M, inward }, offset, velocity);
     }
 

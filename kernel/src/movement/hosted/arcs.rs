@@ -153,7 +153,7 @@ impl Outlook {
         let is_returning = !other.is_person()
             && stubs
                 .find(solid.stub)
-                .is_some_and(|at| stubs.standing(at).control() != Control::Host);
+                .is_some_and(|at| stubs.lifecycle(at).control() != Control::Host);
         // Both vehicles compute the same order, unless they face each other. Then each is ahead of the other.
         let goes_along = is_returning && self.own.along.dot(other.along) > 0.0;
         let forward = if goes_along { self.own.along + other.along } else { self.own.along };

@@ -11,7 +11,7 @@ use crate::movement::{Traffic, place, walking};
 use crate::state::Context;
 use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::LOOK;
-use crate::state::stubs::columns::{Marks, STANDING, Ties};
+use crate::state::stubs::columns::{LIFECYCLE, LifecycleFlags, RoleFlags};
 use crate::{Body, Control, Handle, Kind};
 
 /// Sets who moves a stub. The stub must be alive and placed in the city.
@@ -25,9 +25,9 @@ pub(crate) fn set_control(
     let stubs = &mut *traffic.stubs;
     let place @ (kind, row) =
         place_of(stubs, stub).ok_or(Error::new("stub", Problem::NotApplicable))?;
-    let standing = &stubs.table(kind)[STANDING][row];
+    let lifecycle = &stubs.table(kind)[LIFECYCLE][row];
     require(
-        !standing.has(Marks::RIDING) && !standing.is(Ties::DEAD),
+        !lifecycle.has(LifecycleFlags::RIDING) && !lifecycle.is(RoleFlags::DEAD),
         "stub",
         Problem::NotApplicable,
     )?;
@@ -40,7 +40,7 @@ pub(crate) fn set_control(
             index
         }
     };
-    stubs.table_mut(kind)[STANDING][row].set_control(control);
+    stubs.table_mut(kind)[LIFECYCLE][row].set_control(control);
     stubs.wake(kind.at(row), context.clock.now());
     let mut record = hosted.records[index];
     if !is_loose(stubs, place) {
@@ -67,7 +67,8 @@ pub(crate) fn lay_down(
 ) -> Result<(), Error> {
     set_control(context, traffic, hosted, stub, Control::Host)?;
     let (index, place @ (kind, row)) = record_of(traffic.stubs, hosted, stub)?;
-    traffic.stubs.table_mut(kind)[STANDING][row].tie(Ties::DEAD | Ties::TOUCHED, true);
+    traffic.stubs.table_mut(kind)[LIFECYCLE][row]
+        .set_role(RoleFlags::DEAD | RoleFlags::TOUCHED, true);
     hosted.records[index].velocity = [0.0; 3];
     let record = hosted.records[index];
     make_loose(context, traffic, place, &record);
@@ -138,10 +139,10 @@ pub(crate) fn report(
     body.check(["position", "velocity", "heading", "length_m", "width_m"])?;
     let (index, place @ (kind, row)) = record_of(traffic.stubs, hosted, stub)?;
     let table = traffic.stubs.table(kind);
-    require(table[STANDING][row].control() != Control::Throng, "stub", Problem::NotApplicable)?;
+    require(table[LIFECYCLE][row].control() != Control::Throng, "stub", Problem::NotApplicable)?;
     let record = &mut hosted.records[index];
     // A stub that is returning to a lane keeps its desired speed. Otherwise a host that lags would stall it.
-    if table[STANDING][row].control() == Control::Host || !is_loose(traffic.stubs, place) {
+    if table[LIFECYCLE][row].control() == Control::Host || !is_loose(traffic.stubs, place) {
         record.velocity = body.velocity;
     }
     (record.position, record.age_seconds) = (body.position, 0.0);

@@ -28,7 +28,7 @@ use crate::state::Context;
 use crate::state::junctions::manoeuvres::MAX_MANOEUVRES;
 use crate::state::parked_cars::ParkedCars;
 use crate::state::stubs::Stubs;
-use crate::state::stubs::columns::{LOOK, Marks, STANDING, Ties};
+use crate::state::stubs::columns::{LIFECYCLE, LOOK, LifecycleFlags, RoleFlags};
 use crate::state::stubs::course::Way;
 use crate::state::stubs::intent::Aim;
 use crate::state::view::Solid;
@@ -153,7 +153,7 @@ impl Hosted {
         self.records.iter().filter_map(move |record| {
             let (kind, row) =
                 place_of(stubs, record.stub).filter(|&place| is_loose(stubs, place))?;
-            Some((record.solid(), stubs.standing(kind.at(row)).control() == Control::Host))
+            Some((record.solid(), stubs.lifecycle(kind.at(row)).control() == Control::Host))
         })
     }
 
@@ -177,7 +177,7 @@ impl Hosted {
         now: u32,
     ) -> Vec3 {
         let (table, velocity) = (stubs.table(kind), stubs.velocity(kind.at(row), now));
-        let is_led = kind == Kind::Vehicle && table[STANDING][row].control() == Control::Steered;
+        let is_led = kind == Kind::Vehicle && table[LIFECYCLE][row].control() == Control::Steered;
         let record =
             is_led.then(|| self.find(stub).ok()).flatten().map(|index| &self.records[index]);
         let record = record.filter(|record| record.age_seconds < COASTING_SECONDS);
@@ -229,13 +229,13 @@ impl Record {
 
     /// The activity of a loose stub. Host-owned stubs and reactions to danger skip the minimum activity time.
     fn activity(&self, stubs: &Stubs, (kind, row): (Kind, usize), is_braking: bool) -> Activity {
-        let (standing, old) = (stubs.standing(kind.at(row)), stubs.activity(kind.at(row)));
+        let (lifecycle, old) = (stubs.lifecycle(kind.at(row)), stubs.activity(kind.at(row)));
         let (intent, speed_mps) = (stubs.intent(kind.at(row)), Vec3::from(self.velocity).length());
         let (is_host_owned, is_person) =
-            (standing.control() == Control::Host, kind == Kind::Person);
+            (lifecycle.control() == Control::Host, kind == Kind::Person);
         let is_kept = self.activity_seconds > 0.0 && !is_host_owned && old != Activity::Riding;
         match speed_mps >= AT_REST_MPS {
-            _ if standing.is(Ties::DEAD) => Activity::Dead,
+            _ if lifecycle.is(RoleFlags::DEAD) => Activity::Dead,
             _ if is_person && !is_host_owned && intent.aim() == Aim::Halt => Activity::Fallen,
             true if is_person && !is_host_owned && speed_mps > walking::RUNNING_MPS => {
                 Activity::Running
@@ -278,39 +278,40 @@ fn advance(
     parked_cars: &ParkedCars,
 ) -> bool {
     let Some(place @ (kind, row)) = place_of(traffic.stubs, record.stub) else { return false };
-    let (standing, dt) = (traffic.stubs.table(kind)[STANDING][row], context.clock.dt());
+    let (lifecycle, dt) = (traffic.stubs.table(kind)[LIFECYCLE][row], context.clock.dt());
     let is_loose = is_loose(&*traffic.stubs, place);
     record.is_led = u32::from(is_loose && traffic.junctions.manoeuvres.of(record.stub).is_some());
-    if standing.retired().is_some() || dt == 0.0 || record.is_led != 0 {
+    if lifecycle.retired().is_some() || dt == 0.0 || record.is_led != 0 {
         return true;
     }
     let (heading, old_mps) = (record.heading(), Vec3::from(record.velocity).length());
     let intent = *traffic.stubs.intent(kind.at(row));
-    let stays_off = is_loose && intent.leaves_lanes() && standing.control() != Control::Host;
+    let stays_off = is_loose && intent.leaves_lanes() && lifecycle.control() != Control::Host;
     let off_lane_aim = if stays_off { intent.aim() as u32 + 1 } else { 0 };
     let is_new_aim = std::mem::replace(&mut record.off_lane_aim, off_lane_aim) != off_lane_aim;
-    if is_new_aim && standing.control() != Control::Host {
+    if is_new_aim && lifecycle.control() != Control::Host {
         (record.waypoint_count, record.target) = (0, FragmentId::NONE);
     }
     record.astray_seconds = match record.astray_seconds {
         _ if stays_off => dt,
-        seconds if seconds > 0.0 && is_loose && standing.control() == Control::Throng => {
+        seconds if seconds > 0.0 && is_loose && lifecycle.control() == Control::Throng => {
             (seconds + dt).min(MAX_ASTRAY_SECONDS)
         }
         _ => 0.0,
     };
     if record.astray_seconds == MAX_ASTRAY_SECONDS
-        && standing.is_expendable()
-        && standing.asked_out().is_none()
+        && lifecycle.is_expendable()
+        && lifecycle.despawn_request().is_none()
     {
-        traffic.stubs.ask_out(kind.at(row), Reason::Stuck, false, context.clock.now());
+        traffic.stubs.request_despawn(kind.at(row), Reason::Stuck, false, context.clock.now());
     }
     record.age_seconds = (record.age_seconds + dt).min(COASTING_SECONDS);
-    let is_abandoned = standing.has(Marks::DRIVERLESS) && standing.control() != Control::Host;
+    let is_abandoned =
+        lifecycle.has(LifecycleFlags::DRIVERLESS) && lifecycle.control() != Control::Host;
     if is_loose && is_abandoned {
         record.velocity =
             Vec3::from(record.velocity).move_towards(Vec3::ZERO, ABANDONED_MPS2 * dt).into();
-    } else if is_loose && standing.control() != Control::Host {
+    } else if is_loose && lifecycle.control() != Control::Host {
         let lookout = traffic.at(context, context.clock.before());
         let surroundings = Surroundings { lookout, parked_cars };
         match kind {
@@ -335,11 +336,11 @@ fn advance(
     record.position =
         (DVec3::from(record.position) + (Vec3::from(record.velocity) * dt).as_dvec3()).into();
     let has_joined = !is_loose
-        || (standing.control() != Control::Host
+        || (lifecycle.control() != Control::Host
             && !is_abandoned
             && !stays_off
             && rejoin::join(context, traffic, place, record));
-    !has_joined || standing.control() != Control::Throng
+    !has_joined || lifecycle.control() != Control::Throng
 }
 
 /// Sets a loose stub's trajectory from its record, starting at time `since` with `heading`.

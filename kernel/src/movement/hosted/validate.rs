@@ -4,7 +4,7 @@ use glam::Vec2;
 
 use super::{COASTING_SECONDS, Hosted, MAX_WAYPOINTS, Record};
 use crate::base::error::{Error, ensure};
-use crate::state::stubs::columns::Marks;
+use crate::state::stubs::columns::LifecycleFlags;
 use crate::state::stubs::{Stubs, kind_at};
 use crate::state::validate::{are_at_most, are_finite, are_within, is_ascending, is_position};
 use crate::{City, Control, Kind};
@@ -50,16 +50,17 @@ impl Hosted {
             ensure(is_finite, "hosted.records", "numbers must be finite")?;
         }
         for at in Kind::ON_LANES.into_iter().flat_map(|kind| stubs.locations(kind)) {
-            let (standing, is_loose) = (stubs.standing(at), stubs.lane(at).is_none());
-            let is_hosted = is_loose || standing.control() != Control::Throng;
-            if is_hosted && standing.retired().is_none() && !standing.has(Marks::RIDING) {
+            let (lifecycle, is_loose) = (stubs.lifecycle(at), stubs.lane(at).is_none());
+            let is_hosted = is_loose || lifecycle.control() != Control::Throng;
+            if is_hosted && lifecycle.retired().is_none() && !lifecycle.has(LifecycleFlags::RIDING)
+            {
                 let has_record = self.find(stubs.handle(at)).is_ok();
                 ensure(
                     has_record,
                     "hosted.records",
                     "a stub that is steered or off the lanes must have a record",
                 )?;
-                let fits = is_loose || standing.control() != Control::Host;
+                let fits = is_loose || lifecycle.control() != Control::Host;
                 ensure(fits, "stubs.lane", "a stub that the host owns must hold no lane")?;
             }
         }

@@ -5,7 +5,11 @@ use crate::movement::Traffic;
 use crate::{City, Kind};
 
 /// Initialises the junction state of a cell that has just been loaded into `slot`.
-pub(crate) fn welcome(city: &City, Traffic { stubs, junctions, .. }: &mut Traffic, slot: usize) {
+pub(crate) fn on_cell_loaded(
+    city: &City,
+    Traffic { stubs, junctions, .. }: &mut Traffic,
+    slot: usize,
+) {
     let [lanes, _, signals] = city.numbers_of(slot);
     junctions.clear_lanes(lanes);
     let id = city.cells[slot].id;

@@ -86,7 +86,7 @@ impl Planner {
             let goes_on = driven_vehicle(traffic.stubs, manoeuvre.stub).is_some_and(|at| {
                 match manoeuvre.has(ManoeuvreFlags::UNDER_WAY) {
                     // A retired vehicle keeps its reservation until it has faded out.
-                    is_under_way if traffic.stubs.standing(at).retired().is_some() => {
+                    is_under_way if traffic.stubs.lifecycle(at).retired().is_some() => {
                         if is_under_way && traffic.stubs.lane(at).is_none() {
                             traffic.stubs.stop(at, context.clock.before());
                         }
@@ -121,7 +121,7 @@ fn has_body(context: &Context, place: Vec2) -> bool {
 /// The location of `stub`, if it is a vehicle that the host does not control.
 fn driven_vehicle(stubs: &Stubs, stub: Handle) -> Option<Location> {
     stubs.find(stub).filter(|&at| {
-        kind_at(at) == Some(Kind::Vehicle) && stubs.standing(at).control() == Control::Throng
+        kind_at(at) == Some(Kind::Vehicle) && stubs.lifecycle(at).control() == Control::Throng
     })
 }
 

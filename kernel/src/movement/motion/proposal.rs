@@ -5,7 +5,8 @@ use std::mem::offset_of;
 use bytemuck::Zeroable;
 use glam::Vec2;
 use throng_layouts::{
-    Floats, Ints, Isa, Lender, Mask, Pass, ROWS, Vec2s, greater, lesser, prefetch, row_block,
+    Floats, Ints, Isa, Lender, Mask, Pass, ROWS, Vec2s, ordered_max, ordered_min, prefetch,
+    row_block,
 };
 
 use super::Due;
@@ -104,8 +105,8 @@ impl<S: Isa> Extremes<S> {
         self.high.store(&mut high_x, &mut high_y, 0);
         let (mut low, mut high) = (Vec2::MAX, Vec2::MIN);
         for at in 0..S::WIDTH {
-            low = Vec2::new(lesser(low.x, low_x[at]), lesser(low.y, low_y[at]));
-            high = Vec2::new(greater(high.x, high_x[at]), greater(high.y, high_y[at]));
+            low = Vec2::new(ordered_min(low.x, low_x[at]), ordered_min(low.y, low_y[at]));
+            high = Vec2::new(ordered_max(high.x, high_x[at]), ordered_max(high.y, high_y[at]));
         }
         Bounds::new(low + 0.0, high + 0.0)
     }

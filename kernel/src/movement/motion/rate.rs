@@ -48,7 +48,7 @@ pub(super) fn wake_near_bodies(context: &Context, tiles: &mut Tiles) {
             if nearness == Nearness::NEAR
                 && bounds.meets(Bounds::around(centre, walking::body_reach_m(solid)))
             {
-                tiles.hasten(block, context.clock.now());
+                tiles.advance_timer(block, context.clock.now());
             }
             next = tiles.next_block(block);
         }

@@ -108,7 +108,7 @@ pub(crate) struct Routes {
     routes: Vec<Route>,
     /// Each route's stub and index, sorted by stub.
     by_stub: Vec<(Handle, u32)>,
-    most_routes: usize,
+    max_routes: usize,
     /// The stubs whose routes are queued. The current search, if one has begun, is for the first.
     queue: VecDeque<Handle>,
     has_begun: bool,
@@ -118,10 +118,10 @@ pub(crate) struct Routes {
 impl Routes {
     pub fn reserve(&mut self, config: &Config, _: &City) {
         let wanted = (config.budgets.stubs.total() as usize).min(MAX_ROUTES);
-        self.most_routes = self.most_routes.max(wanted);
-        reserve_total(&mut self.routes, self.most_routes);
-        reserve_total(&mut self.by_stub, self.most_routes);
-        self.queue.reserve_exact(self.most_routes - self.queue.len());
+        self.max_routes = self.max_routes.max(wanted);
+        reserve_total(&mut self.routes, self.max_routes);
+        reserve_total(&mut self.by_stub, self.max_routes);
+        self.queue.reserve_exact(self.max_routes - self.queue.len());
         self.search.reserve();
     }
 
@@ -167,7 +167,7 @@ impl Routes {
         let route = match self.place_of(stub) {
             Ok(place) => &mut self.routes[self.by_stub[place].1 as usize],
             Err(place) => {
-                if self.routes.len() < self.most_routes {
+                if self.routes.len() < self.max_routes {
                     let (stage, lanes) = (Stage::Queued, [LaneId::NONE; MAX_LANES]);
                     let nearest_m = f32::MAX;
                     self.by_stub.insert(place, (stub, self.routes.len() as u32));

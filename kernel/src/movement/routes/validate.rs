@@ -10,7 +10,7 @@ use crate::state::validate::is_ascending;
 
 impl Routes {
     pub fn validate(&self, city: &City, stubs: &Stubs) -> Result<(), Error> {
-        let fits = (self.routes.len()..=MAX_ROUTES).contains(&self.most_routes);
+        let fits = (self.routes.len()..=MAX_ROUTES).contains(&self.max_routes);
         ensure(fits, "routes", "the number of routes must be within its limit")?;
         let is_index = self.by_stub.len() == self.routes.len()
             && is_ascending(self.by_stub.iter().map(|&(stub, _)| stub))

@@ -9,7 +9,7 @@ use crate::Kind;
 use crate::base::classes::Modes;
 use crate::base::clock::LONG_ROUND_SECONDS;
 use crate::city::cell::TrackFlags;
-use crate::city::gait::Keeping;
+use crate::city::gait::LaneKeeping;
 use crate::city::rules::{AXLE_SHARE, LARGEST_M};
 use crate::city::{City, FragmentId, LaneId};
 use crate::movement::outline::direction_of;
@@ -306,9 +306,9 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn keeping(&self, fragment: FragmentId) -> Keeping {
+    fn lane_keeping(&self, fragment: FragmentId) -> LaneKeeping {
         let city = &*self.context.city;
-        self.context.keeping_at_end(
+        self.context.lane_keeping_at_end(
             Kind::Vehicle,
             self.look,
             city.cell(fragment.cell()),
@@ -318,19 +318,19 @@ impl Search<'_> {
 
     fn seconds_over(&self, fragment: FragmentId) -> f32 {
         let track = self.context.city.track(fragment);
-        track.length_m / self.keeping(fragment).speed_mps(track)
+        track.length_m / self.lane_keeping(fragment).speed_mps(track)
     }
 
     /// Whether the dot touches the stub at `sample` or later, if it leaves `fragment` after `end_seconds`.
     fn touches_from(&mut self, fragment: FragmentId, mut sample: usize, end_seconds: f32) -> bool {
         let city = &*self.context.city;
-        let (cell, track, keeping) =
-            (city.cell(fragment.cell()), city.track(fragment), self.keeping(fragment));
+        let (cell, track, lane_keeping) =
+            (city.cell(fragment.cell()), city.track(fragment), self.lane_keeping(fragment));
         let (velocity, along) =
             (track.span() / self.seconds_over(fragment), track.span().xy().normalize_or(Vec2::X));
         let half_m = self.half_m
-            + Vec2::X * ((keeping.speed_mps(track) * self.interval + self.trailing_m) / 2.0);
-        let end = cell.origin.as_vec3() + track.point(1.0, keeping.right_m)
+            + Vec2::X * ((lane_keeping.speed_mps(track) * self.interval + self.trailing_m) / 2.0);
+        let end = cell.origin.as_vec3() + track.point(1.0, lane_keeping.right_m)
             - along.extend(0.0) * (self.trailing_m / 2.0);
         while sample <= SAMPLES && sample as f32 * self.interval <= end_seconds {
             let middle = end - velocity * (end_seconds - sample as f32 * self.interval);

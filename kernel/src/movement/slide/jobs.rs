@@ -225,7 +225,7 @@ impl Job<'_> {
             kind,
             to_metres(dot.goal),
             (to.into(), track),
-            context.keeping_at_end(kind, dot.look, home, track),
+            context.lane_keeping_at_end(kind, dot.look, home, track),
         );
         block.set(row.into(), &dot);
         outcome.turns[usize::from(outcome.len)] = Turned { row, from, to };

@@ -9,7 +9,7 @@ mod jobs;
 mod serial;
 pub(crate) mod threats;
 
-use throng_layouts::{LANES, prefetch};
+use throng_layouts::{BATCH, prefetch};
 
 use crate::base::timers::find_expired;
 use crate::state::Context;
@@ -37,7 +37,7 @@ pub(crate) fn slide(
     find_expired(context.simd, timers, context.clock.beat(), &mut expired);
     let (later, sooner) = expired.split_at(expired.partition_point(|&it| it < dots.resume_at));
     let mut turns_left =
-        (context.config.limits.dot_turns as usize).max(dots.slots.count() / 8 + LANES);
+        (context.config.limits.dot_turns as usize).max(dots.slots.count() / 8 + BATCH);
     let mut turn_all = |mut blocks: &[u32]| {
         while !blocks.is_empty() {
             // The jobs leave about half of the turn budget for the serial pass.

@@ -11,10 +11,10 @@ use crate::city::{FragmentId, LaneId};
 use crate::movement::place::keeps_out;
 use crate::state::Context;
 use crate::state::dots::record::{Dot, driving_beats};
-use crate::state::dots::{Address, Dots, Header, has_headway, lift, spot_of};
+use crate::state::dots::{Address, Dots, Header, despawn_dot, has_headway, spot_of};
 use crate::state::ledger::Streets;
 use crate::state::report::Report;
-use crate::state::view::Excuse;
+use crate::state::view::PopException;
 use crate::{HeldBack, Kind};
 
 /// The number of random lanes that a dot tries at the end of a chain.
@@ -74,13 +74,13 @@ fn turn(
         report.hold_back(HeldBack::CAPACITY);
         if !dot.fade.is_out() {
             let spot = spot_of(context, cell, kind, &dot);
-            lift(
+            despawn_dot(
                 context,
                 streets,
                 dots,
                 report,
                 (&mut dot, &spot),
-                context.departure(&spot).overridden(Excuse::Capacity),
+                context.departure(&spot).overridden(PopException::Capacity),
             );
         }
         dots.destroy(address);
@@ -146,7 +146,7 @@ fn cross(
         kind,
         start,
         (next.index(), track),
-        context.keeping_at_end(kind, dot.look, home, track),
+        context.lane_keeping_at_end(kind, dot.look, home, track),
     );
     if dot.fade.is_out() {
         return to;
@@ -157,8 +157,9 @@ fn cross(
     let count = streets.cells[to].counts[next.index()];
     if is_over_quota(context, streets, (to, next.index()), kind, count) {
         let spot = spot_of(context, to, kind, dot);
-        let lifted = lift(context, streets, dots, report, (dot, &spot), context.departure(&spot));
-        report.stats.dots_lifted.over_quota += u32::from(lifted);
+        let despawned =
+            despawn_dot(context, streets, dots, report, (dot, &spot), context.departure(&spot));
+        report.stats.dots_lifted.over_quota += u32::from(despawned);
     }
     to
 }
@@ -174,8 +175,9 @@ fn stall(
     dot.stand_until(context.clock.beat().wrapping_add(STAND_BEATS));
     if !dot.fade.is_out() {
         let spot = spot_of(context, cell, kind, dot);
-        let lifted = lift(context, streets, dots, report, (dot, &spot), context.departure(&spot));
-        report.stats.dots_lifted.stalled += u32::from(lifted);
+        let despawned =
+            despawn_dot(context, streets, dots, report, (dot, &spot), context.departure(&spot));
+        report.stats.dots_lifted.stalled += u32::from(despawned);
     }
     if dot.fade.is_out() {
         dot.stand_until(dot.fade.end);

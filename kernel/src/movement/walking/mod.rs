@@ -106,7 +106,7 @@ pub(crate) fn start(context: &Context, traffic: &mut Traffic, row: usize, placem
     traffic.stubs.cover(Kind::Person, slot);
     // The pedestrian avoids nothing until its first update, so schedule that update soon.
     let turn = context.clock.next_turn(placement.cell as u32);
-    traffic.stubs.tiles.people.hasten(slot.block(), turn);
+    traffic.stubs.tiles.people.advance_timer(slot.block(), turn);
 }
 
 /// Takes a person off its lane, if it is on one.
@@ -181,7 +181,7 @@ pub(crate) fn turn_from(context: &Context, traffic: &mut Traffic, cell: usize, g
             let ground = Ground::of(context, traffic.streets, traffic.stubs, slot);
             ground.choose(&mut walker, LaneId::NONE);
             traffic.stubs.walkers[slot.block()].set(slot.row(), &walker);
-            traffic.stubs.tiles.people.hasten(slot.block(), context.clock.now());
+            traffic.stubs.tiles.people.advance_timer(slot.block(), context.clock.now());
             publish_lanes(context, traffic, slot);
         }
     }

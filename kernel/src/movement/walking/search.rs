@@ -245,7 +245,7 @@ impl Search {
 
 /// The handle indices of one pedestrian's neighbours, nearest first.
 #[cfg(test)]
-pub(crate) fn minded_by(
+pub(crate) fn neighbours_of(
     (city, tiles): (&City, &Tiles),
     slot: crate::state::stubs::tiles::Slot,
     time: u32,

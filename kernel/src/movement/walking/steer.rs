@@ -73,7 +73,7 @@ pub(crate) struct Intention<S: Isa> {
     /// The time until the next update.
     pub interval_seconds: f32,
     /// 1 where people keep to the right, -1 where they keep to the left.
-    pub custom: f32,
+    pub keep_side: f32,
 }
 
 /// One neighbour of each pedestrian in a SIMD batch.
@@ -92,7 +92,7 @@ impl<S: Isa> Neighbour<S> {
     pub const FAR_OFF: Vec2 = Vec2::new(1000.0, 0.0);
 
     #[inline(always)]
-    pub fn nobody() -> Self {
+    pub fn none() -> Self {
         Self { offset: Self::FAR_OFF.into(), velocity: Vec2::ZERO.into(), wish: Vec2::ZERO.into() }
     }
 }
@@ -208,7 +208,7 @@ fn neighbour_influence<S: Isa>(
     let (room_left_m, room_right_m) = (walker.left_m + miss_m, walker.right_m - miss_m);
     let overtakes = walker.velocity.length_squared().gt(0.5) & opposed.eq(0.0);
     let by_room = overtakes & room_left_m.min(room_right_m).lt(ABREAST_M);
-    let by_line = miss_m - opposed * (walker.custom * KEEP_SIDE_M);
+    let by_line = miss_m - opposed * (walker.keep_side * KEEP_SIDE_M);
     let side =
         ahead_m.gt(0.0).select(sign(by_room.select(room_left_m - room_right_m, by_line)), 0.0);
     let swerve = nearness(gap_m, CLEARANCE_AHEAD_M).min(1.0)
@@ -253,7 +253,7 @@ fn face<S: Isa>(walker: &Intention<S>, swerve: Floats<S>) -> (Vec2s<S>, Floats<S
     let goal = wish + wish.perp() * (swerve.clamp(-MAX_SWERVE, MAX_SWERVE) * (1.0 - calm(walker)));
     let goal = goal * (1.0 / length(goal));
     // Blending with the exactly opposite direction would turn the pedestrian neither way.
-    let sideways = facing.perp() * sign(facing.perp_dot(goal) + walker.custom * 0.05);
+    let sideways = facing.perp() * sign(facing.perp_dot(goal) + walker.keep_side * 0.05);
     let goal = Vec2s::select(facing.dot(goal).lt(-0.2), sideways, goal);
     let turned =
         facing + (goal - facing) * (interval_seconds / (TURNING_SECONDS + interval_seconds));

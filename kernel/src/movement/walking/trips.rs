@@ -202,8 +202,8 @@ impl<'a> Planner<'a> {
                 Some((last.goal.into(), last.exit))
             }
             (Purpose::Wander, Some(last)) if last.corner_count > 0 => {
-                let [least, most] = PAUSE_SECONDS;
-                return Some(self.pause(purpose, least + (most - least) * self.draw.unit()));
+                let [min, max] = PAUSE_SECONDS;
+                return Some(self.pause(purpose, min + (max - min) * self.draw.unit()));
             }
             (Purpose::Wander, last) => self.wander(last.is_none()),
             (Purpose::Flee(point), _) => self.flee(self.area.mesh.local(point)),

@@ -1,7 +1,7 @@
 //! The batch pass that turns dots' records into instances, with no gather and no branch on a dot.
 
 use glam::{I16Vec3, Vec3};
-use throng_layouts::{Floats, Ints, Isa, LANES, Pass, ROWS, prefetch};
+use throng_layouts::{BATCH, Floats, Ints, Isa, Pass, ROWS, prefetch};
 
 use super::record::{Block, SLOT_BITS, SLOT_MASK, VELOCITY_UNIT_MPS};
 use super::scan::Instant;
@@ -75,10 +75,10 @@ impl Pass for Interpolate<'_> {
                 self.prefetch(ahead);
             }
             // Halves are written whole, and the next block overwrites their spare rows.
-            if row + LANES > self.room {
+            if row + BATCH > self.room {
                 self.write_each(run, row);
             } else if run.len as usize > ROWS {
-                self.write_rows::<S, LANES>(run, (&instant, step_m), row);
+                self.write_rows::<S, BATCH>(run, (&instant, step_m), row);
             } else {
                 self.write_rows::<S, ROWS>(run, (&instant, step_m), row);
             }

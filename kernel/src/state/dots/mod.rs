@@ -3,9 +3,9 @@
 //! Each cell has a list of blocks for each kind. Only the first block of a list can be partly
 //! empty.
 
+mod despawn;
 mod headway;
 pub(crate) mod interpolate;
-mod lift;
 pub(crate) mod outcome;
 pub(crate) mod record;
 mod scan;
@@ -14,7 +14,7 @@ mod validate;
 
 use bytemuck::Zeroable;
 use throng_derive::Persist;
-use throng_layouts::{LANES, Lanes, allocated_bytes, prefetch, reserve_total};
+use throng_layouts::{BATCH, Batch, allocated_bytes, prefetch, reserve_total};
 
 use crate::base::clock::beats_between;
 use crate::base::config::budgets::with_headroom;
@@ -23,8 +23,8 @@ use outcome::{MAX_ROUND_BLOCKS, Outcome};
 use record::{Block, Dot};
 use slots::{Bits, Slots};
 
+pub(crate) use despawn::{despawn_dot, spot_of};
 pub(crate) use headway::has_headway;
-pub(crate) use lift::{lift, spot_of};
 
 const NO_BLOCK: u32 = u32::MAX;
 pub(crate) const UNDRAWN: u16 = u16::MAX;
@@ -53,18 +53,18 @@ pub(crate) struct Address(pub u32);
 
 impl Address {
     #[inline]
-    pub fn new(block: usize, lane: usize) -> Self {
-        Self((block * LANES + lane) as u32)
+    pub fn new(block: usize, row: usize) -> Self {
+        Self((block * BATCH + row) as u32)
     }
 
     #[inline]
     pub fn block(self) -> usize {
-        self.0 as usize / LANES
+        self.0 as usize / BATCH
     }
 
     #[inline]
-    pub fn lane(self) -> usize {
-        self.0 as usize % LANES
+    pub fn row(self) -> usize {
+        self.0 as usize % BATCH
     }
 }
 
@@ -91,14 +91,14 @@ pub(crate) struct Dots {
     /// The block at which the next bounded round of dot turns starts.
     pub resume_at: u32,
     /// For each block, a beat no later than the end of any of its legs.
-    pub(crate) due: Vec<Lanes<u16>>,
+    pub(crate) due: Vec<Batch<u16>>,
     /// For each cell.
     lists: Vec<PerKind<List>>,
     first_free: u32,
-    most_blocks: usize,
+    max_blocks: usize,
     /// The number of stored dots, fading ones included, and the capacity.
     stored: PerKind<usize>,
-    most_stored: PerKind<usize>,
+    max_stored: PerKind<usize>,
     #[persist(skip)]
     pub(crate) expired: Vec<u32>,
     #[persist(skip)]
@@ -118,35 +118,35 @@ impl Dots {
             due: Vec::new(),
             lists: vec![PerKind::both(List { first: NO_BLOCK, len: 0 }); city.cells.len()],
             first_free: NO_BLOCK,
-            most_blocks: 0,
+            max_blocks: 0,
             stored: PerKind::default(),
-            most_stored: PerKind::default(),
+            max_stored: PerKind::default(),
             expired: Vec::new(),
             outcomes: Vec::new(),
         }
     }
 
     pub fn reserve(&mut self, config: &Config) {
-        self.most_stored = PerKind::from_fn(|kind| {
-            with_headroom(config.budgets.dots[kind]).max(self.most_stored[kind])
+        self.max_stored = PerKind::from_fn(|kind| {
+            with_headroom(config.budgets.dots[kind]).max(self.max_stored[kind])
         });
         self.slots.used.reserve(
-            (self.most_stored.people + self.most_stored.vehicles).min(1 << record::SLOT_BITS),
+            (self.max_stored.people + self.max_stored.vehicles).min(1 << record::SLOT_BITS),
         );
         let capacity = self.slots.capacity();
         // Each list may have one partly empty block, but few lists hold only a handful of dots.
         let part_empty = (self.lists.len() * Kind::ON_LANES.len()).min(capacity / 4 + 1024);
-        self.most_blocks = capacity / LANES + part_empty;
-        reserve_total(&mut self.blocks, self.most_blocks);
-        reserve_total(&mut self.headers, self.most_blocks);
-        reserve_total(&mut self.expired, self.most_blocks);
+        self.max_blocks = capacity / BATCH + part_empty;
+        reserve_total(&mut self.blocks, self.max_blocks);
+        reserve_total(&mut self.headers, self.max_blocks);
+        reserve_total(&mut self.expired, self.max_blocks);
         reserve_total(&mut self.outcomes, MAX_ROUND_BLOCKS);
         self.outcomes.resize(MAX_ROUND_BLOCKS, Outcome::new(0, Kind::Person));
-        reserve_total(&mut self.due, self.most_blocks.div_ceil(LANES));
+        reserve_total(&mut self.due, self.max_blocks.div_ceil(BATCH));
         self.changes = (config.dot_output == DotOutput::Motion).then(|| {
             let mut changes = Changes::default();
             changes.slots.reserve(capacity);
-            changes.blocks.reserve(self.most_blocks);
+            changes.blocks.reserve(self.max_blocks);
             changes
         });
     }
@@ -166,8 +166,8 @@ impl Dots {
     }
 
     /// The capacity in blocks.
-    pub fn most_blocks(&self) -> usize {
-        self.most_blocks
+    pub fn max_blocks(&self) -> usize {
+        self.max_blocks
     }
 
     /// The number of stored dots, fading ones included.
@@ -177,7 +177,7 @@ impl Dots {
 
     /// The capacity for dots of a kind.
     pub fn capacity_of(&self, kind: Kind) -> usize {
-        self.most_stored[kind]
+        self.max_stored[kind]
     }
 
     #[inline]
@@ -197,7 +197,7 @@ impl Dots {
     pub fn for_each_block(&self, cell: usize, kind: Kind, mut each: impl FnMut(u32, u32)) {
         let List { first: mut block, len: mut left } = self.lists[cell][kind];
         while left > 0 {
-            let len = (left - 1) % LANES as u32 + 1;
+            let len = (left - 1) % BATCH as u32 + 1;
             each(block, len);
             (block, left) = (self.headers[block as usize].next, left - len);
         }
@@ -226,7 +226,7 @@ impl Dots {
     pub fn prefetch_last(&self, cell: usize, kind: Kind) {
         if let Some(block) = self.first_block(cell, kind) {
             prefetch(&self.headers[block]);
-            self.blocks[block].prefetch_row((self.count_in(cell, kind) as usize - 1) % LANES);
+            self.blocks[block].prefetch_row((self.count_in(cell, kind) as usize - 1) % BATCH);
         }
     }
 
@@ -242,7 +242,7 @@ impl Dots {
 
     #[inline]
     pub fn addresses_of(&self, block: usize) -> impl DoubleEndedIterator<Item = Address> + use<> {
-        (0..self.headers[block].len.into()).map(move |lane| Address::new(block, lane))
+        (0..self.headers[block].len.into()).map(move |row| Address::new(block, row))
     }
 
     #[inline]
@@ -261,14 +261,14 @@ impl Dots {
 
     #[inline]
     pub fn get(&self, address: Address) -> Dot {
-        self.blocks[address.block()].get(address.lane())
+        self.blocks[address.block()].get(address.row())
     }
 
     #[inline]
     pub fn set(&mut self, address: Address, dot: &Dot) {
         let block = address.block();
-        self.blocks[block].set(address.lane(), dot);
-        let due = &mut self.due[block / LANES][block % LANES];
+        self.blocks[block].set(address.row(), dot);
+        let due = &mut self.due[block / BATCH][block % BATCH];
         if beats_between(dot.end, *due) > 0 {
             *due = dot.end;
         }
@@ -279,14 +279,14 @@ impl Dots {
     #[inline]
     pub fn note_change(&mut self, address: Address) {
         if let Some(changes) = &mut self.changes {
-            changes.slots.insert(self.blocks[address.block()].slot(address.lane()));
+            changes.slots.insert(self.blocks[address.block()].slot(address.row()));
             changes.blocks.insert(address.block() as u32);
         }
     }
 
     /// Adds a living dot and gives it a slot. Returns false if there is no room.
     pub fn create(&mut self, cell: usize, kind: Kind, dot: Dot, archetype: u16) -> bool {
-        let has_room = self.stored[kind] < self.most_stored[kind];
+        let has_room = self.stored[kind] < self.max_stored[kind];
         let Some(slot) = has_room.then(|| self.slots.take()).flatten() else { return false };
         let stored = self.store(cell, kind, &Dot { slot, ..dot });
         if stored {
@@ -301,7 +301,7 @@ impl Dots {
 
     /// Removes a dot that is no longer counted as living.
     pub fn destroy(&mut self, address: Address) {
-        let slot = self.blocks[address.block()].slot(address.lane());
+        let slot = self.blocks[address.block()].slot(address.row());
         self.slots.give_back(slot);
         self.stored[self.headers[address.block()].kind] -= 1;
         if let Some(changes) = &mut self.changes {
@@ -318,7 +318,7 @@ impl Dots {
         while let Some(block) = next {
             next = self.next_block(block);
             for address in self.addresses_of(block).rev() {
-                let fade = self.blocks[block].fade(address.lane());
+                let fade = self.blocks[block].fade(address.row());
                 if fade.is_out() && fade.is_over(now) {
                     self.destroy(address);
                 }
@@ -345,14 +345,14 @@ impl Dots {
     pub(crate) fn store(&mut self, cell: usize, kind: Kind, dot: &Dot) -> bool {
         let with_room = self
             .first_block(cell, kind)
-            .filter(|&block| usize::from(self.headers[block].len) < LANES);
+            .filter(|&block| usize::from(self.headers[block].len) < BATCH);
         let Some(block) = with_room.or_else(|| self.add_block(cell, kind, dot.end)) else {
             return false;
         };
-        let lane = self.headers[block].len.into();
+        let row = self.headers[block].len.into();
         self.headers[block].len += 1;
         self.lists[cell][kind].len += 1;
-        self.set(Address::new(block, lane), dot);
+        self.set(Address::new(block, row), dot);
         true
     }
 
@@ -362,15 +362,15 @@ impl Dots {
             let block = self.first_free as usize;
             self.first_free = std::mem::replace(&mut self.headers[block], header).next;
             block
-        } else if self.blocks.len() < self.most_blocks {
+        } else if self.blocks.len() < self.max_blocks {
             self.blocks.push(Block::zeroed());
             self.headers.push(header);
-            self.due.resize(self.blocks.len().div_ceil(LANES), [0; LANES]);
+            self.due.resize(self.blocks.len().div_ceil(BATCH), [0; BATCH]);
             self.blocks.len() - 1
         } else {
             return None;
         };
-        self.due[block / LANES][block % LANES] = due;
+        self.due[block / BATCH][block % BATCH] = due;
         self.lists[cell][kind].first = block as u32;
         Some(block)
     }
@@ -386,8 +386,8 @@ impl Dots {
         if last.0 != address.0 {
             self.set(address, &self.get(last));
         }
-        self.blocks[first].vacate(last.lane());
-        if last.lane() == 0 {
+        self.blocks[first].vacate(last.row());
+        if last.row() == 0 {
             self.lists[cell as usize][kind].first =
                 std::mem::replace(&mut self.headers[first].next, self.first_free);
             self.first_free = first as u32;
@@ -396,7 +396,7 @@ impl Dots {
 
     /// Sets a block's timer to the earliest end of any of its dots' legs.
     pub(crate) fn rewind_timer(&mut self, block: usize, now: u16) {
-        self.due[block / LANES][block % LANES] =
+        self.due[block / BATCH][block % BATCH] =
             self.blocks[block].first_end(self.headers[block].len, now);
     }
 }

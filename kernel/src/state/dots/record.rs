@@ -5,14 +5,14 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{I16Vec3, Vec3};
-use throng_layouts::{LANES, Lanes, ROWS, greater, lesser, prefetch};
+use throng_layouts::{BATCH, Batch, ROWS, ordered_max, ordered_min, prefetch};
 
 use crate::base::api::instances::whole;
 use crate::base::clock::{BEATS_PER_SECOND, Clock, beats_between};
 use crate::base::fade::Fade;
 use crate::city::cell::{Track, UNITS_PER_M, to_metres};
 use crate::city::gait;
-use crate::city::gait::Keeping;
+use crate::city::gait::LaneKeeping;
 use crate::city::ids::{INDEX_BITS, INDEX_MASK};
 use crate::{Kind, PerKind};
 
@@ -42,15 +42,15 @@ pub(crate) struct Half {
 #[repr(C, align(64))]
 pub(crate) struct Block {
     /// The beat at which the leg ends.
-    pub end: Lanes<u16>,
+    pub end: Batch<u16>,
     pub halves: [Half; 2],
     /// Neither read nor written for a dot that is not fading.
-    pub fade_end: Lanes<u16>,
+    pub fade_end: Batch<u16>,
 }
 
 throng_layouts::persist_pod!(Block);
 
-const _: () = assert!(size_of::<Block>() == 24 * LANES);
+const _: () = assert!(size_of::<Block>() == 24 * BATCH);
 
 /// One dot, unpacked from its block.
 #[derive(Clone, Copy, Debug, Default)]
@@ -147,7 +147,8 @@ impl Block {
 /// slow.
 #[inline(always)]
 fn quantise(value: Vec3) -> [i16; 3] {
-    let nearest = |part: f32| whole(lesser(greater(part, i16::MIN.into()), i16::MAX.into())) as i16;
+    let nearest =
+        |part: f32| whole(ordered_min(ordered_max(part, i16::MIN.into()), i16::MAX.into())) as i16;
     [nearest(value.x), nearest(value.y), nearest(value.z)]
 }
 
@@ -190,11 +191,11 @@ impl Dot {
         kind: Kind,
         start: Vec3,
         (fragment, track): (usize, &Track),
-        keeping: Keeping,
+        lane_keeping: LaneKeeping,
     ) {
-        let span = self.aim(kind, (fragment, track), keeping) - start;
+        let span = self.aim(kind, (fragment, track), lane_keeping) - start;
         let beats = match kind {
-            Kind::Vehicle => beats_for(track.length_m, keeping.speed_mps(track)),
+            Kind::Vehicle => beats_for(track.length_m, lane_keeping.speed_mps(track)),
             Kind::Person => beats_for(span.length(), gait::free_speed_mps(kind, self.look, track)),
         };
         self.end = self.end.wrapping_add(beats);
@@ -208,10 +209,10 @@ impl Dot {
         kind: Kind,
         start: Vec3,
         speed_mps: f32,
-        (fragment, keeping): ((usize, &Track), Keeping),
+        (fragment, lane_keeping): ((usize, &Track), LaneKeeping),
         clock: &Clock,
     ) {
-        let span = self.aim(kind, fragment, keeping) - start;
+        let span = self.aim(kind, fragment, lane_keeping) - start;
         let beats = beats_for(span.length(), speed_mps).max(2);
         self.end = clock.beat().wrapping_add(beats);
         self.set_velocity(kind, span, f32::from(beats) - clock.beat_fraction());
@@ -234,12 +235,17 @@ impl Dot {
     }
 
     #[inline(always)]
-    fn aim(&mut self, kind: Kind, (fragment, track): (usize, &Track), keeping: Keeping) -> Vec3 {
+    fn aim(
+        &mut self,
+        kind: Kind,
+        (fragment, track): (usize, &Track),
+        lane_keeping: LaneKeeping,
+    ) -> Vec3 {
         self.fragment = fragment as u16;
         self.heading = (track.heading.wrapping_add(128) >> 8) as u8;
         self.goal = match kind {
-            Kind::Vehicle if keeping.right_m == 0.0 => track.end,
-            Kind::Vehicle => quantise(track.point(1.0, keeping.right_m) * UNITS_PER_M),
+            Kind::Vehicle if lane_keeping.right_m == 0.0 => track.end,
+            Kind::Vehicle => quantise(track.point(1.0, lane_keeping.right_m) * UNITS_PER_M),
             Kind::Person => {
                 quantise(track.point(1.0, gait::right_m(kind, self.look, track)) * UNITS_PER_M)
             }

@@ -2,7 +2,7 @@
 //! every row, unused rows included.
 
 use glam::Vec2;
-use throng_layouts::{Floats, Ints, Isa, LANES, Pass, ROWS, SupportedSimd, Vec2s};
+use throng_layouts::{BATCH, Floats, Ints, Isa, Pass, ROWS, SupportedSimd, Vec2s};
 
 use super::record::{Block, VELOCITY_UNIT_MPS};
 use crate::Kind;
@@ -52,7 +52,7 @@ impl Block {
     #[inline(always)]
     pub fn ended_at<S: Isa>(&self, now: u16) -> u32 {
         let mut rows = 0;
-        for at in (0..LANES).step_by(S::WIDTH) {
+        for at in (0..BATCH).step_by(S::WIDTH) {
             let left = (Ints::<S>::load(&self.end, at) - i32::from(now)) << 16;
             rows |= left.lt(1).to_bits() << at;
         }
@@ -62,9 +62,9 @@ impl Block {
     /// The current horizontal positions and velocities of the block's dots.
     #[inline(always)]
     pub fn courses<S: Isa>(&self, kind: Kind, clock: &Clock) -> Courses {
-        let (instant, mut courses) = (Instant::new(clock, kind), Courses([[0.0; LANES]; 4]));
+        let (instant, mut courses) = (Instant::new(clock, kind), Courses([[0.0; BATCH]; 4]));
         let Courses([x, y, dx, dy]) = &mut courses;
-        for at in (0..LANES).step_by(S::WIDTH) {
+        for at in (0..BATCH).step_by(S::WIDTH) {
             let velocity = Vec2s { x: self.velocities::<S>(at, 0), y: self.velocities(at, 1) };
             let goal = Vec2s { x: self.goals_m(at, 0), y: self.goals_m(at, 1) };
             (goal - velocity * self.metres_left(at, &instant)).store(x, y, at);
@@ -93,14 +93,14 @@ impl Block {
 }
 
 /// A block's x and y, relative to its cell, and their rates of change.
-pub(crate) struct Courses([[f32; LANES]; 4]);
+pub(crate) struct Courses([[f32; BATCH]; 4]);
 
 impl Courses {
     /// A bit for each dot within a box.
     #[inline(always)]
     pub fn inside<S: Isa>(&self, low: Vec2, high: Vec2) -> u32 {
         let mut rows = 0;
-        for at in (0..LANES).step_by(S::WIDTH) {
+        for at in (0..BATCH).step_by(S::WIDTH) {
             let Vec2s { x, y } = Vec2s::<S>::load(&self.0[0], &self.0[1], at);
             rows |= (x.ge(low.x) & x.le(high.x) & y.ge(low.y) & y.le(high.y)).to_bits() << at;
         }
@@ -143,7 +143,7 @@ struct Within<'a> {
 
 impl Pass for Within<'_> {
     fn scalar(self) {
-        for row in 0..LANES {
+        for row in 0..BATCH {
             let point = self.block.get(row).position(self.kind, self.clock).truncate();
             let is_within = point.distance_squared(self.centre) <= self.radius_m * self.radius_m;
             *self.rows |= u32::from(is_within) << row;
@@ -154,7 +154,7 @@ impl Pass for Within<'_> {
     fn batch<S: Isa>(self) {
         let Self { block, kind, clock, centre, radius_m, rows } = self;
         let instant = Instant::new(clock, kind);
-        for at in (0..LANES).step_by(S::WIDTH) {
+        for at in (0..BATCH).step_by(S::WIDTH) {
             let left = block.metres_left::<S>(at, &instant);
             let x = block.goals_m::<S>(at, 0) - left * block.velocities(at, 0) - centre.x;
             let y = block.goals_m::<S>(at, 1) - left * block.velocities(at, 1) - centre.y;
@@ -175,7 +175,7 @@ impl Pass for NearKeyhole<'_> {
     fn batch<S: Isa>(self) {
         let Self { block, instant, keyhole, rows } = self;
         let Keyhole { centre, facing, in_view_outer_m, out_of_view_outer_m, .. } = *keyhole;
-        for at in (0..LANES).step_by(S::WIDTH) {
+        for at in (0..BATCH).step_by(S::WIDTH) {
             let left = block.metres_left::<S>(at, &instant);
             let x = block.goals_m::<S>(at, 0) - left * block.velocities(at, 0) - centre.x;
             let y = block.goals_m::<S>(at, 1) - left * block.velocities(at, 1) - centre.y;

@@ -1,6 +1,6 @@
 //! Checks the dots' lists, slots and fragments.
 
-use throng_layouts::{LANES, Tally};
+use throng_layouts::{BATCH, Tally};
 
 use super::record::SLOT_BITS;
 use super::{Dots, List, NO_BLOCK};
@@ -16,17 +16,17 @@ impl Dots {
     /// The streets must be valid.
     pub fn validate(&self, context: &Context, streets: &Streets) -> Result<(), Error> {
         let (city, count) = (&*context.city, self.headers.len());
-        let room = self.most_stored.people.saturating_add(self.most_stored.vehicles);
+        let room = self.max_stored.people.saturating_add(self.max_stored.vehicles);
         let is_enough =
-            |kind| self.most_stored[kind] >= with_headroom(context.config.budgets.dots[kind]);
+            |kind| self.max_stored[kind] >= with_headroom(context.config.budgets.dots[kind]);
         let has_room = Kind::ON_LANES.into_iter().all(is_enough)
             && room < 2 << SLOT_BITS
             && (room.min(1 << SLOT_BITS)..=1 << SLOT_BITS).contains(&self.slots.capacity());
         ensure(has_room, "dots.slots", "they must have room for the config's budgets")?;
         let fits = self.lists.len() == city.cells.len()
             && self.blocks.len() == count
-            && self.due.len() == count.div_ceil(LANES)
-            && (count..=1 << SLOT_BITS).contains(&self.most_blocks);
+            && self.due.len() == count.div_ceil(BATCH)
+            && (count..=1 << SLOT_BITS).contains(&self.max_blocks);
         ensure(fits, "dots", "its pools must have equal lengths, within their limit")?;
         ensure(self.are_lists_valid(), "dots.lists", "each block must be in exactly one list")?;
 
@@ -58,7 +58,7 @@ impl Dots {
             "dots.living",
             "it must count the dots that are not fading out",
         )?;
-        let fits = |kind| (stored[kind]..=u32::MAX as usize).contains(&self.most_stored[kind]);
+        let fits = |kind| (stored[kind]..=u32::MAX as usize).contains(&self.max_stored[kind]);
         let is_counted = stored == self.stored && Kind::ON_LANES.into_iter().all(fits);
         ensure(is_counted, "dots.stored", "it must count the dots, within their limit")?;
         let is_marked = slots == Tally::of(self.slots.used.iter())
@@ -76,10 +76,10 @@ impl Dots {
                 let Some(header) = self.headers.get(block as usize).filter(|_| unlisted > 0) else {
                     return false;
                 };
-                let min_len = if block == first { 1 } else { LANES };
+                let min_len = if block == first { 1 } else { BATCH };
                 let fits = owner.map_or(header.len == 0, |owner| {
                     owner == (header.cell, header.kind)
-                        && (min_len..=LANES).contains(&header.len.into())
+                        && (min_len..=BATCH).contains(&header.len.into())
                 });
                 if !fits {
                     return false;

@@ -8,7 +8,7 @@ use std::f32::consts::TAU;
 use glam::{DVec3, Vec3};
 use throng_layouts::{Location, RowBlock};
 
-use super::columns::{INTENT, Marks};
+use super::columns::{INTENT, LifecycleFlags};
 use super::course::{
     Courses, HORIZON_SECONDS, StatusFlags, Statuses, TURN_UNIT, Way, turn_towards,
 };
@@ -322,7 +322,7 @@ impl Stubs {
     /// vehicle without a driver always gets `Aim::Stand`.
     #[inline]
     pub fn set_intent(&mut self, at: Location, mut intent: Intent) -> bool {
-        if self.standing(at).has(Marks::DRIVERLESS) {
+        if self.lifecycle(at).has(LifecycleFlags::DRIVERLESS) {
             intent.set_aim(Aim::Stand);
         }
         let (_, statuses, row) = self.columns_mut(at);
@@ -345,7 +345,7 @@ impl Stubs {
         if kind_at(at).is_some() {
             let ((kind, slot), (_, statuses, row)) = (self.slot_at(at), self.columns_mut(at));
             statuses.flags[row] |= StatusFlags::URGENT.bits();
-            self.tiles[kind].hasten(slot.block(), now);
+            self.tiles[kind].advance_timer(slot.block(), now);
         }
     }
 }

@@ -22,7 +22,8 @@ macro_rules! columns {
 
 columns! {
     LOOK look: u16,
-    STANDING standing: Standing,
+    /// The name `standing` is public: a replay reports it when this column diverges.
+    LIFECYCLE standing: Lifecycle,
     IDENTITY identity: Identity,
     REQUEST request: Request,
     INTENT intent: Intent,
@@ -35,7 +36,7 @@ columns! {
 /// The columns of people, of vehicles and of pending stubs.
 pub(crate) fn of_tables() -> [Vec<Component>; 3] {
     let all =
-        [LOOK.component(), STANDING.component(), IDENTITY.component(), presence(0).component()];
+        [LOOK.component(), LIFECYCLE.component(), IDENTITY.component(), presence(0).component()];
     let people = [&all[..], &[INTENT.component(), COMPANION.component()]].concat();
     let vehicles = [&people[..], &[ABOARD.component()]].concat();
     [people, vehicles, [&all[..], &[REQUEST.component()]].concat()]
@@ -49,10 +50,10 @@ pub(crate) const fn presence(byte: usize) -> Key<u8> {
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub(crate) struct Marks: u8 {
-        /// The stub was seen nearby, and is kept until `Standing::remembered_until`.
+    pub(crate) struct LifecycleFlags: u8 {
+        /// The stub was seen nearby, and is kept until `Lifecycle::remembered_until`.
         const REMEMBERED = 1;
-        /// The stub has been stopped for no legitimate reason since `Standing::idle_since`.
+        /// The stub has been stopped for no legitimate reason since `Lifecycle::idle_since`.
         const IDLE = 1 << 1;
         /// The host has forced its despawn, even in full view.
         const FORCED_OUT = 1 << 2;
@@ -70,9 +71,9 @@ bitflags::bitflags! {
 }
 
 bitflags::bitflags! {
-    /// Flags that tie a stub to a community, to the host or to a save.
+    /// A stub's roles in a community, for the host or in a save.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub(crate) struct Ties: u8 {
+    pub(crate) struct RoleFlags: u8 {
         const MEMBER = 1;
         /// `FLAGGED`: the host has flagged the stub for saving. `TOUCHED`: the host has interacted
         /// with it.
@@ -91,32 +92,32 @@ bitflags::bitflags! {
 /// A stub's lifecycle state: its priority, control, flags and actor.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Standing {
+pub(crate) struct Lifecycle {
     pub remembered_until: u32,
     idle_since: u32,
     /// An index into the actors plus one, or zero.
     pub actor: u32,
     pub archetype: u16,
     priority: u8,
-    marks: u8,
+    flags: u8,
     /// Why the stub was retired, and why its despawn was requested: each a reason plus one, or
     /// zero.
     retired: u8,
-    asked_out: u8,
+    despawn_request: u8,
     control: u8,
-    ties: u8,
+    roles: u8,
 }
 
 fn reason(code: u8) -> Option<Reason> {
     code.checked_sub(1).map(|index| Reason::ALL[usize::from(index)])
 }
 
-impl Standing {
+impl Lifecycle {
     /// Whether each byte that encodes an enum is in range. The other methods may panic if not.
     pub fn are_enums_in_range(&self) -> bool {
         usize::from(self.priority) < Priority::ALL.len()
             && self.control <= Control::Host as u8
-            && usize::from(self.retired.max(self.asked_out)) <= Reason::ALL.len()
+            && usize::from(self.retired.max(self.despawn_request)) <= Reason::ALL.len()
     }
 
     #[inline]
@@ -143,51 +144,54 @@ impl Standing {
     pub fn is_expendable(&self) -> bool {
         self.is_background()
             && self.control == 0
-            && !self.has(Marks::PINNED.union(Marks::RIDING))
-            && !self.is(Ties::FLAGGED)
+            && !self.has(LifecycleFlags::PINNED.union(LifecycleFlags::RIDING))
+            && !self.is(RoleFlags::FLAGGED)
     }
 
     #[inline]
     pub fn is_savable(&self) -> bool {
-        (self.priority == Priority::Story as u8) | self.is(Ties::FLAGGED.union(Ties::TOUCHED))
+        (self.priority == Priority::Story as u8)
+            | self.is(RoleFlags::FLAGGED.union(RoleFlags::TOUCHED))
     }
 
-    /// Whether it has any of these ties.
+    /// Whether it has any of these roles.
     #[inline]
-    pub fn is(&self, ties: Ties) -> bool {
-        self.ties & ties.bits() != 0
+    pub fn is(&self, roles: RoleFlags) -> bool {
+        self.roles & roles.bits() != 0
     }
 
-    pub fn tie(&mut self, ties: Ties, set: bool) {
-        self.ties = if set { self.ties | ties.bits() } else { self.ties & !ties.bits() };
+    pub fn set_role(&mut self, roles: RoleFlags, set: bool) {
+        self.roles = if set { self.roles | roles.bits() } else { self.roles & !roles.bits() };
     }
 
     /// Whether the stub has background priority, is moved by Throng, and has no despawn request, no
-    /// actor and none of `marks`.
+    /// actor and none of `flags`.
     #[inline(always)]
-    pub fn is_plain_background(&self, marks: Marks) -> bool {
-        let odd = self.priority | self.control | self.asked_out | (self.marks & marks.bits());
+    pub fn is_plain_background(&self, flags: LifecycleFlags) -> bool {
+        let odd = self.priority | self.control | self.despawn_request | (self.flags & flags.bits());
         self.actor | u32::from(odd) == 0
     }
 
     /// Records whether the stub is stopped for no legitimate reason.
     #[inline]
     pub fn note_idle(&mut self, is_idle: bool, now: u32, stuck_seconds: f32) {
-        let so_far = if self.has(Marks::IDLE) { ticks_between(self.idle_since, now) } else { 0 };
+        let so_far =
+            if self.has(LifecycleFlags::IDLE) { ticks_between(self.idle_since, now) } else { 0 };
         // Refresh the timestamp, so that tick wraparound cannot put it in the future.
         self.idle_since = now.wrapping_sub(so_far.min(ticks(stuck_seconds) as i32) as u32);
-        self.mark(Marks::IDLE, is_idle);
+        self.set_flag(LifecycleFlags::IDLE, is_idle);
     }
 
     #[inline]
     pub fn is_stuck(&self, now: u32, stuck_seconds: f32) -> bool {
-        self.has(Marks::IDLE) && ticks_between(self.idle_since, now) >= ticks(stuck_seconds) as i32
+        self.has(LifecycleFlags::IDLE)
+            && ticks_between(self.idle_since, now) >= ticks(stuck_seconds) as i32
     }
 
     /// The priority class in which the stub competes for an actor.
     #[inline]
     pub fn rank(&self) -> u8 {
-        if self.control == 0 || self.is(Ties::DEAD) {
+        if self.control == 0 || self.is(RoleFlags::DEAD) {
             self.priority
         } else {
             self.priority.max(Priority::Quest as u8)
@@ -199,13 +203,13 @@ impl Standing {
     }
 
     #[inline]
-    pub fn has(&self, marks: Marks) -> bool {
-        self.marks & marks.bits() != 0
+    pub fn has(&self, flags: LifecycleFlags) -> bool {
+        self.flags & flags.bits() != 0
     }
 
     #[inline]
-    pub fn mark(&mut self, marks: Marks, set: bool) {
-        self.marks = if set { self.marks | marks.bits() } else { self.marks & !marks.bits() };
+    pub fn set_flag(&mut self, flags: LifecycleFlags, set: bool) {
+        self.flags = if set { self.flags | flags.bits() } else { self.flags & !flags.bits() };
     }
 
     #[inline]
@@ -218,12 +222,12 @@ impl Standing {
     }
 
     #[inline]
-    pub fn asked_out(&self) -> Option<Reason> {
-        reason(self.asked_out)
+    pub fn despawn_request(&self) -> Option<Reason> {
+        reason(self.despawn_request)
     }
 
-    pub fn set_asked_out(&mut self, reason: Option<Reason>) {
-        self.asked_out = reason.map_or(0, |reason| reason as u8 + 1);
+    pub fn set_despawn_request(&mut self, reason: Option<Reason>) {
+        self.despawn_request = reason.map_or(0, |reason| reason as u8 + 1);
     }
 }
 

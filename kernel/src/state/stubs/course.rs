@@ -3,7 +3,8 @@
 
 use glam::{Vec2, Vec3};
 use throng_layouts::{
-    Floats, Ints, Isa, Mask, Pass, ROWS, SupportedSimd, Vec2s, greater, lesser, prefetch, row_block,
+    Floats, Ints, Isa, Mask, Pass, ROWS, SupportedSimd, Vec2s, ordered_max, ordered_min, prefetch,
+    row_block,
 };
 
 use crate::Kind;
@@ -81,7 +82,7 @@ row_block! {
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub(crate) struct StatusFlags: u8 {
-        /// The rank phase must read the stub's [`Standing`](super::columns::Standing) at its next
+        /// The rank phase must read the stub's [`Lifecycle`](super::columns::Lifecycle) at its next
         /// turn.
         const NOTABLE = 1;
         /// Like `NOTABLE`, but at the stub's next update, whether or not that is its turn.
@@ -133,7 +134,7 @@ pub(crate) fn speed_after(speed_mps: f32, acceleration_mps2: f32, seconds: f32) 
 #[inline]
 pub(crate) fn turn_towards(heading: u16, goal: u16, seconds: f32) -> i16 {
     let turn = f32::from(goal.wrapping_sub(heading) as i16) / (TURN_UNIT * seconds);
-    lesser(greater(turn, i16::MIN.into()), i16::MAX.into()) as i16
+    ordered_min(ordered_max(turn, i16::MIN.into()), i16::MAX.into()) as i16
 }
 
 /// The shared columns of one block.
@@ -169,8 +170,8 @@ impl Block<'_> {
     fn seconds(&self, row: usize, time: u32) -> f32 {
         let age_seconds = seconds(ticks_between(self.courses.since[row], time));
         match self.kind {
-            Kind::Person => lesser(age_seconds, HORIZON_SECONDS),
-            Kind::Vehicle => lesser(age_seconds, self.statuses.duration_seconds[row]),
+            Kind::Person => ordered_min(age_seconds, HORIZON_SECONDS),
+            Kind::Vehicle => ordered_min(age_seconds, self.statuses.duration_seconds[row]),
         }
     }
 

@@ -64,8 +64,8 @@ row_block! {
         green_seconds: f32,
         /// The offset at which the vehicle stopped, how long it has been stopped near there, and
         /// the value of `stood_seconds` at which it next considers leaving its lane.
-anchor_m: f32,
-stood_seconds: f32,
+        anchor_m: f32,
+        stood_seconds: f32,
         thought_seconds: f32,
         /// How long it has shown its activity.
         activity_seconds: f32,
@@ -74,10 +74,10 @@ stood_seconds: f32,
         /// The first leg of its path that it still needs.
         first_needed: u32,
         /// Copies from its [`Intent`].
-conduct: u16,
-gap_percent: u8,
-pace_percent: u8,
-/// Its class's acceleration as a share of the default, in 96ths.
+        conduct: u16,
+        gap_percent: u8,
+        pace_percent: u8,
+        /// Its class's acceleration as a share of the default, in 96ths.
         power: u8,
         /// What its trailers add to its length, in whole metres.
         trailing_m: u8,
@@ -226,7 +226,7 @@ bitflags::bitflags! {
         const SIGNS = 0b11100;
         /// It is overtaking cyclists, from when it starts to move out until it starts to move back.
         const OVERTAKES = 1 << 5;
-/// Its swerve takes it into a parking slot.
+        /// Its swerve takes it into a parking slot.
 const PARKS = 1 << 6;
     }
 }

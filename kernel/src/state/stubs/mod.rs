@@ -24,7 +24,9 @@ use crate::base::config::budgets::with_headroom;
 use crate::state::Context;
 use crate::state::report::Subject;
 use crate::{City, Config, Handle, Kind, Limits, PerKind, Priority, Reason, StubId};
-use columns::{HIDDEN_FROM_SYSTEMS, IDENTITY, Marks, REQUEST, STANDING, Standing, presence};
+use columns::{
+    HIDDEN_FROM_SYSTEMS, IDENTITY, LIFECYCLE, Lifecycle, LifecycleFlags, REQUEST, presence,
+};
 use driver::Drivers;
 use paths::Paths;
 use tiles::{Slot, Tiles};
@@ -101,7 +103,7 @@ impl Stubs {
 
     pub fn reserve(&mut self, config: &Config, city: &City) {
         for kind in Kind::ON_LANES {
-            let riders = if kind == Kind::Person { most_riders(config) } else { 0 };
+            let riders = if kind == Kind::Person { max_riders(config) } else { 0 };
             self.table_mut(kind).reserve(with_headroom(config.budgets.stubs[kind]) + riders);
         }
         self.store.tables[PENDING_TABLE].reserve(config.limits.pending_spawns as usize);
@@ -159,8 +161,8 @@ impl Stubs {
 
     /// Forces a stub to despawn in the next step, and makes it inaccessible to the host at once.
     pub fn disown(&mut self, location: Location, now: u32) {
-        self.ask_out(location, Reason::HostRequest, true, now);
-        self.standing_mut(location).mark(Marks::DISOWNED, true);
+        self.request_despawn(location, Reason::HostRequest, true, now);
+        self.lifecycle_mut(location).set_flag(LifecycleFlags::DISOWNED, true);
         self.hide_from_systems(location, true);
     }
 
@@ -196,7 +198,8 @@ impl Stubs {
 
     /// Finds a stub, unless the host may no longer access it.
     pub fn find_for_host(&self, handle: Handle) -> Option<Location> {
-        self.find(handle).filter(|&location| !self.standing(location).has(Marks::DISOWNED))
+        self.find(handle)
+            .filter(|&location| !self.lifecycle(location).has(LifecycleFlags::DISOWNED))
     }
 
     pub fn handle_of_id(&self, id: StubId) -> Option<Handle> {
@@ -227,13 +230,13 @@ impl Stubs {
     }
 
     #[inline]
-    pub fn standing(&self, location: Location) -> &Standing {
-        &self.table_at(location)[STANDING][location.row()]
+    pub fn lifecycle(&self, location: Location) -> &Lifecycle {
+        &self.table_at(location)[LIFECYCLE][location.row()]
     }
 
     #[inline]
-    pub fn standing_mut(&mut self, location: Location) -> &mut Standing {
-        &mut self.table_at_mut(location)[STANDING][location.row()]
+    pub fn lifecycle_mut(&mut self, location: Location) -> &mut Lifecycle {
+        &mut self.table_at_mut(location)[LIFECYCLE][location.row()]
     }
 
     /// A stub's kind, pending or not.
@@ -245,8 +248,8 @@ impl Stubs {
     /// Whether the stub is retired, or the host has requested its despawn.
     #[inline]
     pub fn is_leaving(&self, location: Location) -> bool {
-        let standing = self.standing(location);
-        standing.retired().is_some() || standing.asked_out() == Some(Reason::HostRequest)
+        let lifecycle = self.lifecycle(location);
+        lifecycle.retired().is_some() || lifecycle.despawn_request() == Some(Reason::HostRequest)
     }
 
     /// Excludes a stub from the host's queries, or includes it again.
@@ -257,10 +260,13 @@ impl Stubs {
     }
 
     /// Requests a stub's despawn, which the retire phase carries out.
-    pub fn ask_out(&mut self, location: Location, reason: Reason, force: bool, now: u32) {
-        let standing = self.standing_mut(location);
-        standing.set_asked_out(Some(reason));
-        standing.mark(Marks::FORCED_OUT, force || standing.has(Marks::FORCED_OUT));
+    pub fn request_despawn(&mut self, location: Location, reason: Reason, force: bool, now: u32) {
+        let lifecycle = self.lifecycle_mut(location);
+        lifecycle.set_despawn_request(Some(reason));
+        lifecycle.set_flag(
+            LifecycleFlags::FORCED_OUT,
+            force || lifecycle.has(LifecycleFlags::FORCED_OUT),
+        );
         self.wake(location, now);
     }
 
@@ -278,12 +284,12 @@ impl Stubs {
 
     /// Adds a stub to the living counts, or subtracts it.
     pub fn count(&mut self, kind: Kind, row: usize, living: bool) {
-        if self.table(kind)[STANDING][row].has(Marks::RIDING) {
+        if self.table(kind)[LIFECYCLE][row].has(LifecycleFlags::RIDING) {
             return;
         }
         let change = if living { 1 } else { -1 };
         self.living[kind] = self.living[kind].wrapping_add_signed(change);
-        if !self.table(kind)[STANDING][row].is_background() {
+        if !self.table(kind)[LIFECYCLE][row].is_background() {
             self.important[kind] = self.important[kind].wrapping_add_signed(change);
         }
     }
@@ -292,7 +298,7 @@ impl Stubs {
     pub fn set_priority(&mut self, location: Location, priority: Priority) {
         let kind = kind_at(location);
         kind.inspect(|&kind| self.count(kind, location.row(), false));
-        self.standing_mut(location).set_priority(priority);
+        self.lifecycle_mut(location).set_priority(priority);
         kind.inspect(|&kind| self.count(kind, location.row(), true));
     }
 
@@ -332,6 +338,6 @@ impl Stubs {
 const SPARE_RIDERS: usize = 32;
 
 /// The rows that the table of people needs for occupants.
-pub(crate) fn most_riders(config: &Config) -> usize {
+pub(crate) fn max_riders(config: &Config) -> usize {
     config.budgets.occupants as usize + SPARE_RIDERS
 }

@@ -4,7 +4,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use throng_derive::Persist;
-use throng_layouts::{Tally, allocated_bytes, lesser, reserve_total};
+use throng_layouts::{Tally, allocated_bytes, ordered_min, reserve_total};
 
 use super::course::{driven_m, speed_after};
 use super::driver::{Cause, rewind};
@@ -104,7 +104,7 @@ pub(crate) struct Presence {
 impl Presence {
     #[inline(always)]
     fn seconds(&self, time: u32) -> f32 {
-        lesser(seconds(ticks_between(self.since, time)), self.duration_seconds)
+        ordered_min(seconds(ticks_between(self.since, time)), self.duration_seconds)
     }
 
     #[inline(always)]

@@ -110,8 +110,9 @@ impl Stubs {
                 view.bodies.given(target.id).map(|solid| (solid.position, solid.velocity))
             }
             TargetKind::Stub => {
-                let is_about =
-                    |&at: &Location| kind_at(at).is_some() && self.standing(at).retired().is_none();
+                let is_about = |&at: &Location| {
+                    kind_at(at).is_some() && self.lifecycle(at).retired().is_none()
+                };
                 let at = self.find_for_host(Handle::from_bits(target.id)).filter(is_about)?;
                 Some((self.position(at, now), self.velocity(at, now).xy()))
             }

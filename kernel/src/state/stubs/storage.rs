@@ -189,7 +189,7 @@ impl Stubs {
         let (Header { nearness, .. }, header) =
             (tiles.headers[from], &mut tiles.headers[to.block()]);
         header.nearness = header.nearness.max(nearness);
-        tiles.hasten(to.block(), tiles.due[from]);
+        tiles.advance_timer(to.block(), tiles.due[from]);
         let is_urgent =
             tiles.statuses[to.block()].flags[to.row()] & StatusFlags::URGENT.bits() != 0;
         if is_urgent && !tiles.with_urgent_arrivals.contains(&(to.block() as u32)) {

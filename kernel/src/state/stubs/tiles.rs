@@ -228,7 +228,7 @@ impl Tiles {
 
     /// Brings a block's next update forward to `tick`, unless it is already sooner.
     #[inline]
-    pub fn hasten(&mut self, block: usize, tick: u32) {
+    pub fn advance_timer(&mut self, block: usize, tick: u32) {
         if ticks_between(tick, self.due[block]) > 0 {
             self.due[block] = tick;
         }

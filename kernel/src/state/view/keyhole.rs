@@ -3,7 +3,7 @@
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use throng_derive::Persist;
-use throng_layouts::{greater, lesser};
+use throng_layouts::{ordered_max, ordered_min};
 
 /// Ordered from most to least usable, so that the minimum of several observers' bands applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -106,7 +106,7 @@ impl Keyhole {
         let (start, end) = (self.turned(start), self.turned(end));
         let span = end - start;
         let area = start.perp_dot(span);
-        let nearer_end = lesser(start.length_squared(), end.length_squared());
+        let nearer_end = ordered_min(start.length_squared(), end.length_squared());
         let is_nearest_between = start.dot(end) < nearer_end;
         let at_start = self.outside_wedge_m(start.x, start.y);
         let at_end = self.outside_wedge_m(end.x, end.y);
@@ -119,9 +119,9 @@ impl Keyhole {
                 true => area * area / span.length_squared(),
                 false => nearer_end,
             },
-            farthest_squared: greater(start.length_squared(), end.length_squared()),
-            min_outside_m: lesser(lesser(at_start, at_end), on_axis),
-            max_outside_m: greater(greater(at_start, at_end), on_axis),
+            farthest_squared: ordered_max(start.length_squared(), end.length_squared()),
+            min_outside_m: ordered_min(ordered_min(at_start, at_end), on_axis),
+            max_outside_m: ordered_max(ordered_max(at_start, at_end), on_axis),
         };
         self.band(&reach, z)
     }

@@ -7,9 +7,9 @@ pub(crate) mod extents;
 mod fill;
 pub(crate) mod groups;
 pub(crate) mod keyhole;
-mod passage;
 mod proxy;
 pub(crate) mod sight;
+mod transition;
 mod validate;
 mod walls;
 pub(crate) mod watcher;
@@ -28,7 +28,7 @@ use groups::Bounds;
 use proxy::Proxies;
 
 pub(crate) use bodies::Solid;
-pub(crate) use passage::{Excuse, Passage, Spot};
+pub(crate) use transition::{PopException, Spot, Transition};
 pub(crate) use watcher::{Keep, Watcher};
 
 /// The distance from a member's position to its furthest visible point.
@@ -174,8 +174,8 @@ impl View {
     }
 
     /// Whether no observer's stub range can shrink further.
-    pub fn is_least(&self, kind: Kind) -> bool {
-        self.watchers.iter().all(|watcher| watcher.reach[kind].is_least)
+    pub fn is_at_min(&self, kind: Kind) -> bool {
+        self.watchers.iter().all(|watcher| watcher.reach[kind].is_at_min)
     }
 
     pub fn memory_bytes(&self) -> usize {

@@ -4,7 +4,7 @@
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use throng_derive::Persist;
-use throng_layouts::{allocated_bytes, greater, lesser, reserve_total, set_bits};
+use throng_layouts::{allocated_bytes, ordered_max, ordered_min, reserve_total, set_bits};
 
 use super::groups::{Bounds, Disc, Groups};
 use super::keyhole::Keyhole;
@@ -118,7 +118,7 @@ impl Reach {
     /// Takes the maximum of each distance, except for the keyhole's outer radii.
     #[inline]
     fn include(&mut self, other: &Self) {
-        let raise = |own: &mut f32, other: f32| *own = greater(*own, other);
+        let raise = |own: &mut f32, other: f32| *own = ordered_max(*own, other);
         raise(&mut self.scale, other.scale);
         raise(&mut self.fade_m, other.fade_m);
         raise(&mut self.guard_m, other.guard_m);
@@ -128,7 +128,7 @@ impl Reach {
         raise(&mut keyhole.in_view_inner_m, other.in_view_inner_m);
         raise(&mut keyhole.out_of_view_inner_m, other.out_of_view_inner_m);
         raise(&mut keyhole.highest_z, other.highest_z);
-        keyhole.lowest_z = lesser(keyhole.lowest_z, other.lowest_z);
+        keyhole.lowest_z = ordered_min(keyhole.lowest_z, other.lowest_z);
     }
 
     /// Extends the distances to cover cameras up to `spread_m` away, and makes the keyhole a disc.

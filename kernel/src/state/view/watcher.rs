@@ -65,7 +65,7 @@ pub(crate) struct Reach {
     /// The current maximum closing speed of the observer and a member.
     pub closing_mps: f32,
     /// Whether the keyhole can shrink no further.
-    pub is_least: bool,
+    pub is_at_min: bool,
 }
 
 #[derive(Clone, Copy, Debug, Persist)]
@@ -276,7 +276,7 @@ impl Reach {
             guard_m,
             close_m,
             closing_mps,
-            is_least: in_view_m <= guard_m,
+            is_at_min: in_view_m <= guard_m,
         }
     }
 }

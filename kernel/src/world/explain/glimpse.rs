@@ -78,7 +78,7 @@ impl World {
         for ((cell, home), kind) in cells.flat_map(|cell| Kind::ON_LANES.map(|kind| (cell, kind))) {
             let chosen = dots
                 .addresses_in(cell, kind)
-                .filter(|at| dots.blocks[at.block()].slot(at.lane()) % one_in == 0);
+                .filter(|at| dots.blocks[at.block()].slot(at.row()) % one_in == 0);
             for dot in chosen.map(|at| dots.get(at)) {
                 visit(Glimpse {
                     position: (home.origin + dot.position(kind, &context.clock).as_dvec3()).into(),

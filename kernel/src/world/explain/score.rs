@@ -64,6 +64,6 @@ impl World {
     /// The token of a stub's actor, if one has been requested. See [`Self::token_status`].
     pub fn actor_token(&self, stub: Handle) -> Option<Token> {
         let stubs = &self.stubs;
-        Some(self.actors.record_of(stubs.standing(stubs.find_for_host(stub)?))?.token)
+        Some(self.actors.record_of(stubs.lifecycle(stubs.find_for_host(stub)?))?.token)
     }
 }

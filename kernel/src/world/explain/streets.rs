@@ -5,7 +5,7 @@ use crate::city::{CellId, FragmentId, LaneId};
 use crate::movement::place::{Placement, Source};
 use crate::state::ledger::judge;
 use crate::state::view::keyhole::Band;
-use crate::state::view::{Passage, Spot};
+use crate::state::view::{Spot, Transition};
 use crate::{HeldBack, Kind, LaneState, World};
 
 /// The positions on each fragment that are tested.
@@ -183,7 +183,7 @@ impl World {
         } else if self.bands(&spot).any(|it| it == Band::TooNear) || view.would_run_into(spot.point)
         {
             Hindrance::TooNear
-        } else if context.arrival(&spot) == Passage::Wait
+        } else if context.arrival(&spot) == Transition::Wait
             || (self.bands(&spot).min() == Some(Band::OnlyIfOccluded) && !is_hidden)
         {
             Hindrance::InView

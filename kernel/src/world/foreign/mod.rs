@@ -62,7 +62,7 @@ impl Capacities {
             actors: world.output.actors.capacity(),
             vehicles: world.fleet.detailed.capacity(),
             spawn_points: world.spawner.points.capacity(),
-            animals: world.sources.most_animals(),
+            animals: world.sources.max_animals(),
             parked_cars: world.fleet.parking.cars.capacity(),
             sections: world.output.classes.sections.capacity(),
             line_vehicles: world.output.classes.line_vehicles.capacity(),

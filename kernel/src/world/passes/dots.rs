@@ -1,7 +1,7 @@
 //! Sample data for dot interpolation.
 
 use glam::Vec3;
-use throng_layouts::LANES;
+use throng_layouts::BATCH;
 
 use super::{Sample, between, direction, draw, sample_clock, supported};
 use crate::base::api::instances::InstanceBuffer;
@@ -122,7 +122,7 @@ impl Sample for DotSample {
         let DotRows { segments, dots, .. } = Self::rows(count);
         let (mut blocks, mut runs) = (Vec::new(), Vec::new());
         for (cell, rows) in dots.chunks(DOTS_PER_CELL).enumerate() {
-            for rows in rows.chunks(LANES) {
+            for rows in rows.chunks(BATCH) {
                 let mut block = <Block as bytemuck::Zeroable>::zeroed();
                 for (lane, row) in rows.iter().enumerate() {
                     block.set(lane, &record(row, &segments[row.segment as usize]));

@@ -1,6 +1,6 @@
 //! Sample data for importance scoring and selection.
 
-use throng_layouts::{Floats, Isa, LANES, Lanes, Pass, lanes, set_bits};
+use throng_layouts::{BATCH, Batch, Floats, Isa, Pass, batch_from_fn, set_bits};
 
 use super::{Sample, between, supported};
 use crate::lifecycle::actors::Contender;
@@ -27,7 +27,7 @@ pub struct ProspectRow {
 /// also gathers its prospects and enters its contenders row by row, which this sample leaves out.
 pub struct ImportanceSample {
     prospects: Vec<Prospects>,
-    scores: Vec<Lanes<f32>>,
+    scores: Vec<Batch<f32>>,
     contenders: Vec<Contender>,
     thresholds: [PerKind<f32>; 1],
 }
@@ -71,7 +71,7 @@ fn contender(item: usize, score: f32) -> Contender {
 /// Scores each batch, and lists those above a threshold while their scores are in the cache.
 struct Contend<'a> {
     prospects: &'a [Prospects],
-    scores: &'a mut [Lanes<f32>],
+    scores: &'a mut [Batch<f32>],
     threshold: f32,
     contenders: &'a mut Vec<Contender>,
 }
@@ -90,11 +90,11 @@ impl Pass for Contend<'_> {
         for (batch, (prospects, scores)) in batches.enumerate() {
             Importance { prospects, range_m: ImportanceSample::RANGE_M, scores }.batch::<S>();
             let mut above = 0;
-            for at in (0..LANES).step_by(S::WIDTH) {
+            for at in (0..BATCH).step_by(S::WIDTH) {
                 above |= Floats::<S>::load(&scores[0], at).gt(self.threshold).to_bits() << at;
             }
             for row in set_bits(above.into()) {
-                self.contenders.push(contender(batch * LANES + row, scores[0][row]));
+                self.contenders.push(contender(batch * BATCH + row, scores[0][row]));
             }
         }
     }
@@ -103,19 +103,19 @@ impl Pass for Contend<'_> {
 impl Sample for ImportanceSample {
     fn new(count: usize) -> Self {
         let batch = |batch: usize| {
-            let rows: Lanes<_> = std::array::from_fn(|lane| Self::row(batch * LANES + lane, count));
+            let rows: Batch<_> = std::array::from_fn(|row| Self::row(batch * BATCH + row, count));
             Prospects {
-                offset: [0, 1, 2].map(|axis| lanes(|lane| rows[lane].offset[axis])),
-                drift: [0, 1].map(|axis| lanes(|lane| rows[lane].drift[axis])),
+                offset: [0, 1, 2].map(|axis| batch_from_fn(|row| rows[row].offset[axis])),
+                drift: [0, 1].map(|axis| batch_from_fn(|row| rows[row].drift[axis])),
                 interest_squared: rows.map(|row| row.interest_squared),
                 favour: rows.map(|row| row.favour),
                 priority: rows.map(|row| row.priority),
                 is_seen: rows.map(|row| row.is_seen),
             }
         };
-        let prospects: Vec<Prospects> = (0..count.div_ceil(LANES)).map(batch).collect();
+        let prospects: Vec<Prospects> = (0..count.div_ceil(BATCH)).map(batch).collect();
         Self {
-            scores: vec![[0.0; LANES]; prospects.len()],
+            scores: vec![[0.0; BATCH]; prospects.len()],
             contenders: Vec::with_capacity(count),
             thresholds: Default::default(),
             prospects,
@@ -123,7 +123,7 @@ impl Sample for ImportanceSample {
     }
 
     fn items(&self) -> usize {
-        self.scores.len() * LANES
+        self.scores.len() * BATCH
     }
 
     fn run(&mut self, simd: Simd) {

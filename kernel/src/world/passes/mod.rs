@@ -7,7 +7,7 @@ mod importance;
 mod keyhole;
 mod street;
 
-use throng_layouts::{LANES, Lanes, SupportedSimd, lanes};
+use throng_layouts::{BATCH, Batch, SupportedSimd, batch_from_fn};
 
 use crate::Simd;
 use crate::base::clock::Clock;
@@ -38,8 +38,8 @@ fn between(item: usize, field: u64, low: f32, high: f32) -> f32 {
     low + (high - low) * draw(item, field).unit()
 }
 
-fn spread(batch: usize, field: u64, low: f32, high: f32) -> Lanes<f32> {
-    lanes(|lane| between(batch * LANES + lane, field, low, high))
+fn spread(batch: usize, field: u64, low: f32, high: f32) -> Batch<f32> {
+    batch_from_fn(|row| between(batch * BATCH + row, field, low, high))
 }
 
 /// Of unit length.
@@ -154,9 +154,9 @@ mod tests {
 
     #[test]
     fn the_timer_scan_matches_its_scalar_twin_across_a_wrap() {
-        let timers: Vec<Lanes<u16>> = (0..100)
+        let timers: Vec<Batch<u16>> = (0..100)
             .map(|batch| {
-                lanes(|lane| (draw(batch * LANES + lane, 0).short() % 200).wrapping_sub(100))
+                batch_from_fn(|row| (draw(batch * BATCH + row, 0).short() % 200).wrapping_sub(100))
             })
             .collect();
         let found = assert_every_level_matches_scalar(|simd| {

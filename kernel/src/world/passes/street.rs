@@ -1,6 +1,6 @@
 //! Sample data for steering and following.
 
-use throng_layouts::{Floats, Isa, LANES, Lanes, Pass, Vec2s, lanes};
+use throng_layouts::{BATCH, Batch, Floats, Isa, Pass, Vec2s, batch_from_fn};
 
 use super::{Sample, direction, spread, supported};
 use crate::movement::driving::follow::{Outlook, follow};
@@ -12,10 +12,10 @@ const NEIGHBOURS: usize = 4;
 const INTERVAL_SECONDS: f32 = 0.25;
 
 /// An x and a y for each item of a batch.
-type Pairs = [Lanes<f32>; 2];
+type Pairs = [Batch<f32>; 2];
 
 fn directions(batch: usize, field: u64) -> Pairs {
-    [0, 1].map(|axis| lanes(|item| direction(batch * LANES + item, field)[axis]))
+    [0, 1].map(|axis| batch_from_fn(|item| direction(batch * BATCH + item, field)[axis]))
 }
 
 #[inline(always)]
@@ -26,8 +26,8 @@ fn load<S: Isa>([x, y]: &Pairs, at: usize) -> Vec2s<S> {
 struct Walkers {
     wish: Pairs,
     facing: Pairs,
-    speed_mps: Lanes<f32>,
-    free_mps: Lanes<f32>,
+    speed_mps: Batch<f32>,
+    free_mps: Batch<f32>,
     room_m: Pairs,
     /// Each neighbour's offset, and its direction.
     neighbours: [[Pairs; 2]; NEIGHBOURS],
@@ -54,12 +54,12 @@ impl Sample for SteeringSample {
                 ]
             }),
         };
-        let walkers: Vec<Walkers> = (0..count.div_ceil(LANES)).map(batch).collect();
+        let walkers: Vec<Walkers> = (0..count.div_ceil(BATCH)).map(batch).collect();
         Self { velocities: vec![Pairs::default(); walkers.len()], walkers }
     }
 
     fn items(&self) -> usize {
-        self.walkers.len() * LANES
+        self.walkers.len() * BATCH
     }
 
     fn run(&mut self, simd: Simd) {
@@ -71,7 +71,7 @@ impl Pass for &mut SteeringSample {
     #[inline(always)]
     fn batch<S: Isa>(self) {
         for (walkers, [x, y]) in self.walkers.iter().zip(&mut self.velocities) {
-            for at in (0..LANES).step_by(S::WIDTH) {
+            for at in (0..BATCH).step_by(S::WIDTH) {
                 let (wish, facing) = (load::<S>(&walkers.wish, at), load(&walkers.facing, at));
                 let Vec2s { x: left_m, y: right_m } = load(&walkers.room_m, at);
                 let walker = Intention {
@@ -84,9 +84,9 @@ impl Pass for &mut SteeringSample {
                     right_m,
                     ahead_m: left_m * 10.0,
                     interval_seconds: INTERVAL_SECONDS,
-                    custom: 1.0,
+                    keep_side: 1.0,
                 };
-                let mut others = [Neighbour::nobody(); NEIGHBOURS];
+                let mut others = [Neighbour::none(); NEIGHBOURS];
                 for (other, [offset, wish]) in others.iter_mut().zip(&walkers.neighbours) {
                     let (offset, wish) = (load(offset, at), load(wish, at));
                     *other = Neighbour { offset, velocity: wish, wish };
@@ -100,9 +100,9 @@ impl Pass for &mut SteeringSample {
 /// Car following.
 pub struct FollowingSample {
     /// The fields of an [`Outlook`], in order.
-    outlooks: Vec<[Lanes<f32>; 10]>,
+    outlooks: Vec<[Batch<f32>; 10]>,
     /// The speeds after one interval.
-    pub(super) speeds: Vec<Lanes<f32>>,
+    pub(super) speeds: Vec<Batch<f32>>,
 }
 
 impl Sample for FollowingSample {
@@ -124,12 +124,12 @@ impl Sample for FollowingSample {
                 spread(batch, field as u64, ranges[field].0, ranges[field].1)
             })
         };
-        let outlooks: Vec<_> = (0..count.div_ceil(LANES)).map(batch).collect();
-        Self { speeds: vec![[0.0; LANES]; outlooks.len()], outlooks }
+        let outlooks: Vec<_> = (0..count.div_ceil(BATCH)).map(batch).collect();
+        Self { speeds: vec![[0.0; BATCH]; outlooks.len()], outlooks }
     }
 
     fn items(&self) -> usize {
-        self.speeds.len() * LANES
+        self.speeds.len() * BATCH
     }
 
     fn run(&mut self, simd: Simd) {
@@ -142,7 +142,7 @@ impl Pass for &mut FollowingSample {
     fn batch<S: Isa>(self) {
         let driving = &Driving::default();
         for (fields, speeds) in self.outlooks.iter().zip(&mut self.speeds) {
-            for at in (0..LANES).step_by(S::WIDTH) {
+            for at in (0..BATCH).step_by(S::WIDTH) {
                 let outlook = Outlook::<S> {
                     speed_mps: Floats::load(&fields[0], at),
                     free_mps: Floats::load(&fields[1], at),

@@ -57,7 +57,7 @@ impl Holdings {
         let design = |record: &crate::lifecycle::actors::Record| {
             let at = stubs.find(record.stub)?;
             let (archetype, look) =
-                (stubs.standing(at).archetype, stubs.table_at(at)[LOOK][at.row()]);
+                (stubs.lifecycle(at).archetype, stubs.table_at(at)[LOOK][at.row()]);
             Some(Design { archetype, look, kind: record.kind, tier: record.tier })
         };
         let built = world.actors.records.iter().filter(|it| it.is_built()).filter_map(|record| {

@@ -109,7 +109,7 @@ impl Recorder {
         world.check_owns_its_state("record")?;
         let mut recorder = Self { bytes: Vec::new(), hash_every, unhashed: 0, columns: Vec::new() };
         FileKind::Recording.begin(&mut recorder.bytes);
-        world.prints().write(&mut recorder.bytes);
+        world.fingerprints().write(&mut recorder.bytes);
         write_list(note, &mut recorder.bytes);
         write_list(&bytes_of(world.config()), &mut recorder.bytes);
         recorder.behaviour_set(world);

@@ -15,7 +15,7 @@ use crate::{Config, World};
 /// A recording that has been opened and checked.
 #[derive(Clone, Debug)]
 pub struct Recording<'a> {
-    prints: [u64; 2],
+    fingerprints: [u64; 2],
     note: &'a [u8],
     config: Config,
     entries: Reader<'a>,
@@ -82,7 +82,7 @@ impl<'a> Recording<'a> {
     /// Opens a recording, and checks all of it.
     pub fn open(bytes: &'a [u8]) -> Result<Self, FileError> {
         let mut entries = FileKind::Recording.open(bytes)?;
-        let (prints, note) = (entries.get()?, entries.bytes()?);
+        let (fingerprints, note) = (entries.get()?, entries.bytes()?);
         let config = read_over(Config::default(), entries.bytes()?)?;
         config.check().map_err(|_| FileError::Damaged)?;
         let (mut rest, mut steps, mut first_cell) = (entries, 0, None);
@@ -96,7 +96,7 @@ impl<'a> Recording<'a> {
                 _ => {}
             }
         }
-        Ok(Self { prints, note, config, entries, steps, first_cell, cells: None })
+        Ok(Self { fingerprints, note, config, entries, steps, first_cell, cells: None })
     }
 
     /// Sets the source of the cells that a game in a streamed city added, such as
@@ -148,10 +148,10 @@ impl<'a> Recording<'a> {
     }
 
     fn head(&self, world: &World) -> Result<Head, FileError> {
-        let [simulation, city] = world.prints();
+        let [simulation, city] = world.fingerprints();
         let outcome =
-            Replayed { is_comparable: simulation == self.prints[0], ..Replayed::default() };
-        if outcome.is_comparable && city != self.prints[1] {
+            Replayed { is_comparable: simulation == self.fingerprints[0], ..Replayed::default() };
+        if outcome.is_comparable && city != self.fingerprints[1] {
             return Err(FileError::OtherCity);
         }
         match (self.first_cell, self.cells.clone()) {

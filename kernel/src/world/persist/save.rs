@@ -12,7 +12,7 @@ use super::{FileError, FileKind};
 use crate::base::error::{Error, Problem, position, require};
 use crate::ecs::systems::saved::read::Saved as SavedComponents;
 use crate::lifecycle::shelf::{Due, Saved, Shelved};
-use crate::state::stubs::columns::{IDENTITY, Marks, REQUEST, STANDING, Ties};
+use crate::state::stubs::columns::{IDENTITY, LIFECYCLE, LifecycleFlags, REQUEST, RoleFlags};
 use crate::state::stubs::{PENDING_TABLE, kind_at};
 use crate::world::load::Source;
 use crate::{City, Handle, StubId, World};
@@ -160,8 +160,8 @@ impl World {
         let waiting = (0..pending.len()).filter(|&row| holds(pending[REQUEST][row].position));
         let is_own = |&at: &Location| {
             !stubs.is_leaving(at)
-                && !stubs.standing(at).has(Marks::RIDING)
-                && !stubs.standing(at).is(Ties::MEMBER | Ties::RESTORED)
+                && !stubs.lifecycle(at).has(LifecycleFlags::RIDING)
+                && !stubs.lifecycle(at).is(RoleFlags::MEMBER | RoleFlags::RESTORED)
                 && on_duty.binary_search(&stubs.handle(at)).is_err()
         };
         let mut taken: Vec<_> = (self.stubs_in_box(low, high).filter_map(|stub| stubs.find(stub)))
@@ -217,7 +217,7 @@ impl World {
         let (stubs, shelf) = (&self.stubs, &self.shelf);
         let mut all = shelf.records.clone();
         for (number, table) in stubs.store.tables.iter().enumerate() {
-            for (row, _) in table[STANDING].iter().enumerate().filter(|it| it.1.is_savable()) {
+            for (row, _) in table[LIFECYCLE].iter().enumerate().filter(|it| it.1.is_savable()) {
                 let location = Location::new(number, row);
                 let is_shelved =
                     kind_at(location).is_none() && shelf.find(table[IDENTITY][row].id).is_some();

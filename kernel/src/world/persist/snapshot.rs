@@ -60,7 +60,7 @@ state! {
     kept: context, streets, dots, stubs, routes, junctions, hosted, catalogue, shelf, absent_edits,
         halted_buses, actors, deleter, spawner, survey, audit, minds, fleet, report,
         sources.state, commands_taken, is_shut_down;
-    apart: motion, planner, ranking, output, replies, progress, runtime, schedule, prints, outbox
+    apart: motion, planner, ranking, output, replies, progress, runtime, schedule, fingerprints, outbox
 }
 
 pub(super) fn shape_of<T: Persist>(_: &T) -> u64 {
@@ -105,7 +105,7 @@ fn city_fingerprint(city: &City) -> u64 {
         let lengths = [cell.lanes.len(), cell.work_points.len()];
         hasher.write(bytemuck::bytes_of(&cell.id));
         hasher.write(bytemuck::cast_slice(&lengths.map(|length| length as u32)));
-        cell.write_print(&mut hasher);
+        cell.write_fingerprint(&mut hasher);
     }
     mix(mix(hasher.finish(), city.signals.len() as u64), city.zones().len() as u64)
 }
@@ -119,7 +119,7 @@ impl World {
     pub fn snapshot(&self, bytes: &mut Vec<u8>) -> Result<(), Error> {
         self.check_owns_its_state("snapshot")?;
         FileKind::Snapshot.begin(bytes);
-        self.prints().write(bytes);
+        self.fingerprints().write(bytes);
         write_tagged(0, &self.savable(FileKind::Snapshot), bytes);
         write_tagged(1, &Setup::of(self), bytes);
         self.types_fingerprint().write(bytes);
@@ -146,9 +146,9 @@ impl World {
             return Ok(Restored { events: Vec::new(), as_save });
         }
         let setup = from.tagged()?.1.get::<Setup>()?;
-        if simulation != self.prints()[0] {
+        if simulation != self.fingerprints()[0] {
             return self.restore_portable(&setup, save);
-        } else if city != self.prints()[1] {
+        } else if city != self.fingerprints()[1] {
             return Err(FileError::OtherCity);
         } else if from.get::<u64>()? != self.types_fingerprint() {
             return Err(FileError::OtherTypes);
@@ -174,8 +174,8 @@ impl World {
     }
 
     /// The fingerprints of this version's simulation and of this city.
-    pub(in crate::world) fn prints(&self) -> [u64; 2] {
-        *self.prints.get_or_init(|| {
+    pub(in crate::world) fn fingerprints(&self) -> [u64; 2] {
+        *self.fingerprints.get_or_init(|| {
             let name = |name: &str| xxhash_rust::xxh3::xxh3_64(name.as_bytes());
             let columns = columns::of_tables().into_iter().flatten();
             let columns = columns.map(|it| mix(mix(name(it.name), it.id.into()), it.size as u64));

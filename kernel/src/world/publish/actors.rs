@@ -85,7 +85,7 @@ fn describe_all(
         }
     }
     for lookup in lookups[..len].iter_mut().flatten().filter(|it| it.record.kind == Kind::Vehicle) {
-        lookup.is_steered_vehicle = stubs.standing(lookup.at).control() == Control::Steered;
+        lookup.is_steered_vehicle = stubs.lifecycle(lookup.at).control() == Control::Steered;
     }
     for (place, (lookup, actor)) in lookups[..len].iter().flatten().zip(actors).enumerate() {
         if let Some(Some(Lookup { record, slot, .. })) = lookups.get(place + PREFETCH_AHEAD) {

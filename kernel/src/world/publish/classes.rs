@@ -6,7 +6,7 @@ use throng_layouts::{allocated_bytes, reserve_total};
 
 use crate::base::api::class::MAX_TRAILERS;
 use crate::base::api::instances::{opacity, radians};
-use crate::city::Glide;
+use crate::city::TripSegment;
 use crate::city::gait;
 use crate::movement::walking::heading_of;
 use crate::state::Context;
@@ -95,8 +95,9 @@ impl ClassOutput {
                 None => {
                     let service = &context.city.lines()[run.line as usize];
                     let seconds = run.seconds(service, context.clock.seconds());
-                    let glide @ Glide { along, speed_mps, .. } = service.glide(&run.glide, seconds);
-                    let position = glide.at(seconds).1.as_dvec3();
+                    let segment @ TripSegment { along, speed_mps, .. } =
+                        service.segment(&run.segment, seconds);
+                    let position = segment.at(seconds).1.as_dvec3();
                     let plain = run.look % context.config.archetypes.vehicles;
                     self.line_dots.push(LineDot {
                         slot,

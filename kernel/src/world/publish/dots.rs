@@ -13,7 +13,7 @@ use crate::state::ledger::Streets;
 use crate::state::view::View;
 use crate::state::view::extents::{TILE_CELLS, cells_of};
 use crate::{Axes, DotOutput, InstancesMut, Kind, PerKind};
-use throng_layouts::{Ints, LANES, ROWS};
+use throng_layouts::{BATCH, Ints, ROWS};
 
 /// The minimum work per job: tiles to cull, and dots to write.
 const GRAIN_TILES: usize = 128;
@@ -235,8 +235,8 @@ impl Pass for Classify<'_> {
         let mut first = 0;
         for run in self.runs {
             let (block, len, mut numbers) =
-                (&self.dots.blocks[run.block as usize], run.len as usize, [0_u8; LANES]);
-            for at in (0..len.min(LANES)).step_by(S::WIDTH) {
+                (&self.dots.blocks[run.block as usize], run.len as usize, [0_u8; BATCH]);
+            for at in (0..len.min(BATCH)).step_by(S::WIDTH) {
                 self.classes
                     .numbers(Ints::<S>::load(&block.halves[at / ROWS].look, at % ROWS))
                     .store(&mut numbers, at);

@@ -54,7 +54,7 @@ impl Output {
             }
         }
         self.shown_dots.reserve(streets);
-        reserve_total(&mut self.actors, actors.most_records());
+        reserve_total(&mut self.actors, actors.max_records());
         self.records.reserve(dots);
     }
 

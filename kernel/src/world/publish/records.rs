@@ -95,7 +95,7 @@ impl Records {
             }
         }
         for address in changes.blocks.iter().flat_map(|block| dots.addresses_of(block as usize)) {
-            let slot = dots.blocks[address.block()].slot(address.lane());
+            let slot = dots.blocks[address.block()].slot(address.row());
             if changes.slots.contains(slot) {
                 self.records[slot as usize] =
                     to_host(self.record(context, dots, address, origin), axes);

@@ -8,7 +8,7 @@ use crate::base::api::behaviour::Order;
 use crate::base::api::demand;
 use crate::base::error::{self, require};
 use crate::movement::walking::heading_of;
-use crate::state::stubs::columns::Marks;
+use crate::state::stubs::columns::LifecycleFlags;
 use crate::{Activity, Body, Command, Control, Error, Handle, Kind, Problem, Reply, World};
 
 /// A stub that the host moves keeps moving for this long after a report.
@@ -60,9 +60,10 @@ impl World {
     /// Gives the host control of a copy. The server may still reject that.
     fn take_copy(&mut self, stub: Handle, kind: Option<Kind>) -> Result<(), Error> {
         let at = self.find_living(stub)?;
-        let standing = self.stubs.standing(at);
-        require(standing.asked_out().is_none(), "stub", Problem::Stale)?;
-        let is_free = !standing.has(Marks::RIDING) && self.stubs.activity(at) != Activity::Dead;
+        let lifecycle = self.stubs.lifecycle(at);
+        require(lifecycle.despawn_request().is_none(), "stub", Problem::Stale)?;
+        let is_free =
+            !lifecycle.has(LifecycleFlags::RIDING) && self.stubs.activity(at) != Activity::Dead;
         require(
             is_free && kind.is_none_or(|kind| kind == self.stubs.kind(at)),
             "stub",
@@ -74,7 +75,7 @@ impl World {
             self.stubs.velocity(at, now),
             self.stubs.heading(at, now),
         );
-        self.stubs.standing_mut(at).set_control(Control::Host);
+        self.stubs.lifecycle_mut(at).set_control(Control::Host);
         self.stubs.wake(at, now);
         self.coast(stub, position, velocity, heading);
         Ok(())
@@ -84,7 +85,7 @@ impl World {
         body.check(["position", "velocity", "heading", "length_m", "width_m"])?;
         let at = self.find_living(stub)?;
         require(
-            self.stubs.standing(at).control() == Control::Host,
+            self.stubs.lifecycle(at).control() == Control::Host,
             "stub",
             Problem::NotApplicable,
         )?;
@@ -118,7 +119,7 @@ impl Replica<'_> {
     /// Takes control of a copy back from the host, so that the server's updates steer it again.
     pub fn give_back(&mut self, stub: Handle) {
         if let Some(at) = self.find(stub) {
-            self.0.stubs.standing_mut(at).set_control(Control::Throng);
+            self.0.stubs.lifecycle_mut(at).set_control(Control::Throng);
         }
     }
 

@@ -13,10 +13,10 @@ use crate::city::{CellId, City, FragmentId};
 use crate::life::vehicles::{Fleet, Parking};
 use crate::movement::place::{self, Placement};
 use crate::movement::sections;
-use crate::state::stubs::columns::{IDENTITY, LOOK, Marks};
+use crate::state::stubs::columns::{IDENTITY, LOOK, LifecycleFlags};
 use crate::state::stubs::course::Way;
 use crate::state::stubs::kind_at;
-use crate::state::view::{Excuse, Passage, Spot};
+use crate::state::view::{PopException, Spot, Transition};
 use crate::world::traffic;
 use crate::{Activity, Control, Handle, Kind, Reason, StubId, World};
 
@@ -72,14 +72,14 @@ impl Replica<'_> {
         let twin = (kind == Kind::Vehicle)
             .then(|| fleet.parking.take_twin(who.look, pose.position))
             .flatten();
-        let passage = match context.arrival_of_copy(&spot, speed_mps) {
-            _ if twin.is_some() => Passage::Instant(None),
-            Passage::Wait if is_forced => Passage::Instant(Some(Excuse::Forced)),
-            Passage::Wait => return None,
-            passage => passage,
+        let transition = match context.arrival_of_copy(&spot, speed_mps) {
+            _ if twin.is_some() => Transition::Instant(None),
+            Transition::Wait if is_forced => Transition::Instant(Some(PopException::Forced)),
+            Transition::Wait => return None,
+            transition => transition,
         };
         let (stub, at) = stubs.create([kind as usize; 2], context)?;
-        placement.arrive_by(passage, context, report);
+        placement.arrive_by(transition, context, report);
         if let Some((car, fade)) = twin {
             pose = Pose { position: car.position.into(), heading: turns(car.heading) };
             placement.fade = if fade.is_out() {
@@ -91,14 +91,14 @@ impl Replica<'_> {
         let place = stubs.fixed_index(who.id).unwrap_or_else(|place| place);
         stubs.fixed.insert(place, (who.id, stub));
         stubs.table_at_mut(at)[IDENTITY][at.row()].id = who.id;
-        let standing = stubs.standing_mut(at);
-        standing.archetype = who.archetype % MAX_ARCHETYPES as u16;
+        let lifecycle = stubs.lifecycle_mut(at);
+        lifecycle.archetype = who.archetype % MAX_ARCHETYPES as u16;
         // This keeps it off the lanes.
-        standing.set_control(Control::Host);
+        lifecycle.set_control(Control::Host);
         let world = &mut *self.0;
         place::join(&world.context, &mut traffic!(world), &mut world.report, at.row(), &placement);
         world.streets.enter(placement.cell, fragment, kind);
-        world.stubs.standing_mut(at).set_control(Control::Throng);
+        world.stubs.lifecycle_mut(at).set_control(Control::Throng);
         world.stubs.set_way(at, Way::Held);
         world.stubs.set_free_course(
             at,
@@ -118,9 +118,9 @@ impl Replica<'_> {
     /// finish despawning first.
     fn keep(&mut self, stub: Handle, kind: Kind) -> Option<Handle> {
         let at = self.find(stub).filter(|&at| kind_at(at) == Some(kind))?;
-        let standing = self.0.stubs.standing_mut(at);
-        standing.asked_out().filter(|_| !standing.has(Marks::FORCED_OUT))?;
-        standing.set_asked_out(None);
+        let lifecycle = self.0.stubs.lifecycle_mut(at);
+        lifecycle.despawn_request().filter(|_| !lifecycle.has(LifecycleFlags::FORCED_OUT))?;
+        lifecycle.set_despawn_request(None);
         Some(stub)
     }
 
@@ -129,10 +129,10 @@ impl Replica<'_> {
         let Some(at) = self.find(stub) else { return };
         let World { context, stubs, .. } = &mut *self.0;
         let (spot, now) = (stubs.spot(context, stubs.kind(at), at.row()), context.clock.now());
-        let is_forced =
-            is_forced && context.passage_of_copy(&spot, stubs.speed_mps(at, now)) == Passage::Wait;
-        stubs.standing_mut(at).set_control(Control::Throng);
-        stubs.ask_out(at, reason, is_forced, now);
+        let is_forced = is_forced
+            && context.transition_of_copy(&spot, stubs.speed_mps(at, now)) == Transition::Wait;
+        stubs.lifecycle_mut(at).set_control(Control::Throng);
+        stubs.request_despawn(at, reason, is_forced, now);
     }
 
     /// A copy's pose after `seconds`, if it still exists.
@@ -186,7 +186,7 @@ impl Replica<'_> {
             let cell = context.city.find_cell(CellId::at(to.x, to.y)).unwrap_or(here.cell);
             [here, Spot { cell, point: to.as_vec3(), ..here }]
                 .iter()
-                .all(|spot| matches!(context.departure(spot), Passage::Instant(_)))
+                .all(|spot| matches!(context.departure(spot), Transition::Instant(_)))
         })
     }
 
@@ -198,11 +198,12 @@ impl Replica<'_> {
         if last.cell() == CellId::at(position.x, position.y) {
             return;
         }
-        let (standing, is_riding) = (stubs.standing(at), stubs.standing(at).has(Marks::RIDING));
+        let (lifecycle, is_riding) =
+            (stubs.lifecycle(at), stubs.lifecycle(at).has(LifecycleFlags::RIDING));
         let next =
             fragment_for(&context.city, if is_riding { Kind::Vehicle } else { kind }, position);
         let Some(next) = next.filter(|&it| it != last) else { return };
-        if standing.retired().is_none() && !is_riding {
+        if lifecycle.retired().is_none() && !is_riding {
             streets.leave(context.city.cell_index(last.cell()), last, kind);
             streets.enter(context.city.cell_index(next.cell()), next, kind);
         }
@@ -216,8 +217,8 @@ impl Replica<'_> {
             return;
         };
         let World { context, stubs, streets, fleet, report, .. } = &mut *self.0;
-        let was_riding = stubs.standing(at).has(Marks::RIDING);
-        let vehicle = vehicle.filter(|_| stubs.standing(at).control() == Control::Throng);
+        let was_riding = stubs.lifecycle(at).has(LifecycleFlags::RIDING);
+        let vehicle = vehicle.filter(|_| stubs.lifecycle(at).control() == Control::Throng);
         if !was_riding && vehicle.is_none() {
             return;
         }
@@ -232,7 +233,7 @@ impl Replica<'_> {
             (stubs.fragment(at), context.city.cell_index(stubs.fragment(at).cell()));
         // Occupants are counted neither in the ledgers nor as living.
         stubs.count(Kind::Person, at.row(), false);
-        stubs.standing_mut(at).mark(Marks::RIDING, vehicle.is_some());
+        stubs.lifecycle_mut(at).set_flag(LifecycleFlags::RIDING, vehicle.is_some());
         stubs.count(Kind::Person, at.row(), true);
         match (was_riding, vehicle) {
             (true, None) => streets.enter(cell, fragment, Kind::Person),
@@ -257,7 +258,7 @@ impl Replica<'_> {
     pub fn describe(&mut self, stub: Handle, details: &Details, line: OnLine) -> bool {
         let Some(at) = self.find(stub) else { return true };
         let World { context, stubs, .. } = &mut *self.0;
-        if stubs.standing(at).priority() != details.priority {
+        if stubs.lifecycle(at).priority() != details.priority {
             stubs.set_priority(at, details.priority);
             stubs.wake(at, context.clock.now());
         }
@@ -273,7 +274,7 @@ impl Replica<'_> {
             stubs.runs.set_stub(index, Handle::NULL);
         }
         let Some(index) = new.filter(|_| old != new) else { return true };
-        let (look, archetype) = (stubs.table_at(at)[LOOK][at.row()], stubs.standing(at).archetype);
+        let (look, archetype) = (stubs.table_at(at)[LOOK][at.row()], stubs.lifecycle(at).archetype);
         let run = &mut stubs.runs.all[index];
         if !run.is_hidden(beat) {
             if !run.fade.is_out() {
@@ -283,7 +284,7 @@ impl Replica<'_> {
         }
         (run.trip, run.look, run.archetype, run.is_over, run.is_remote) =
             (line.trip, look, archetype, false, false);
-        (run.glide.start_m, run.glide.seconds) = (line.metres as f32, [0.0; 2]);
+        (run.segment.start_m, run.segment.seconds) = (line.metres as f32, [0.0; 2]);
         stubs.runs.set_stub(index, stub);
         true
     }
@@ -301,7 +302,9 @@ impl Replica<'_> {
     /// The copy with an id, unless it is despawning.
     pub fn handle_of(&self, id: StubId) -> Option<Handle> {
         let stub = self.0.stubs.handle_of_id(id)?;
-        self.find(stub).filter(|&at| self.0.stubs.standing(at).asked_out().is_none()).map(|_| stub)
+        self.find(stub)
+            .filter(|&at| self.0.stubs.lifecycle(at).despawn_request().is_none())
+            .map(|_| stub)
     }
 
     /// Adds a parked car, or returns false if it must wait. A copy that has come to rest in the
@@ -313,21 +316,21 @@ impl Replica<'_> {
         let mut alike =
             (0..looks.len()).filter(|&row| looks[row] == look).map(|row| Kind::Vehicle.at(row));
         let twin = alike.find(|&at| {
-            stubs.standing(at).retired().is_none()
+            stubs.lifecycle(at).retired().is_none()
                 && Parking::is_twin(&car, look, stubs.position(at, now))
         });
         if let Some(at) = twin {
             // The copy must be despawning, and have caught up with the position where it came to
             // rest.
             let is_there = stubs.position(at, now).distance(car.position.into()) < 0.5;
-            if stubs.standing(at).asked_out().is_none() || !is_there {
+            if stubs.lifecycle(at).despawn_request().is_none() || !is_there {
                 return false;
             }
         }
         let is_added = fleet.parking.add_copy(context, report, &car, twin.is_some());
         if let Some(at) = twin.filter(|_| is_added) {
             let world = &mut *self.0;
-            crate::world::retirer!(world).retire(at, Reason::Arrived, Passage::Instant(None));
+            crate::world::retirer!(world).retire(at, Reason::Arrived, Transition::Instant(None));
         }
         is_added
     }

@@ -80,7 +80,7 @@ pub struct Range {
     /// Within this, a replica has no dots.
     pub inner_m: f32,
     /// No dot can be nearer to the camera than this.
-    pub least_m: f32,
+    pub min_m: f32,
 }
 
 /// The settings that a replica must follow for its signals and dots.
@@ -117,7 +117,7 @@ impl Prints {
             (class.trailers, class.trailer_length_m).write(&mut bytes);
         }
         Self {
-            lanes: if city.is_streamed() { 0 } else { world.prints()[1] },
+            lanes: if city.is_streamed() { 0 } else { world.fingerprints()[1] },
             plan: lines.chain(settings).fold(0, mix),
             classes: xxh3_64(&bytes),
             has_buildings: world.context.config.buildings,

@@ -6,7 +6,7 @@ use throng_layouts::{Location, prefetch};
 use super::facts::{ComponentKey, Conditions, Details, Identity, OnLine, Range, Sighting};
 use crate::city::LaneId;
 use crate::life::vehicles::{Fleet, Seated};
-use crate::state::stubs::columns::{IDENTITY, LOOK, Marks};
+use crate::state::stubs::columns::{IDENTITY, LOOK, LifecycleFlags};
 use crate::state::stubs::course::{Block, TURN_UNIT};
 use crate::state::stubs::intent::Conduct;
 use crate::state::stubs::kind_at;
@@ -49,7 +49,7 @@ impl Source<'_> {
                 centre: reach.keyhole.centre,
                 radius_m: reach.keyhole.in_view_outer_m + BORDER_M,
                 inner_m: reach.keyhole.in_view_outer_m,
-                least_m: reach.guard_m + BORDER_M,
+                min_m: reach.guard_m + BORDER_M,
             }
         });
         Some((ranges, watcher.is_blind))
@@ -91,9 +91,9 @@ impl Source<'_> {
     pub fn for_each_loose(self, mut each: impl FnMut(Sighting, bool)) {
         let (hosted, stubs) = (&self.0.hosted, &self.0.stubs);
         for at in (0..hosted.len()).filter_map(|index| self.find(hosted.stub_at(index))) {
-            let standing = stubs.standing(at);
-            if stubs.lane(at).is_none() && !standing.has(Marks::RIDING) {
-                let is_moved = standing.control() != Control::Throng
+            let lifecycle = stubs.lifecycle(at);
+            if stubs.lane(at).is_none() && !lifecycle.has(LifecycleFlags::RIDING) {
+                let is_moved = lifecycle.control() != Control::Throng
                     && stubs.activity(at) != crate::Activity::Dead;
                 each(self.sighting_at(at), is_moved);
             }
@@ -141,7 +141,7 @@ impl Source<'_> {
             Identity {
                 id: table[IDENTITY][row].id,
                 look: table[LOOK][row],
-                archetype: stubs.standing(at).archetype,
+                archetype: stubs.lifecycle(at).archetype,
             }
         })
     }
@@ -151,7 +151,7 @@ impl Source<'_> {
     pub fn details(self, stub: Handle, is_near: bool) -> Details {
         let (world, stubs) = (self.0, &self.0.stubs);
         let Some(at) = self.find(stub) else { return Details::default() };
-        let priority = Priority::ALL[usize::from(stubs.standing(at).rank())];
+        let priority = Priority::ALL[usize::from(stubs.lifecycle(at).rank())];
         if kind_at(at) != Some(Kind::Vehicle) {
             return Details { priority, ..Details::default() };
         }

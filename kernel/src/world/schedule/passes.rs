@@ -15,7 +15,7 @@ use crate::lifecycle::rank::Ranking;
 use crate::lifecycle::retire::{Deleter, RetirePass, Retirer};
 use crate::lifecycle::shelf::Shelf;
 use crate::lifecycle::spawn::catalogue::Catalogue;
-use crate::lifecycle::spawn::{Entrance, Requests, Spawner};
+use crate::lifecycle::spawn::{Requests, SpawnPass, Spawner};
 use crate::movement::hosted::Hosted;
 use crate::movement::manoeuvre::Planner;
 use crate::movement::motion::Motion;
@@ -313,7 +313,7 @@ fn spawn(
     audit: &mut Audit,
 ) {
     let (traffic, tokens) = (Traffic { streets, stubs, junctions }, &mut actors.tokens);
-    Entrance { context, traffic, dots, hosted, catalogue, shelf, spawner, tokens, report }
+    SpawnPass { context, traffic, dots, hosted, catalogue, shelf, spawner, tokens, report }
         .run(audit);
 }
 

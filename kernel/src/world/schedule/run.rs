@@ -50,7 +50,7 @@ pub(crate) fn run_systems(world: &mut World, running: Range<usize>, stretch: Ran
         world
             .context
             .dispatcher
-            .deal(tasks.len(), lone, |hand, worker| wave.run(world, &tasks[hand], worker));
+            .distribute(tasks.len(), lone, |hand, worker| wave.run(world, &tasks[hand], worker));
     }
 }
 

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::city::{FragmentId, LaneId};
 use crate::persist::FileError;
 use crate::state::junctions::Turn;
-use crate::state::stubs::columns::{COMPANION, IDENTITY, INTENT, Marks, STANDING};
+use crate::state::stubs::columns::{COMPANION, IDENTITY, INTENT, LIFECYCLE, LifecycleFlags};
 use crate::state::stubs::course::StatusFlags;
 use crate::state::stubs::paths::{Claim, VehicleId};
 use crate::state::stubs::tiles::{Bounds, Slot};
@@ -163,7 +163,7 @@ fn a_broken_person_is_named() {
                 world.stubs.table_mut(Kind::Person)[INTENT][0].pace_percent ^= 1
             }),
             ("stubs.standing", |world, _| {
-                bytemuck::bytes_of_mut(&mut world.stubs.table_mut(Kind::Person)[STANDING][0])
+                bytemuck::bytes_of_mut(&mut world.stubs.table_mut(Kind::Person)[LIFECYCLE][0])
                     .fill(0xff)
             }),
             ("stubs.identity", |world, at| {
@@ -184,7 +184,7 @@ fn a_broken_person_is_named() {
             }),
             ("hosted.records", |world, at| {
                 let row = world.stubs.row_of(Kind::Person, Slot::new(at.block, at.row));
-                world.stubs.standing_mut(Kind::Person.at(row)).set_control(Control::Steered);
+                world.stubs.lifecycle_mut(Kind::Person.at(row)).set_control(Control::Steered);
             }),
             ("junctions.walkers", |world, at| {
                 let lane = world.stubs.tiles.people.statuses[at.block].lane[at.row];
@@ -282,7 +282,10 @@ fn broken_bookkeeping_is_named() {
             ("stubs.lane", |world, at| {
                 let row = world.stubs.row_of(Kind::Person, Slot::new(at.block, at.row));
                 world.stubs.count(Kind::Person, row, false);
-                world.stubs.standing_mut(Kind::Person.at(row)).mark(Marks::RIDING, true);
+                world
+                    .stubs
+                    .lifecycle_mut(Kind::Person.at(row))
+                    .set_flag(LifecycleFlags::RIDING, true);
             }),
         ],
     );

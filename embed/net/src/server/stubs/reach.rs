@@ -17,12 +17,12 @@ pub(super) struct Reach {
 impl Reach {
     pub const UNBOUNDED: Self = Self { limit_m: f32::MAX };
 
-    /// The part of the world's range that the client gets. Its dots cannot come nearer than `least_m`, so it
+    /// The part of the world's range that the client gets. Its dots cannot come nearer than `min_m`, so it
     /// always gets at least that range.
     pub fn narrow(self, range: Range, max_m: f32) -> Range {
-        let least_m = range.least_m.min(max_m);
-        let radius_m = range.radius_m.min(self.limit_m.max(least_m)).min(max_m);
-        Range { radius_m, least_m, inner_m: range.inner_m - (range.radius_m - radius_m), ..range }
+        let min_m = range.min_m.min(max_m);
+        let radius_m = range.radius_m.min(self.limit_m.max(min_m)).min(max_m);
+        Range { radius_m, min_m, inner_m: range.inner_m - (range.radius_m - radius_m), ..range }
     }
 
     /// `fullness` is the number of stubs in the narrowed range, divided by the capacity.

@@ -84,7 +84,7 @@ impl Known {
             if let Some(&vehicle) =
                 vehicle.filter(|&&slot| self.entries[usize::from(slot)].round == self.round)
             {
-                let is_close = distance_m < ranges.people.least_m;
+                let is_close = distance_m < ranges.people.min_m;
                 self.consider(
                     &survey,
                     &rider.sighting,
@@ -112,15 +112,12 @@ impl Known {
             let point = sighting.position.xy();
             let distance_m = point.distance(survey.eye);
             // No dot replaces a host-moved stub, so it is replicated out to the view distance.
-            let near_m = if is_host_moved {
-                turn.viewpoint.view_m.max(range.least_m)
-            } else {
-                range.least_m
-            };
+            let near_m =
+                if is_host_moved { turn.viewpoint.view_m.max(range.min_m) } else { range.min_m };
             let beyond_m = (point.distance(range.centre) - range.radius_m).min(distance_m - near_m);
             if beyond_m < BORDER_M && distance_m < turn.rules.range_m {
                 let (may_enter, is_close) =
-                    (beyond_m < 0.0, distance_m < range.least_m - 2.0 * BORDER_M);
+                    (beyond_m < 0.0, distance_m < range.min_m - 2.0 * BORDER_M);
                 wanted += u32::from(may_enter);
                 self.consider(
                     survey,
@@ -141,7 +138,7 @@ impl Known {
             .iter()
             .filter(|it| it.sighting.kind == kind)
             .for_each(|it| see(&it.sighting, it.is_host_moved));
-        let radius_m = range.radius_m.max(range.least_m + range.centre.distance(survey.eye));
+        let radius_m = range.radius_m.max(range.min_m + range.centre.distance(survey.eye));
         turn.source.scan(kind, range.centre, radius_m + BORDER_M, |sighting| see(sighting, false));
         wanted
     }

@@ -111,8 +111,8 @@ impl Runtime {
     #[inline]
     pub fn check_room(&self, signature: Signature, count: usize) -> Result<(), Fault> {
         // The pool never shrinks, but the limit may.
-        if count > self.most_entities.saturating_sub(self.entities.handles().live()) {
-            return Err(throng_layouts::Lack::Handles.into());
+        if count > self.max_entities.saturating_sub(self.entities.handles().live()) {
+            return Err(throng_layouts::Shortage::Handles.into());
         }
         Ok(self.entities.check_room(signature, count)?)
     }

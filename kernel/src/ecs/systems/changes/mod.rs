@@ -110,7 +110,7 @@ impl Runtime {
         for &(stub, id) in &self.reassignments.of_stubs {
             match stubs.find(stub).filter(|&location| !stubs.is_leaving(location)) {
                 Some(location) if id == DESTROY => {
-                    stubs.ask_out(location, Reason::HostRequest, false, now)
+                    stubs.request_despawn(location, Reason::HostRequest, false, now)
                 }
                 Some(location) => {
                     let possible = self.registry.stub_shapes[stubs.kind(location)].varying;
@@ -156,7 +156,7 @@ impl Runtime {
         if signature == old {
             return 0;
         }
-        let Err((moved, lack)) = self.entities.rehouse(table, rows, signature) else {
+        let Err((moved, shortage)) = self.entities.rehouse(table, rows, signature) else {
             return rows.len();
         };
         for &row in &rows[moved..] {
@@ -164,7 +164,7 @@ impl Runtime {
             let target = Handle(self.entities.handles().handle_at(index));
             self.reassignments.of_entities[index] = REFUSED;
             self.refuse(
-                Fault::from(lack).on(
+                Fault::from(shortage).on(
                     target,
                     self.registry.first_name((signature ^ old) & super::tags::HOST_BITS),
                 ),

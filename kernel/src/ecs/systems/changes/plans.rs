@@ -2,7 +2,7 @@
 //! point into one plan. Equal plans share an id, so a row costs two bytes, and sorting groups rows
 //! into batches.
 
-mod rehearse;
+mod dry_run;
 mod validate;
 
 use throng_derive::Persist;

@@ -13,7 +13,7 @@ use crate::lifecycle::spawn::catalogue::Catalogue;
 use crate::state::Context;
 use crate::state::ledger::Streets;
 use crate::state::report::Subject;
-use crate::state::view::Passage;
+use crate::state::view::Transition;
 use crate::{EventKind, HeldBack};
 
 /// A real prop's distance is scaled by this, so that no prop is converted back and forth.
@@ -154,7 +154,7 @@ impl Props {
                 Blockers::PINNED_REAL,
                 volumes.any(|it| it.effect == Effect::ForceReal && it.holds(point)),
             ),
-            (Blockers::VISIBLE, context.passage_off_lanes(point, 0.0) == Passage::Wait),
+            (Blockers::VISIBLE, context.transition_off_lanes(point, 0.0) == Transition::Wait),
             (
                 Blockers::SCOPED,
                 watchers.any(|it| it.observer.zoom > 1.0 && it.sight.sees(point, 1.0)),

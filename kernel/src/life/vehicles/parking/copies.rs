@@ -9,7 +9,7 @@ use crate::base::fade::Fade;
 use crate::city::LaneId;
 use crate::state::Context;
 use crate::state::report::Report;
-use crate::state::view::Passage;
+use crate::state::view::Transition;
 use crate::{Handle, ParkedCar};
 
 /// A stub and a parked car with the same look that are this close are the same car, which has just left its slot or
@@ -78,11 +78,11 @@ impl Parking {
         let fragment = bay.car(context, car.look).1;
         let spot = spot_of(context, context.city.cell_index(fragment.cell()), fragment, car);
         let mut fade = Fade::default();
-        match context.passage_of_copy(&spot, 0.0) {
+        match context.transition_of_copy(&spot, 0.0) {
             _ if replaces_stub => {}
-            Passage::Wait => return false,
-            Passage::Fade => fade = context.ramp.fade_in(beat),
-            Passage::Instant(excuse) => report.count_exception(excuse),
+            Transition::Wait => return false,
+            Transition::Fade => fade = context.ramp.fade_in(beat),
+            Transition::Instant(exception) => report.count_exception(exception),
         }
         self.cars.push(*car);
         self.entries.push(Entry {
@@ -105,11 +105,11 @@ impl Parking {
         let (Entry { fragment, fade, .. }, beat) = (self.entries[index], context.clock.beat());
         let spot =
             spot_of(context, context.city.cell_index(fragment.cell()), fragment, &self.cars[index]);
-        let fade = match context.passage_of_copy(&spot, 0.0) {
-            Passage::Wait => return false,
-            Passage::Fade => context.ramp.turned(fade, Fade::OUT, beat),
-            Passage::Instant(excuse) => {
-                report.count_exception(excuse);
+        let fade = match context.transition_of_copy(&spot, 0.0) {
+            Transition::Wait => return false,
+            Transition::Fade => context.ramp.turned(fade, Fade::OUT, beat),
+            Transition::Instant(exception) => {
+                report.count_exception(exception);
                 Fade::hidden(beat)
             }
         };

@@ -85,7 +85,7 @@ impl Obstacles {
             let outline = Outline::of(&solid, position.xy());
             let weaves = || {
                 stubs.find(solid.stub).is_some_and(|at| {
-                    stubs.lane(at).is_none() && stubs.standing(at).control() != Control::Host
+                    stubs.lane(at).is_none() && stubs.lifecycle(at).control() != Control::Host
                 })
             };
             let is_oncoming =
@@ -154,12 +154,12 @@ impl Obstacles {
             let speed_mps = it.velocity.length();
             let [soonest, latest] = [soonest, latest].map(|seconds| seconds.min(it.moving_seconds));
             let braking = soonest.min(speed_mps / OTHERS_BRAKING_MPS2);
-            let least =
+            let min_seconds =
                 braking * (1.0 - 0.5 * OTHERS_BRAKING_MPS2 * braking / speed_mps.max(1.0e-3));
             let ground = it
                 .outline
-                .shifted(it.velocity * least)
-                .swept(it.velocity * (latest.max(soonest + it.stopping_seconds) - least));
+                .shifted(it.velocity * min_seconds)
+                .swept(it.velocity * (latest.max(soonest + it.stopping_seconds) - min_seconds));
             let reach_m = (ground.half_m + pose.half_m).element_sum();
             ground.centre.distance_squared(pose.centre) < reach_m * reach_m
                 && pose.gap_m(&ground) < it.clearance_m

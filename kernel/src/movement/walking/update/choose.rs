@@ -116,7 +116,7 @@ impl Update<'_> {
             right_m: room_m - right_m + freedom_m,
             ahead_m: waits.select(ahead_m.min(kerb_m), ahead_m.max(freedom_m)),
             interval_seconds: self.interval_seconds,
-            custom: if self.lookout.context.city.keep_left { -1.0 } else { 1.0 },
+            keep_side: if self.lookout.context.city.keep_left { -1.0 } else { 1.0 },
         };
         (intention, waits)
     }
@@ -134,7 +134,7 @@ impl Update<'_> {
         let footing = Footing::of(self.walkers, at, point);
         let (mut intention, waits) = self.intend(at, &footing);
 
-        let (mut others, mut count) = ([Neighbour::nobody(); MAX_NEIGHBOURS + 1], 0);
+        let (mut others, mut count) = ([Neighbour::none(); MAX_NEIGHBOURS + 1], 0);
         let offset = Vec2s::load(&self.wishes.body_x, &self.wishes.body_y, at);
         let is_by_body = offset.x.lt(Neighbour::<S>::FAR_OFF.x);
         if is_by_body.any() {
@@ -193,7 +193,7 @@ impl Update<'_> {
         let waits_aside = waits & footing.has(WalkerFlags::WAITS_ASIDE);
         if (keeps_side | waits_aside).any() {
             let side =
-                waits_aside.select(Floats::load(&self.walkers.own_line, at), intention.custom);
+                waits_aside.select(Floats::load(&self.walkers.own_line, at), intention.keep_side);
             let margin_m = waits_aside.select(footing.room_m - ASIDE_M, MEDIAN_M);
             keep_to_side(
                 &mut intention,

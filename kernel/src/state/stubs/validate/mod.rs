@@ -8,9 +8,11 @@ use std::ops::Range;
 use bytemuck::bytes_of;
 use throng_layouts::{HandlePool, Location, ROWS, RowBlock};
 
-use super::columns::{IDENTITY, INTENT, LOOK, Marks, REQUEST, STANDING, Standing, Ties};
+use super::columns::{
+    IDENTITY, INTENT, LIFECYCLE, LOOK, Lifecycle, LifecycleFlags, REQUEST, RoleFlags,
+};
 use super::tiles::Slot;
-use super::{PENDING_TABLE, Stubs, most_riders};
+use super::{PENDING_TABLE, Stubs, max_riders};
 use crate::base::config::MAX_ARCHETYPES;
 use crate::base::config::budgets::with_headroom;
 use crate::base::error::{Error, corrupt, ensure};
@@ -21,8 +23,8 @@ use crate::state::validate::{are_at_most, are_finite, is_ascending, is_position}
 use crate::{Activity, City, Control, Kind, PerKind};
 
 /// Whether a stub in a tile counts as living, and so is in the ledgers.
-fn is_counted(standing: &Standing) -> bool {
-    standing.retired().is_none() && !standing.has(Marks::RIDING)
+fn is_counted(lifecycle: &Lifecycle) -> bool {
+    lifecycle.retired().is_none() && !lifecycle.has(LifecycleFlags::RIDING)
 }
 
 /// Whether a block's rows from `len` on are all zeros.
@@ -74,7 +76,7 @@ impl Stubs {
     /// The fragment of each stub that the ledgers count. The stubs must be valid.
     pub fn counted_fragments(&self) -> impl Iterator<Item = FragmentId> {
         let all = Kind::ON_LANES.into_iter().flat_map(|kind| self.locations(kind));
-        all.filter(|&at| is_counted(self.standing(at))).map(|at| self.fragment(at))
+        all.filter(|&at| is_counted(self.lifecycle(at))).map(|at| self.fragment(at))
     }
 
     /// Checks the capacities, so that the memory reserved for a state follows from its size in
@@ -82,7 +84,7 @@ impl Stubs {
     fn validate_room(&self, Context { config, .. }: &Context) -> Result<(), Error> {
         let (handles, max_handles) = (self.store.handles(), HandlePool::<()>::MAX_CAPACITY);
         let rows = |kind: Kind| self.table(kind).capacity();
-        let needed = PerKind::new(most_riders(config), 0);
+        let needed = PerKind::new(max_riders(config), 0);
         let is_enough =
             |kind| rows(kind) >= with_headroom(config.budgets.stubs[kind]) + needed[kind];
         let is_bounded =
@@ -112,9 +114,9 @@ impl Stubs {
             "stubs.slots",
             "each handle must have an entry",
         )?;
-        for standing in self.store.tables.iter().flat_map(|table| &table[STANDING]) {
+        for lifecycle in self.store.tables.iter().flat_map(|table| &table[LIFECYCLE]) {
             let is_in_range =
-                standing.are_enums_in_range() && usize::from(standing.archetype) < MAX_ARCHETYPES;
+                lifecycle.are_enums_in_range() && usize::from(lifecycle.archetype) < MAX_ARCHETYPES;
             ensure(is_in_range, "stubs.standing", "its enums and its archetype must be in range")?;
         }
         for request in &self.store.tables[PENDING_TABLE][REQUEST] {
@@ -128,17 +130,19 @@ impl Stubs {
             ensure(is_in_range, "stubs.request", "its kind, lane and position must be in range")?;
         }
         for at in self.all_locations() {
-            let standing = self.standing(at);
-            let is_riding = standing.has(Marks::RIDING);
+            let lifecycle = self.lifecycle(at);
+            let is_riding = lifecycle.has(LifecycleFlags::RIDING);
             let may_ride =
-                at.table() == Kind::Person as usize && standing.control() == Control::Throng;
+                at.table() == Kind::Person as usize && lifecycle.control() == Control::Throng;
             let fits = (!is_riding || may_ride)
-                && (!standing.has(Marks::DRIVERLESS) || self.kind(at) == Kind::Vehicle)
-                && (!standing.is(Ties::DEAD) || is_riding || standing.control() == Control::Host);
+                && (!lifecycle.has(LifecycleFlags::DRIVERLESS) || self.kind(at) == Kind::Vehicle)
+                && (!lifecycle.is(RoleFlags::DEAD)
+                    || is_riding
+                    || lifecycle.control() == Control::Host);
             ensure(fits, "stubs.standing", "its flags must agree with its kind and its control")?;
         }
         for kind in Kind::ON_LANES {
-            let living = self.table(kind)[STANDING].iter().filter(|it| is_counted(it));
+            let living = self.table(kind)[LIFECYCLE].iter().filter(|it| is_counted(it));
             let is_right = living.clone().count() == self.living[kind] as usize;
             ensure(
                 is_right,
@@ -164,9 +168,9 @@ impl Stubs {
         let are_owned = self.fixed.iter().all(|&(id, stub)| self.find(stub).map(id_at) == Some(id));
         ensure(are_owned, "stubs.fixed", "each entry must name the stub that has its id")?;
         // A stub that is despawning may have passed its id on to another.
-        let mut staying = self
-            .all_locations()
-            .filter(|&at| !self.is_leaving(at) && !self.standing(at).has(Marks::DISOWNED));
+        let mut staying = self.all_locations().filter(|&at| {
+            !self.is_leaving(at) && !self.lifecycle(at).has(LifecycleFlags::DISOWNED)
+        });
         let are_found = staying.all(|at| self.handle_of_id(id_at(at)) == Some(self.handle(at)));
         ensure(are_found, "stubs.identity", "each stub must be found by its id")
     }
@@ -229,8 +233,8 @@ impl Stubs {
             "a handle must lead to its own row",
         )?;
 
-        let (table, standing) = (self.table(kind), self.standing(at));
-        let is_riding = standing.has(Marks::RIDING);
+        let (table, lifecycle) = (self.table(kind), self.lifecycle(at));
+        let is_riding = lifecycle.has(LifecycleFlags::RIDING);
         // An occupant is on its vehicle's fragment.
         let is_in_city =
             city.traveller_on(status.fragment).is_some_and(|it| it == kind || is_riding);
@@ -251,9 +255,9 @@ impl Stubs {
         ensure(is_known, "stubs.next_lane", "it must be in the city, and follow a lane")?;
 
         let fits =
-            course.fade.way <= Fade::OUT && course.fade.is_out() == standing.retired().is_some();
+            course.fade.way <= Fade::OUT && course.fade.is_out() == lifecycle.retired().is_some();
         ensure(fits, "stubs.fade", "a stub must fade out exactly if it is retired")?;
-        let fits = course.shown == u8::MAX || (course.shown == 0 && standing.actor != 0);
+        let fits = course.shown == u8::MAX || (course.shown == 0 && lifecycle.actor != 0);
         ensure(fits, "stubs.shown", "only a stub with an actor may be hidden")?;
         let is_in_range = Activity::from_number(course.activity) as u8 == course.activity
             && self.way(at) as u8 == status.way;

@@ -5,7 +5,7 @@ use super::{Fault, Op, Plan, PlanId, Plans};
 impl Plans {
     /// Returns the plan that each list of changes would produce from its initial plan, or the index
     /// of the list that is rejected.
-    pub fn rehearse(
+    pub fn dry_run(
         &mut self,
         lists: impl Iterator<Item = (PlanId, impl Iterator<Item = (Op, u8)>)>,
     ) -> Result<Vec<Plan>, (usize, Fault)> {

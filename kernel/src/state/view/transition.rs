@@ -11,7 +11,7 @@ use crate::{Handle, Kind};
 
 /// Why a visible pop is allowed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Excuse {
+pub(crate) enum PopException {
     Cut,
     ScreenFaded,
     Forced,
@@ -20,20 +20,20 @@ pub(crate) enum Excuse {
 
 /// How a member may spawn or despawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Passage {
+pub(crate) enum Transition {
     /// At once, because it is unseen or an exception applies.
-    Instant(Option<Excuse>),
+    Instant(Option<PopException>),
     Fade,
     /// Not now: it is seen, and too near to fade.
     Wait,
 }
 
-impl Passage {
-    /// Makes the change instant. If it was not already, `excuse` records why.
-    pub fn overridden(self, excuse: Excuse) -> Self {
+impl Transition {
+    /// Makes the change instant. If it was not already, `exception` records why.
+    pub fn overridden(self, exception: PopException) -> Self {
         match self {
             Self::Instant(_) => self,
-            Self::Fade | Self::Wait => Self::Instant(Some(excuse)),
+            Self::Fade | Self::Wait => Self::Instant(Some(exception)),
         }
     }
 }
@@ -87,8 +87,8 @@ impl View {
 }
 
 impl Context {
-    pub fn departure(&self, spot: &Spot) -> Passage {
-        let mut excuse = None;
+    pub fn departure(&self, spot: &Spot) -> Transition {
+        let mut exception = None;
         let radius_m = self.view.body_radius_m[spot.kind] + spot.overhang_m;
         for (_, watcher) in self.view.watching(spot.cell) {
             let in_view = watcher.sight.sees(spot.point, radius_m)
@@ -99,20 +99,20 @@ impl Context {
             {
                 continue;
             }
-            excuse = match (watcher.is_blind, self.view.screen_faded) {
-                (true, _) => Some(Excuse::Cut),
-                (_, true) => Some(Excuse::ScreenFaded),
-                _ if self.view.is_near(spot) => return Passage::Wait,
-                _ => return Passage::Fade,
+            exception = match (watcher.is_blind, self.view.screen_faded) {
+                (true, _) => Some(PopException::Cut),
+                (_, true) => Some(PopException::ScreenFaded),
+                _ if self.view.is_near(spot) => return Transition::Wait,
+                _ => return Transition::Fade,
             };
         }
-        Passage::Instant(excuse)
+        Transition::Instant(exception)
     }
 
     /// How a replica's copy of a stub, moving at `speed_mps`, may spawn or despawn. The server has
     /// kept the usual distance, but from a camera position that it receives late. So a fade may
     /// start a little nearer here, which is better than a stub that exists but is invisible.
-    pub fn passage_of_copy(&self, spot: &Spot, speed_mps: f32) -> Passage {
+    pub fn transition_of_copy(&self, spot: &Spot, speed_mps: f32) -> Transition {
         /// How much the closing speed of the camera and the stub may still increase.
         const SPARE_MPS: f32 = 15.0;
         let (concealment, seconds) =
@@ -123,27 +123,27 @@ impl Context {
                 > concealment.least_distance_m + closing_mps * seconds
         };
         match self.departure(spot) {
-            Passage::Wait if self.view.watchers.iter().all(is_far) => Passage::Fade,
-            passage => passage,
+            Transition::Wait if self.view.watchers.iter().all(is_far) => Transition::Fade,
+            transition => transition,
         }
     }
 
-    /// [`Self::passage_of_copy`] for a spawn. The server has kept a margin, so only the bare
+    /// [`Self::transition_of_copy`] for a spawn. The server has kept a margin, so only the bare
     /// braking distance counts.
-    pub fn arrival_of_copy(&self, spot: &Spot, speed_mps: f32) -> Passage {
+    pub fn arrival_of_copy(&self, spot: &Spot, speed_mps: f32) -> Transition {
         let is_in_the_way = |it: &Watcher| {
             let braking_m = braking_m(it.velocity.length_squared(), &self.config);
             !it.is_blind && spot.point.distance(it.position) < braking_m
         };
         match !self.view.screen_faded && self.view.watchers.iter().any(is_in_the_way) {
-            true => Passage::Wait,
-            false => self.passage_of_copy(spot, speed_mps),
+            true => Transition::Wait,
+            false => self.transition_of_copy(spot, speed_mps),
         }
     }
 
     /// How something small may spawn or despawn at any point, on a lane or not, if it can move
     /// `drift_m` during a fade.
-    pub fn passage_off_lanes(&self, point: Vec3, drift_m: f32) -> Passage {
+    pub fn transition_off_lanes(&self, point: Vec3, drift_m: f32) -> Transition {
         let radius_m = self.view.body_radius_m.people;
         let sees = |it: &&Watcher| {
             (it.sight.sees(point, radius_m) || it.last_sight.sees(point, radius_m))
@@ -153,33 +153,34 @@ impl Context {
             it.level_distance_squared(point).sqrt() < it.reach.people.fade_m + drift_m
         };
         let mut seeing = self.view.watchers.iter().filter(sees).peekable();
-        let excuse =
-            seeing.peek().map(|it| if it.is_blind { Excuse::Cut } else { Excuse::ScreenFaded });
+        let exception = seeing
+            .peek()
+            .map(|it| if it.is_blind { PopException::Cut } else { PopException::ScreenFaded });
         match seeing.any(|it| !it.is_blind && !self.view.screen_faded) {
-            false => Passage::Instant(excuse),
-            true if self.view.watchers.iter().any(is_near) => Passage::Wait,
-            true => Passage::Fade,
+            false => Transition::Instant(exception),
+            true if self.view.watchers.iter().any(is_near) => Transition::Wait,
+            true => Transition::Fade,
         }
     }
 
     /// [`Self::arrival`] for a restored stub. It may spawn right beside an observer that has just
     /// loaded or cut, because that is where a player's companion and car are.
-    pub fn arrival_of_restored(&self, spot: &Spot) -> Passage {
+    pub fn arrival_of_restored(&self, spot: &Spot) -> Transition {
         self.arrival_clear_of(spot, |watcher| !watcher.is_blind)
     }
 
-    pub fn arrival(&self, spot: &Spot) -> Passage {
+    pub fn arrival(&self, spot: &Spot) -> Transition {
         self.arrival_clear_of(spot, |_| true)
     }
 
     /// The member waits while it is in the way of an observer for which `is_checked` is true.
-    fn arrival_clear_of(&self, spot: &Spot, is_checked: impl Fn(&Watcher) -> bool) -> Passage {
+    fn arrival_clear_of(&self, spot: &Spot, is_checked: impl Fn(&Watcher) -> bool) -> Transition {
         let may_run_into = |proxy: &Watcher| proxy.would_run_into(spot.point, false);
         if self.view.any_watching(spot.cell, may_run_into, |watcher| {
             is_checked(watcher)
                 && watcher.would_run_into(spot.point, watcher.is_blind || self.view.screen_faded)
         }) {
-            return Passage::Wait;
+            return Transition::Wait;
         }
         self.departure(spot)
     }

@@ -1,4 +1,4 @@
-//! Despawns ("lifts") a dot. It leaves the ledger at once, so the ledger can place a replacement
+//! Despawns a dot. It leaves the ledger at once, so the ledger can place a replacement
 //! elsewhere.
 
 use super::Dots;
@@ -8,7 +8,7 @@ use crate::city::FragmentId;
 use crate::state::Context;
 use crate::state::ledger::Streets;
 use crate::state::report::Report;
-use crate::state::view::{Passage, Spot};
+use crate::state::view::{Spot, Transition};
 use crate::{Handle, Kind};
 
 #[inline]
@@ -28,21 +28,21 @@ pub(crate) fn spot_of(context: &Context, cell: usize, kind: Kind, dot: &Dot) -> 
 
 /// Starts to despawn a living dot, or returns false if it must wait. The caller writes the dot
 /// back. A dot that vanished instantly is removed by the next sweep.
-pub(crate) fn lift(
+pub(crate) fn despawn_dot(
     context: &Context,
     streets: &mut Streets,
     dots: &mut Dots,
     report: &mut Report,
     (dot, spot): (&mut Dot, &Spot),
-    passage: Passage,
+    transition: Transition,
 ) -> bool {
     let now = context.clock.beat();
 
-    dot.fade = match passage {
-        Passage::Wait => return false,
-        Passage::Fade => context.ramp.turned(dot.fade, Fade::OUT, now),
-        Passage::Instant(excuse) => {
-            report.count_exception(excuse);
+    dot.fade = match transition {
+        Transition::Wait => return false,
+        Transition::Fade => context.ramp.turned(dot.fade, Fade::OUT, now),
+        Transition::Instant(exception) => {
+            report.count_exception(exception);
             Fade::hidden(now)
         }
     };
