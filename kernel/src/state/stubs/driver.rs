@@ -227,7 +227,7 @@ bitflags::bitflags! {
         /// It is overtaking cyclists, from when it starts to move out until it starts to move back.
         const OVERTAKES = 1 << 5;
         /// Its swerve takes it into a parking slot.
-const PARKS = 1 << 6;
+        const PARKS = 1 << 6;
     }
 }
 
