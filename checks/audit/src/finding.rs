@@ -55,12 +55,14 @@ impl Fault {
             Self::PersonInVehicle => "People inside a vehicle",
             Self::DotInVehicle => "Vehicles in view that a dot drives through",
             Self::EntersOnRed => "Vehicles that enter on red",
-            Self::BrakesHardForLight => "Vehicles that brake harder than 4.5 m/s² for a light",
-            Self::TurnsTooFast => "Vehicles that turn faster than 60° a second",
-            Self::BriefActivity => "Stubs with an activity of under half a second",
-            Self::VehicleHeld => "Vehicles held for 3 minutes",
+            Self::BrakesHardForLight => {
+                "Vehicles that brake harder than 4.5 m/s² for a traffic light"
+            }
+            Self::TurnsTooFast => "Vehicles that turn faster than 60° per second",
+            Self::BriefActivity => "Stubs with an activity that lasts under half a second",
+            Self::VehicleHeld => "Vehicles that make no progress for 3 minutes",
             Self::StandsOnRoadway => "People who stand on a roadway for 10 s",
-            Self::WaitingCycle => "Stubs in a cycle of waiting for 30 s",
+            Self::WaitingCycle => "Stubs that wait for each other in a cycle for 30 s",
             Self::NoDriver => "Vehicles seen within 40 m without a driver",
         }
     }

@@ -39,7 +39,7 @@ impl History {
         {
             let _ = match wait {
                 Some((cause, on)) => write!(text, " {seconds:.0} s {cause:?} {on}"),
-                None => write!(text, " {seconds:.0} s goes"),
+                None => write!(text, " {seconds:.0} s not waiting"),
             };
             let place = format!(" ({x:.0}, {y:.0})");
             if place != last_place {

@@ -38,7 +38,7 @@ impl Page {
     /// Adds a row to a table of figures. An infinite bound is omitted.
     pub fn figure(&mut self, what: &str, value: f64, decimals: usize, bounds: RangeInclusive<f64>) {
         if !self.is_in_table {
-            self.text("| Figure | Measured | Wanted | Holds |\n|---|--:|--:|---|");
+            self.text("| Metric | Measured | Expected | Passes |\n|---|--:|--:|---|");
             self.is_in_table = true;
         }
         let (least, most, holds) = (*bounds.start(), *bounds.end(), bounds.contains(&value));
@@ -74,7 +74,7 @@ impl Page {
 
     /// Leaves the page's file unchanged, and prints the cause.
     pub fn skip(&mut self, cause: &str) {
-        eprintln!("{}: skipped, as {cause}", self.name);
+        eprintln!("{}: skipped, because {cause}", self.name);
         self.is_skipped = true;
     }
 

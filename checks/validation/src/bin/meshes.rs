@@ -52,7 +52,7 @@ fn main() -> Result<()> {
         let (each, people) = (times[ROUNDS / 2], world.stubs().count());
         let ratio = *on_square.get_or_insert(each) / each;
         println!(
-            "{name}: {people} people, {:.0} ns each a step; the square costs {ratio:.2} times that",
+            "{name}: {people} people, {:.0} ns per person per step; the square costs {ratio:.2} times that",
             each * 1.0e9
         );
     }

@@ -51,7 +51,7 @@ struct Arguments {
 
 fn fault_named(name: &str) -> std::result::Result<Fault, String> {
     let fault = Fault::ALL.into_iter().find(|fault| format!("{fault:?}") == name);
-    fault.ok_or_else(|| format!("it is none of {:?}", Fault::ALL))
+    fault.ok_or_else(|| format!("expected one of {:?}", Fault::ALL))
 }
 
 fn main() -> Result<ExitCode> {
@@ -139,7 +139,7 @@ fn waits(world: &World, finding: &Finding, history: &History) -> String {
     let (mut text, mut passed, mut stub) = (String::new(), Vec::<Handle>::new(), finding.stubs[0]);
     while let (Some(wait), Some(it)) = (world.wait(stub), world.stub(stub)) {
         if passed.contains(&stub) {
-            return text + "\n    and so round";
+            return text + "\n    and the cycle repeats";
         }
         if wait.cause != throng::WaitCause::Queue {
             let [x, y, _] = it.position;

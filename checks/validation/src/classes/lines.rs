@@ -173,7 +173,7 @@ fn see_off(city: &Arc<City>) -> Result<(Street, LineVehicle)> {
             return Ok((street, tram));
         }
     }
-    Err("no tram set out".into())
+    Err("no tram departed".into())
 }
 
 /// Flies above a tram for as long as it stays the same stub. Returns its final distance from the end of the line.

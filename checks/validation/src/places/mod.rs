@@ -23,11 +23,12 @@ const EYE: DVec3 = DVec3::new(0.0, 0.0, 1.7);
 pub fn page(page: &mut Page) -> Result<()> {
     page.text("# Places");
     page.text(
-        "Noon, with the default settings, at 15 steps a second. A camera stands for five minutes at the shop \
-         door that has the most others within 60 m, and turns once a minute. A second walks from there for five \
-         minutes, and looks where it goes. Both are run for three seeds, with `buildings` and without. The auditor \
-         casts its own rays at the walls. Then cameras follow a hundred people from 4 m behind, each for up to ten \
-         minutes. The maps are © OpenStreetMap contributors.",
+        "Each run is at noon, with the default settings, at 15 steps per second. A *standing camera* stays for \
+         five minutes at the shop door that has the most other shop doors within 60 m, and makes a full turn \
+         every minute. A *walking camera* starts there and walks for five minutes, looking ahead. Both are run \
+         with three seeds, and with `buildings` on and off. The auditor checks occlusion by casting its own rays \
+         at the walls. Finally, cameras follow a hundred people from 4 m behind, each for up to ten minutes. The \
+         maps are © OpenStreetMap contributors.",
     );
     for (name, file) in CITIES {
         let Some(path) = page.data(&format!("osm/{file}.osm.pbf")) else { return Ok(()) };
@@ -38,7 +39,8 @@ pub fn page(page: &mut Page) -> Result<()> {
         report(page, &Setting { city, walls: Walls::new(&map.plan.buildings), start })?;
     }
     page.text("## A square");
-    page.text("Everybody's tracks for five minutes, on a square of 80 by 50 m with two obstacles and six ways in.");
+    page.text("The picture shows the tracks of all pedestrians over five minutes, on a square of 80 by 50 m with two \
+         obstacles and six entrances.");
     square::draw_tracks(
         &page.picture("places-tracks.png", "Tracks cover the square at every angle"),
     )
@@ -57,32 +59,33 @@ fn report(page: &mut Page, setting: &Setting) -> Result<()> {
     let (inf, minutes) = (f64::INFINITY, (watch::MINUTES * SEEDS.len()) as f64);
     let percent = |part: u64, whole: u64| 100.0 * part as f64 / whole as f64;
     page.figure(
-        "People who go in within 60 m, a minute",
+        "People who enter a building within 60 m, per minute",
         standing.went_in as f64 / minutes,
         1,
         3.0..=inf,
     );
     page.figure(
-        "People who come out within 60 m, a minute",
+        "People who leave a building within 60 m, per minute",
         standing.came_out as f64 / minutes,
         1,
         3.0..=inf,
     );
     page.figure(
-        "People within 150 m, % of those without buildings",
+        "People within 150 m of the standing camera, % of the number without buildings",
         percent(standing.around, bare.around),
         0,
         90.0..=110.0,
     );
     page.figure(
-        "People within 60 m of the walker, % of those without",
+        "People within 60 m of the walking camera, % of the number without buildings",
         percent(walking.near, bare_walk.near),
         0,
         90.0..=110.0,
     );
     for (tier, name) in ["Stubs", "Dots"].into_iter().enumerate() {
         let in_walls = (standing.in_walls[tier] + walking.in_walls[tier]) as f64;
-        let title = format!("{name} in a wall and at no door, in a million sightings of people");
+        let title =
+            format!("{name} inside a wall and not at a door, per million samples of people");
         page.figure(
             &title,
             1.0e6 * in_walls / (standing.people + walking.people) as f64,
@@ -91,22 +94,28 @@ fn report(page: &mut Page, setting: &Setting) -> Result<()> {
         );
     }
     page.figure(
-        "The deepest of them, m",
+        "Maximum depth inside a wall, m",
         standing.deepest_m.max(walking.deepest_m),
         2,
         -inf..=watch::IN_WALL_M,
     );
     page.figure("Pops, and fades within 60 m", (standing.pops + walking.pops) as f64, 0, 0.0..=0.0);
-    let title = format!("Fades that the walker sees, % of the {} without", bare_walk.fades);
+    let title =
+        format!("Fades seen by the walking camera, % of the {} without buildings", bare_walk.fades);
     page.figure(&title, percent(walking.fades, bare_walk.fades), 1, -inf..=10.0);
     let followed = followed::follow(setting, config(1, true))?;
     page.figure(
-        "Of a hundred who are followed, those who reach somewhere",
+        "Followed people, of a hundred, who reach a building, a vehicle or a work point",
         followed.arrived.into(),
         0,
         90.0..=inf,
     );
-    page.figure("Those who walk a loop twice", followed.looped.into(), 0, 0.0..=0.0);
+    page.figure(
+        "Followed people who walk the same loop twice",
+        followed.looped.into(),
+        0,
+        0.0..=0.0,
+    );
     Ok(())
 }
 

@@ -105,7 +105,7 @@ impl Setting {
                 (it.flags().contains(LaneFlags::TUNNEL), walked.contains(&it.id()), whim)
             };
             let next = current.next().chain(current.twin()).filter_map(|id| self.city.lane(id));
-            lane = next.min_by_key(dislike).ok_or("the way ends")?.id();
+            lane = next.min_by_key(dislike).ok_or("the camera's route ends")?.id();
         }
         Ok(way)
     }

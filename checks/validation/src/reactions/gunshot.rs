@@ -167,30 +167,31 @@ pub fn measure(page: &mut Page) -> Result<()> {
     let (shot, loud) = (&shots[0], play(Some(EARSHOTS_M[1]), 0)?);
     page.text(&format!(
         "## A gunshot\n\n\
-         A quarter 300 m square has a footway 6 m wide every 30 m, and {} people, all of them in \
-         view. A shot in the middle is heard for 80 m. Somebody has reacted when a host would first \
-         draw it running, cowering or staring. The bounds are this project's own: no measured \
-         crowd stands behind them.",
+         The test area is 300 m square, with a footway 6 m wide every 30 m. It has {} people, all in view. A \
+         shot is fired in the centre, and can be heard up to 80 m away. A person counts as reacting from the \
+         moment when a host would first draw that person running, cowering or staring. The bounds are this \
+         project's own, and are not based on measurements of real crowds.",
         shot.witnesses.len()
     ));
-    page.text(&format!("The middle 72 m, at {FILMED_SECONDS:?} seconds. Those who run are red, those who cower purple, and \
-those who stare green."));
+    page.text(&format!(
+        "The picture shows the central 72 m at {FILMED_SECONDS:?} seconds. People are red if they are running, \
+         purple if cowering, and green if staring."));
     shot.film.save(&page.picture("gunshot.png", "Nine moments after a shot"))?;
     spread(page, &shots)?;
     personality(page, shot);
     recovery(page, &calms, &shots)?;
-    page.text("### The thinking budget\n\nThe second shot is heard by the whole quarter.");
+    page.text("### The thinking budget\n\nThe second shot can be heard in the whole test area.");
     let settings = Settings::default();
     for (run, earshot_m) in [shot, &loud].into_iter().zip(EARSHOTS_M) {
         for (what, most, budget) in [
-            ("most decisions in a step", run.most_decisions, settings.decisions),
-            ("most turns in a step", run.most_turns, settings.turns),
-            ("most minds", run.most_minds, settings.minds),
+            ("maximum decisions per step", run.most_decisions, settings.decisions),
+            ("maximum mind updates per step", run.most_turns, settings.turns),
+            ("maximum number of minds", run.most_minds, settings.minds),
             ("percepts missed", run.missed, 0),
             ("minds left after three minutes", run.minds_left, 0),
         ] {
             page.figure(
-                &format!("Heard for {earshot_m} m: {what}"),
+                &format!("Audible to {earshot_m} m: {what}"),
                 most.into(),
                 0,
                 0.0..=budget.into(),
@@ -203,14 +204,14 @@ those who stare green."));
 fn spread(page: &mut Page, shots: &[Run]) -> Result<()> {
     let shot = &shots[0];
     page.text(
-        "### It spreads outward\n\nBeyond 80 m people react only to those who run past them.",
+        "### The reaction spreads outward\n\nBeyond 80 m, people react only to other people who run past them.",
     );
     let rings = (0..7).map(|ring| f64::from(ring) * 20.0);
     let onsets: Vec<(f64, f64)> =
         rings.filter_map(|m| Some((m + 10.0, shot.onset_seconds(m, m + 20.0)?))).collect();
     let early = onsets.windows(2).filter(|pair| pair[1].1 <= pair[0].1).count();
     page.figure(
-        "Rings of 20 m that react no later than the one inside",
+        "Rings, 20 m wide, whose median reaction is no later than that of the next ring inward",
         early as f64,
         0,
         0.0..=0.0,
@@ -220,9 +221,14 @@ fn spread(page: &mut Page, shots: &[Run]) -> Result<()> {
     };
     let share = |inner_m, outer_m| share_in(shot, inner_m, outer_m);
     let far = shots.iter().map(|shot| share_in(shot, 160.0, f64::MAX)).fold(0.0, f64::max);
-    page.figure("React within 20 m, %", share(0.0, 20.0), 1, 90.0..=100.0);
-    page.figure("React from 80 to 120 m, %", share(80.0, 120.0), 1, 5.0..=60.0);
-    page.figure(&format!("React beyond 160 m, the most of {SEEDS} seeds, %"), far, 1, 0.0..=5.0);
+    page.figure("People within 20 m who react, %", share(0.0, 20.0), 1, 90.0..=100.0);
+    page.figure("People at 80 to 120 m who react, %", share(80.0, 120.0), 1, 5.0..=60.0);
+    page.figure(
+        &format!("People beyond 160 m who react, maximum over {SEEDS} seeds, %"),
+        far,
+        1,
+        0.0..=5.0,
+    );
     plot(
         &page.picture("reactions-onset.svg", "The median time to react, against distance"),
         ("Distance from the shot, m", 0.0..140.0),
@@ -248,30 +254,42 @@ fn personality(page: &mut Page, shot: &Run) {
         )
     };
     page.text(
-        "### It differs by personality\n\nThe first reactions of those within earshot, in percent.",
+        "### The reaction depends on personality\n\n\
+         The table gives the first reactions of the people within earshot, in percent, for each third of the \
+         range of timidity.",
     );
     page.text(&format!(
-        "| Third | Run | Cower | Stare | None |\n|---|--:|--:|--:|--:|\n{}",
+        "| Personality | Run | Cower | Stare | None |\n|---|--:|--:|--:|--:|\n{}",
         [(0, "Boldest"), (1, "Middle"), (2, "Most timid")].map(row).join("\n")
     ));
     let lead = |more, less, activity| share(more, activity) - share(less, activity);
     let at_least = 10.0..=f64::INFINITY;
-    page.figure("The timid run more, points", lead(2, 0, Activity::Running), 0, at_least.clone());
-    page.figure("The bold stare more, points", lead(0, 2, Activity::Watching), 0, at_least);
+    page.figure(
+        "Share who run, most timid minus boldest, percentage points",
+        lead(2, 0, Activity::Running),
+        0,
+        at_least.clone(),
+    );
+    page.figure(
+        "Share who stare, boldest minus most timid, percentage points",
+        lead(0, 2, Activity::Watching),
+        0,
+        at_least,
+    );
 }
 
 fn recovery(page: &mut Page, calms: &[Run], shots: &[Run]) -> Result<()> {
     let (calm, shot) = (&calms[0], &shots[0]);
     page.text(&format!(
         "### The street recovers\n\n\
-         Shares are of the same quarter with no shot, over the last ten seconds of two minutes, and \
-         over {SEEDS} seeds."
+         Percentages are relative to the same area with no shot. They are averaged over the last ten seconds of \
+         a two-minute run, and over {SEEDS} seeds."
     ));
     let last = shot.moments.iter().rposition(|moment| moment.reacting > calm.moments[0].reacting);
     let at_end = |runs: &[Run], value| mean(runs.iter().map(|run| run.at_end(value)));
     let share = |value| 100.0 * at_end(shots, value) / at_end(calms, value);
     page.figure(
-        "The last reaction ends, s",
+        "Time until the last reaction ends, s",
         last.map_or(0.0, |second| second as f64 + 1.0),
         0,
         0.0..=120.0,

@@ -12,9 +12,9 @@ const DT: f64 = 1.0 / 30.0;
 
 fn reactions(page: &mut Page) -> Result<()> {
     page.text(
-        "# Reactions and company\n\n\
-         `cargo run --release -p throng-validation reactions` writes this page. Behaviour has its \
-         default settings, and the world takes 30 steps a second.",
+        "# Reactions and parties\n\n\
+         `cargo run --release -p throng-validation reactions` writes this page. Behaviour has its default \
+         settings, and the world takes 30 steps per second.",
     );
     gunshot::measure(page)?;
     parties::measure(page)?;

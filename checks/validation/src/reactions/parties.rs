@@ -79,21 +79,21 @@ fn count(people_per_km: f32) -> Result<Census> {
 
 pub fn measure(page: &mut Page) -> Result<()> {
     page.text(
-        "## Company\n\n\
-         People within 150 m of an observer in a generated city are counted each second for four \
-         minutes, after two. A follower counts as company only within 3.5 m of its leader. Speeds \
-         are wanted within 0.08 m/s of 1.26 - 0.04 n for n people (Moussaïd and others, 2010). Sizes \
-         have no bounds. They stand beside Poisson distributions, cut at zero, with parameters of 0.8 \
-         and 1.2, which other simulations use for offices and for shops.\n\n\
-         A party forms only of people who are within 40 m of each other on one lane. So on thin \
-         streets there are fewer large parties than those give, and on busy ones more pairs.",
+        "## Parties\n\n\
+         People within 150 m of an observer in a generated city are counted every second for four minutes, after \
+         a warm-up of two minutes. A follower counts as part of a party only within 3.5 m of its leader. The \
+         speed of a party of n people must be within 0.08 m/s of 1.26 - 0.04 n (Moussaïd and others, 2010). \
+         Party sizes have no bounds. They are shown beside zero-truncated Poisson distributions with parameters \
+         of 0.8 and 1.2, which other simulations use for offices and for shops.\n\n\
+         A party forms only from people who are within 40 m of each other on one lane. So quiet streets have \
+         fewer large parties than those distributions predict, and busy streets have more pairs.",
     );
     for people_per_km in [60.0, 200.0] {
-        page.text(&format!("### {people_per_km} people to a kilometre"));
+        page.text(&format!("### {people_per_km} people per kilometre"));
         let census = count(people_per_km)?;
         let company = 100.0 * (1.0 - census.parties[0].len() as f64 / census.people());
         let mut table = format!(
-            "| Share, % | Measured | Poisson |\n|---|--:|--:|\n| People in company | {company:.0} | 55 to 70 |"
+            "| Share, % | Measured | Poisson |\n|---|--:|--:|\n| People in a party | {company:.0} | 55 to 70 |"
         );
         for (size, poisson) in [(2, "26 to 31"), (3, "7 to 12"), (4, "2 to 5")] {
             let percent = census.percent_of_parties(size);
@@ -103,7 +103,12 @@ pub fn measure(page: &mut Page) -> Result<()> {
         for size in [2, 3] {
             let published = 1.26 - 0.04 * size as f64;
             let wanted = published - 0.08..=published + 0.08;
-            page.figure(&format!("Speed of {size}, m/s"), census.speed_mps(size), 2, wanted);
+            page.figure(
+                &format!("Speed of parties of {size}, m/s"),
+                census.speed_mps(size),
+                2,
+                wanted,
+            );
         }
         let stopped = 100.0 * census.at_work_points as f64 / census.people();
         page.text(&format!(

@@ -19,7 +19,7 @@ fn street(kind: WorkPointKind, bus_share: f32) -> Result<(World, [Observer; 1])>
     let city = generate(&spec, &mut |_| {})?.bake()?;
     let points = city.work_points().filter(|(_, point)| point.kind == kind);
     let nearest = points.min_by_key(|(_, point)| level_distance(point.position, [0.0; 3]) as u32);
-    let [x, y, z] = nearest.ok_or("the city lacks the place to film")?.1.position;
+    let [x, y, z] = nearest.ok_or("the city has no suitable place for the picture")?.1.position;
     let mut config = Config::default();
     (config.density.per_km.people, config.driving.bus_share) = (200.0, bus_share);
     config.budgets = Budgets::totals(20_000, 4000, 100);
@@ -59,15 +59,17 @@ fn stop_with_bus(world: &World, stops: &[[f64; 3]]) -> Option<[f64; 3]> {
 pub fn film(page: &mut Page) -> Result<()> {
     page.text(
         "## A kerb and a bus stop\n\n\
-         Both have 200 people to a kilometre. Those who wait are blue, and parked cars grey. A signalled \
-         crossing, 40 m across, every six seconds:",
+         Both scenes have 200 people per kilometre. Waiting people are blue, and parked cars are grey. The first \
+         picture shows a signalled crossing every six seconds, in a view 40 m across:",
     );
     let (mut world, observers) = street(WorkPointKind::Kerb, 0.02)?;
     while world.step(&Input::new(DT, &observers))?.time_seconds() < 60.0 {}
     shoot(&mut world, &observers, observers[0].position, 40.0, 6.0)?
         .save(&page.picture("kerb.png", "Nine moments at a kerb"))?;
 
-    page.text("A bus at its stop, 28 m across, every two seconds:");
+    page.text(
+        "The second picture shows a bus at its stop every two seconds, in a view 28 m across:",
+    );
     let (mut world, _) = street(WorkPointKind::BusStop, 0.1)?;
     let mut observers;
     let points = world.city().work_points().map(|(_, point)| point);

@@ -22,15 +22,19 @@ pub fn page(page: &mut Page) -> Result<()> {
     let Some(path) = page.data("osm/helsinki.osm.pbf") else { return Ok(()) };
     page.text("# A reckless player");
     page.text(
-        "The player is an observer with a body of 4.5 by 1.8 m, who keeps to a line and a speed whatever is in the way. \
-         Behaviour and density are the defaults, at noon and at 30 steps a second. Each seed takes another place near the \
-         busiest of the city. The figures in brackets are of the same runs with `is_harmless` set, so that nobody dodges, though people still step aside.",
+        "The player is an observer with a body of 4.5 by 1.8 m, which follows a fixed path at a fixed speed and \
+         ignores anything in its way. Each run is at noon, at 30 steps per second, with the default behaviour \
+         and density. Each seed uses a different place near the busiest part of the city. The figures in \
+         brackets are the percentages for the same runs with `is_harmless` set. With that flag no stub dodges, \
+         although pedestrians still step aside.",
     );
     page.text(
-        "Somebody is *in the way* who is ever on the ground that the car will cover in the next 2 s, or 6 s for a vehicle, and is *hit* if it is \
-         ever inside the car. A red light is run when cross traffic, as it is going, would be hit. *Strays* are still off \
-         the lanes two minutes after the run. In the pictures the player is red, people who run are orange, those who lie are \
-         yellow, and police cars have a blue spot. The real map is © OpenStreetMap contributors.",
+        "A pedestrian is *in the way* if it is ever on the ground that the player's car will cover in the next \
+         2 s. For a vehicle, that time is 6 s. A stub is *hit* if it is ever inside the car. The player runs a \
+         red light at a moment when it would hit cross traffic that kept its velocity. *Strays* are stubs that \
+         are still off the lanes two minutes after the run. In the pictures the player is red, running people \
+         are orange, people lying down are yellow, and police cars have a blue spot. The real map is © \
+         OpenStreetMap contributors.",
     );
     let generated = Arc::new(throng_maps::generate(&CitySpec::default(), &mut |_| {})?.bake()?);
     let real = Arc::new(throng_maps::open(path, &mut |_| {})?.bake()?);
@@ -99,7 +103,7 @@ impl<'a> Trials<'a> {
             let (toll, unheeded) =
                 self.tolls(8, picture, |run, film| ramming::pavement(run, speed_mps, film))?;
             let what = format!(
-                "Pavement at {speed_mps} m/s: hit, % of {} in the way ({unheeded:.0})",
+                "Pavement at {speed_mps} m/s: pedestrians hit, % of {} in the way ({unheeded:.0})",
                 toll.at_risk
             );
             self.page.figure(&what, toll.percent(), 1, -INFINITY..=max_percent);
@@ -125,23 +129,23 @@ impl<'a> Trials<'a> {
             -INFINITY..=25.0,
         );
         self.page.figure(
-            "Red light: hit with neither braking nor swerving",
+            "Red light: vehicles hit that were warned but did not brake or swerve",
             toll.heedless as f64,
             0,
             0.0..=0.0,
         );
-        self.page.figure("Red light: horns", toll.horns as f64, 0, 1.0..=INFINITY);
+        self.page.figure("Red light: horns sounded", toll.horns as f64, 0, 1.0..=INFINITY);
         Ok(())
     }
 
     fn wrong_way(&mut self) -> Result<()> {
         let (toll, unheeded) = self.tolls(
             8,
-            ("wrong-way", "The wrong way at 10 m/s, half a second apart"),
+            ("wrong-way", "Driving the wrong way at 10 m/s, half a second apart"),
             ramming::wrong_way,
         )?;
         self.page.figure(
-            &format!("Wrong way: hit, % of {} in the way ({unheeded:.0})", toll.at_risk),
+            &format!("Wrong way: vehicles hit, % of {} in the way ({unheeded:.0})", toll.at_risk),
             toll.percent(),
             0,
             -INFINITY..=25.0,
@@ -153,7 +157,7 @@ impl<'a> Trials<'a> {
         let Toll { unreported, overlaps, strays, .. } = self.aftermath;
         for (what, count) in [
             ("hits without a contact event", unreported),
-            ("stubs inside each other", overlaps),
+            ("overlapping stubs", overlaps),
             ("strays", strays),
         ] {
             self.page.figure(&format!("All of the above: {what}"), count as f64, 0, 0.0..=0.0);
@@ -168,16 +172,20 @@ impl<'a> Trials<'a> {
             let sum = |part: fn(&chase::Chase) -> f64| chases.iter().map(part).sum::<f64>();
             let first_seconds = chases.iter().map(|it| it.first_seconds).fold(0.0, f64::max);
             for (what, value, bounds) in [
-                ("longest until a unit is within 30 m, s", first_seconds, -INFINITY..=30.0),
                 (
-                    "one is that near, % of the time after",
+                    "maximum time until a police car is within 30 m, s",
+                    first_seconds,
+                    -INFINITY..=30.0,
+                ),
+                (
+                    "time with a police car that close, % of the rest of the run",
                     100.0 * sum(|it| it.close_share) / chases.len() as f64,
                     min_percent..=INFINITY,
                 ),
-                ("vehicles that make way", sum(|it| it.made_way as f64), 1.0..=INFINITY),
-                ("stubs inside each other", sum(|it| it.overlaps as f64), 0.0..=0.0),
+                ("vehicles that pull aside", sum(|it| it.made_way as f64), 1.0..=INFINITY),
+                ("overlapping stubs", sum(|it| it.overlaps as f64), 0.0..=0.0),
                 (
-                    "runs of 8 in which officers get out at the end",
+                    "runs, out of 8, in which officers get out at the end",
                     sum(|it| it.got_out.min(1) as f64),
                     8.0..=8.0,
                 ),
@@ -197,7 +205,7 @@ impl<'a> Trials<'a> {
         let mut seconds: Vec<f64> = flights.iter().map(|it| it.0).collect();
         seconds.sort_by(f64::total_cmp);
         let what = format!(
-            "A shot at a red light: median time until a driver who flees is 10 m on, of {}, s",
+            "Gunshot at a red light: median time for a fleeing driver to move 10 m, over {} drivers, s",
             flights.len()
         );
         self.page.figure(
@@ -216,13 +224,16 @@ impl<'a> Trials<'a> {
             rides.iter().map(part).reduce(f64::max).unwrap_or(INFINITY)
         };
         self.page.figure(
-            &format!("Taxi with the player aboard: furthest from its place, of {}, m", rides.len()),
+            &format!(
+                "Taxi with the player aboard: maximum distance from the destination, over {} rides, m",
+                rides.len()
+            ),
             worst(|it| it.0),
             1,
             -INFINITY..=2.0,
         );
         self.page.figure(
-            "Taxi: greatest speed at its arrival, m/s",
+            "Taxi: maximum speed when it reports its arrival, m/s",
             worst(|it| it.1.into()),
             1,
             -INFINITY..=0.2,
@@ -234,7 +245,7 @@ impl<'a> Trials<'a> {
             .flatten()
             .collect();
         self.page.figure(
-            "Carjacking: drivers of 12 who fall, and then flee or resist",
+            "Carjacking: drivers, out of 12, who fall and then flee or resist",
             thefts.len() as f64,
             0,
             12.0..=12.0,
@@ -244,7 +255,8 @@ impl<'a> Trials<'a> {
                 thefts.iter().filter(|it| it.1 == kind).map(|it| it.0.into()).collect();
             own.iter().sum::<f64>() / own.len() as f64
         };
-        let what = "Carjacking: mean timidity of those who flee, less that of those who resist";
+        let what =
+            "Carjacking: mean timidity of drivers who flee, minus that of drivers who resist";
         self.page.figure(
             what,
             timidity(TaskKind::Flee) - timidity(TaskKind::Confront),

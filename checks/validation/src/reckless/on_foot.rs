@@ -145,7 +145,7 @@ pub fn taxi(run: Run, film: Option<&mut Film>) -> Result<Option<(f64, f32)>> {
         _ => {}
     }
     until(&mut street, 5.0, |street| ride(street).and(None::<()>))?;
-    let end = DVec3::from(street.world.stub(car.handle).ok_or("the taxi is gone")?.position);
+    let end = DVec3::from(street.world.stub(car.handle).ok_or("the taxi was despawned")?.position);
     Ok(ending.map(|(_, speed_mps)| ((end - goal.0).xy().dot(goal.1).abs(), speed_mps)))
 }
 

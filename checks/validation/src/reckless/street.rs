@@ -122,7 +122,10 @@ impl<'a> Run<'a> {
             (u64::from(lane.id().to_bits()) + 1)
                 .wrapping_mul(0x9e37_79b9_7f4a_7c15_u64.wrapping_mul(2 * self.seed + 1))
         });
-        Ok(lanes.into_iter().find_map(try_lane).ok_or("the city has no place for this")?)
+        Ok(lanes
+            .into_iter()
+            .find_map(try_lane)
+            .ok_or("the city has no suitable place for this trial")?)
     }
 }
 

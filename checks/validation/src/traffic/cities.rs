@@ -18,10 +18,10 @@ const MINUTES: usize = 30;
 pub fn page(page: &mut Page) -> Result<()> {
     page.text("# Rush hour in real cities");
     page.text(
-        "Thirty simulated minutes at 17:00 with the default densities and drivers, in steps of 0.1 s. An \
-         observer stands where the roads are densest, and looks all round once in two minutes. Every stub, \
-         near or far, is checked in every step by the street auditor. A stub or a pair counts once \
-         however long its fault lasts. The maps are © OpenStreetMap contributors.",
+        "Each run is thirty simulated minutes at 17:00, with the default densities and drivers, in steps of 0.1 \
+         s. An observer stands where the roads are densest, and makes a full turn every two minutes. The street \
+         auditor checks every stub, near or far, in every step. A faulty stub or pair of stubs is counted once, \
+         however long the fault lasts. The maps are © OpenStreetMap contributors.",
     );
     let mut series = Vec::new();
     for (name, file) in CITIES {
@@ -44,7 +44,7 @@ fn report(page: &mut Page, name: &str, tally: &Tally) {
     let (stuck, inf) = (tally.removals[Reason::Stuck as usize], f64::INFINITY);
     page.text(&format!("## {name}"));
     page.text(&format!(
-        "There are {} people and {} vehicles at a time, and {} and {} in all.",
+        "There are {} people and {} vehicles at a time. The whole run has {} people and {} vehicles.",
         tally.seen.people / tally.checks,
         tally.seen.vehicles / tally.checks,
         tally.members.people,
@@ -54,29 +54,44 @@ fn report(page: &mut Page, name: &str, tally: &Tally) {
         page.figure(fault.title(), tally.auditor.findings(fault).count() as f64, 0, 0.0..=0.0);
     }
     let acceleration_mps2 = tally.auditor.acceleration_mps2(0.99).into();
-    page.figure("Vehicles' change of speed at p99, m/s²", acceleration_mps2, 1, -inf..=5.0);
     page.figure(
-        "People within 0.3 m of another, %",
+        "Vehicle acceleration or braking, 99th percentile, m/s²",
+        acceleration_mps2,
+        1,
+        -inf..=5.0,
+    );
+    page.figure(
+        "People within 0.3 m of another person, %",
         percent(tally.crowded, tally.seen.people),
         3,
         -inf..=0.1,
     );
     page.figure(
-        "People retired as stuck, %",
+        "People despawned as stuck, %",
         percent(stuck.people, tally.members.people),
         2,
         -inf..=1.0,
     );
     page.figure(
-        "Vehicles retired as stuck, %",
+        "Vehicles despawned as stuck, %",
         percent(stuck.vehicles, tally.members.vehicles),
         2,
         -inf..=1.0,
     );
-    page.figure("Mean speed, % of the limit", 100.0 * tally.speed(0..MINUTES).1, 1, 25.0..=inf);
+    page.figure(
+        "Mean vehicle speed, % of the speed limit",
+        100.0 * tally.speed(0..MINUTES).1,
+        1,
+        25.0..=inf,
+    );
     let kept = tally.speed(MINUTES - 5..MINUTES).0 / tally.speed(0..5).0;
-    page.figure("Speed in the last five minutes, % of the first five", 100.0 * kept, 1, 80.0..=inf);
-    let mut table = String::from("| Removed as | People | Vehicles |\n|---|--:|--:|");
+    page.figure(
+        "Mean speed in the last five minutes, % of that in the first five",
+        100.0 * kept,
+        1,
+        80.0..=inf,
+    );
+    let mut table = String::from("| Despawn reason | People | Vehicles |\n|---|--:|--:|");
     for (reason, counts) in
         Reason::ALL.iter().zip(&tally.removals).filter(|(_, counts)| **counts != PerKind::default())
     {

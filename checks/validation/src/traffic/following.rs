@@ -23,10 +23,11 @@ pub fn page(page: &mut Page) -> Result<()> {
 fn waves(page: &mut Page) -> Result<()> {
     page.text("## Stop-and-go waves");
     page.text(
-        "Sugiyama and others (2008) put 22 cars on a ring of 230 m. A jam formed unaided, cars stopped in it, \
-         and it travelled backwards at about 20 km/h. The default drivers are too brisk for that, so these \
-         have an acceleration of 1 m/s² and a braking of 1.5 m/s², under a limit of 50 km/h. The figures are \
-         for the two minutes after the first ten.",
+        "Sugiyama and others (2008) put 22 cars on a ring of 230 m. A jam formed with no external cause. Cars \
+         stopped in the jam, and it travelled backwards at about 20 km/h. The default drivers accelerate and \
+         brake too strongly to form such a jam, so this test uses an acceleration of 1 m/s² and a deceleration \
+         of 1.5 m/s², with a speed limit of 50 km/h. The figures cover two minutes, after a warm-up of ten \
+         minutes.",
     );
     let mut driving = Driving::default();
     (driving.acceleration_mps2, driving.braking_mps2, driving.variety) = (1.0, 1.5, 0.0);
@@ -56,9 +57,9 @@ fn waves(page: &mut Page) -> Result<()> {
     }
     page.figure("Slowest car, km/h", speeds.iter().copied().fold(f64::MAX, f64::min), 1, 0.0..=1.0);
     page.figure("Fastest car, km/h", speeds.iter().copied().fold(0.0, f64::max), 1, 20.0..=50.0);
-    page.figure("The jam's speed backwards, km/h", -jam_m / 119.5 * 3.6, 1, 10.0..=25.0);
+    page.figure("Backward speed of the jam, km/h", -jam_m / 119.5 * 3.6, 1, 10.0..=25.0);
     let series: Vec<_> = lines.into_iter().flatten().map(|line| Series::Line("", line)).collect();
-    let path = page.picture("ring.svg", "Each car's place on the ring over time");
+    let path = page.picture("ring.svg", "Each car's position on the ring over time");
     plot(&path, ("seconds", 0.0..120.0), ("metres round the ring", 0.0..RING_M), &series)
 }
 
@@ -93,15 +94,15 @@ fn crossing_times(observer_y: f64) -> Result<Vec<f64>> {
 fn discharge(page: &mut Page) -> Result<()> {
     page.text("## A queue at a signal");
     page.text(
-        "Fifteen default drivers stand at red. The flow on green is counted from the fourth, as for the \
-         Highway Capacity Manual's 1,900 cars an hour. Near stubs update twelve times a second, and far \
-         ones twice.",
+        "Fifteen cars with default drivers are stopped at a red light. The flow on green is measured from the \
+         fourth car, as it is for the Highway Capacity Manual's figure of 1,900 cars per hour. Stubs near the \
+         observer update twelve times per second, and far stubs update twice per second.",
     );
     let mut series = Vec::new();
     for (name, observer_y) in [("near", 0.0), ("far", 400.0)] {
         let times = crossing_times(observer_y)?;
         let flow = 3600.0 * (QUEUE_CARS - 4) as f64 / (times[QUEUE_CARS - 1] - times[3]);
-        page.figure(&format!("Cars an hour, {name}"), flow, 0, 1600.0..=2000.0);
+        page.figure(&format!("Cars per hour, {name}"), flow, 0, 1600.0..=2000.0);
         let headways =
             times.windows(2).zip(2..).map(|(pair, place)| (f64::from(place), pair[1] - pair[0]));
         series.push(Series::Line(name, headways.collect()));
@@ -109,8 +110,8 @@ fn discharge(page: &mut Page) -> Result<()> {
     let path = page.picture("discharge.svg", "The time between cars at the stop line");
     plot(
         &path,
-        ("place in the queue", 1.0..15.0),
-        ("seconds after the car before", 0.0..4.0),
+        ("position in the queue", 1.0..15.0),
+        ("seconds after the previous car", 0.0..4.0),
         &series,
     )
 }
@@ -118,8 +119,9 @@ fn discharge(page: &mut Page) -> Result<()> {
 fn junction(page: &mut Page) -> Result<()> {
     page.text("## A junction");
     page.text(
-        "A signalled junction of the generated city at rush hour, 70 m across, every four seconds. Vehicles \
-         have a yellow front, and are purple while they brake or stand. Discs are signals and people.",
+        "The picture shows a signalled junction of the generated city at rush hour every four seconds, in a \
+         view 70 m across. Vehicles have a yellow front, and are purple while they are braking or stopped. Discs \
+         are signals and people.",
     );
     let city = throng_maps::generate(&throng_maps::CitySpec::default(), &mut |_| {})?.bake()?;
     let signalled =

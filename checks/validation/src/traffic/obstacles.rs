@@ -19,10 +19,11 @@ pub fn page(page: &mut Page) -> Result<()> {
     let Some(path) = page.data("osm/west-oakland.osm.bz2") else { return Ok(()) };
     page.text("# Obstacles");
     page.text(
-        "Each obstacle is left at three places near the busiest of a city, each with its own seed, for five \
-         minutes at noon. The same run without it gives the usual flow: the vehicles that come within 20 m \
-         and leave again. An observer above sees 200 m all round, so that no jam is removed. Stands include \
-         red lights. The real map is © OpenStreetMap contributors.",
+        "Each obstacle is tested for five minutes at noon, at three places near the busiest part of a city, \
+         with a different seed for each place. The *flow* is the number of vehicles that come within 20 m of the \
+         place and leave again. The *baseline* is the same run without the obstacle. An observer overhead sees \
+         200 m in every direction, so that jammed vehicles are not despawned. Stops include waits at red lights. \
+         The real map is © OpenStreetMap contributors.",
     );
     let generated = Arc::new(throng_maps::generate(&CitySpec::default(), &mut |_| {})?.bake()?);
     let real = Arc::new(throng_maps::open(path, &mut |_| {})?.bake()?);
@@ -50,12 +51,17 @@ fn measure(page: &mut Page, city: &Arc<City>, obstacle: Obstacle) -> Result<()> 
     let (title, inf) = (obstacle.title(), f64::INFINITY);
     if obstacle != Obstacle::Barricade {
         let share = 100.0 * passed[1] as f64 / passed[0] as f64;
-        page.figure(&format!("{title}: flow, % of the usual {}", passed[0]), share, 0, 50.0..=inf);
+        page.figure(
+            &format!("{title}: flow, % of the baseline {}", passed[0]),
+            share,
+            0,
+            50.0..=inf,
+        );
     }
-    let what = format!("{title}: longest stand, s (usually {:.0})", stood[0]);
+    let what = format!("{title}: longest stop, s (baseline {:.0})", stood[0]);
     page.figure(&what, stood[1], 0, -inf..=stood[0] + CYCLE_SECONDS);
     page.figure(
-        &format!("{title}: vehicles that touch it or each other"),
+        &format!("{title}: vehicles that touch the obstacle or each other"),
         touches as f64,
         0,
         0.0..=0.0,
@@ -86,7 +92,8 @@ fn film(page: &mut Page, city: &Arc<City>) -> Result<()> {
         Ok(())
     })?;
     page.text("## A manoeuvre");
-    film.save(
-        &page.picture("obstacle.png", "A car steers round another in a junction, a second apart"),
-    )
+    film.save(&page.picture(
+        "obstacle.png",
+        "A car steers round another car in a junction, in pictures one second apart",
+    ))
 }

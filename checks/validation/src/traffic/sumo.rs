@@ -25,9 +25,10 @@ pub fn page(page: &mut Page) -> Result<()> {
     driving.variety = 0.0;
     page.text("# Flow against density");
     page.text(&format!(
-        "Cars 4.5 m long on a ring of 1 km, limited to 50 km/h, with the default drivers all alike. Speeds are \
-         averaged over two minutes, after five. The stubs are far from the observer, and update twice a \
-         second. Beside them is the IDM of {}, with the same parameters and steps of 0.25 s.",
+        "Cars 4.5 m long drive round a ring of 1 km with a speed limit of 50 km/h. All drivers have the same \
+         default parameters. Speeds are averaged over two minutes, after a warm-up of five minutes. The stubs \
+         are far from the observer, and update twice per second. They are compared with the Intelligent Driver \
+         Model (IDM) of {}, with the same parameters and steps of 0.25 s.",
         String::from_utf8_lossy(&version.stdout).lines().next().unwrap_or("SUMO"),
     ));
     let folder = tempfile::tempdir()?;
@@ -40,14 +41,15 @@ pub fn page(page: &mut Page) -> Result<()> {
             flow(own_speed(&mut track, count)?),
             flow(sumo_speed(folder.path(), &driving, count)?),
         );
-        let what = format!("{count} cars a km: {:.0} an hour, % of SUMO's {:.0}", own.1, other.1);
+        let what =
+            format!("{count} cars per km: {:.0} per hour, % of SUMO's {:.0}", own.1, other.1);
         page.figure(&what, 100.0 * own.1 / other.1, 1, 90.0..=110.0);
         ours.push(own);
         theirs.push(other);
     }
     let path = page.picture("flow.svg", "Flow against density");
     let series = [Series::Line("SUMO", theirs), Series::Points("Throng", ours)];
-    plot(&path, ("cars a kilometre", 0.0..120.0), ("cars an hour", 0.0..2400.0), &series)
+    plot(&path, ("cars per kilometre", 0.0..120.0), ("cars per hour", 0.0..2400.0), &series)
 }
 
 fn own_speed(track: &mut Track, count: usize) -> Result<f64> {

@@ -92,7 +92,7 @@ impl Track {
             .iter()
             .map(|&car| self.world.stub(car))
             .collect::<Option<_>>()
-            .ok_or("a car is gone")?)
+            .ok_or("a car was despawned")?)
     }
 }
 

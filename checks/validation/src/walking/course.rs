@@ -108,7 +108,12 @@ impl Course {
         let place = |&stub: &Handle| {
             self.world.stub(stub).map(|stub| DVec3::from(stub.position).truncate())
         };
-        Ok(self.people.iter().map(place).collect::<Option<_>>().ok_or("somebody has gone")?)
+        Ok(self
+            .people
+            .iter()
+            .map(place)
+            .collect::<Option<_>>()
+            .ok_or("a pedestrian was despawned")?)
     }
 
     fn step(&mut self) -> Result<()> {

@@ -122,7 +122,7 @@ pub fn bottleneck(neck_m: f64, attention: Attention) -> Result<f64> {
         let places = course.places()?;
         if places.iter().any(|place| (0.3..2.7).contains(&place.x) && place.y.abs() > neck_m / 2.0)
         {
-            return Err("somebody is in the wall of the neck".into());
+            return Err("a pedestrian is inside the wall of the bottleneck".into());
         }
         ticks += u32::from(passed >= COUNTED[0]);
         passed = places.iter().filter(|place| place.x > 1.5).count();

@@ -21,15 +21,16 @@ fn page(page: &mut Page) -> Result<()> {
     let measured = read_runs(&std::fs::read_to_string(file)?)?;
     page.text("# Walking");
     page.text(
-        "Each experiment is run twice: *near* an observer, where people choose 12 times a second, and \
-         *far* from one,\nwhere they choose 2 to 4 times.",
+        "Each experiment is run twice: *near* an observer, where pedestrians steer 12 times per second,\n\
+         and *far* from any observer, where they steer 2 to 4 times per second.",
     );
     speed_against_density(page, &measured)?;
     lanes(page)?;
     page.text("## A bottleneck");
     page.text(
-        "150 people leave a hall 6 m wide through a neck 3 m long. The flow is counted from the 20th to the\n\
-         130th, in people a second for each metre of width, beside the range of published experiments.",
+        "150 people leave a hall 6 m wide through a bottleneck 3 m long. Each row is for one bottleneck\n\
+         width. The flow is measured from the 20th person to the 130th, in people per second per metre\n\
+         of width. The expected range is that of published experiments.",
     );
     for neck_m in NECKS_M {
         for attention in Attention::BOTH {
@@ -47,17 +48,22 @@ fn page(page: &mut Page) -> Result<()> {
 fn speed_against_density(page: &mut Page, measured: &[(f64, f64)]) -> Result<()> {
     page.text("## Speed against density");
     page.text(
-        "People walk one way round a ring 1.8 m wide and 75 m long, and their mean speed is taken over 30 s\n\
-         after 30 s. It must lie between Weidmann's curve and the measured runs, or within 10% or 0.05 m/s of\n\
-         either. The runs are from a corridor as wide: Forschungszentrum Jülich, Pedestrian Dynamics Data\n\
-         Archive, CC BY 4.0.",
+        "People walk in one direction round a ring 1.8 m wide and 75 m long. Their speed is averaged\n\
+         over 30 s, after a warm-up of 30 s. The mean must lie between Weidmann's curve and measurements\n\
+         of real people, or within 10% or 0.05 m/s of either. The measurements are from a corridor of\n\
+         the same width: Forschungszentrum Jülich, Pedestrian Dynamics Data Archive, CC BY 4.0.",
     );
     let mut ours = [Vec::new(), Vec::new()];
     for density in DENSITIES {
         for (attention, points) in Attention::BOTH.into_iter().zip(&mut ours) {
             let speed = corridor(density, attention)?;
             let bounds = band(weidmann(density), interpolate(measured, density));
-            page.figure(&format!("m/s at {density} people/m², {attention}"), speed, 2, bounds);
+            page.figure(
+                &format!("Speed at {density} people/m², {attention}, m/s"),
+                speed,
+                2,
+                bounds,
+            );
             points.push((density, speed));
         }
     }
@@ -70,17 +76,21 @@ fn speed_against_density(page: &mut Page, measured: &[(f64, f64)]) -> Result<()>
         Series::Line("Weidmann", curve.collect()),
         Series::Points("Measured", measured.to_vec()),
     ];
-    let path = page
-        .picture("speed-density.svg", "Speed falls with density, between the curve and the runs");
+    let path = page.picture(
+        "speed-density.svg",
+        "Speed falls with density, between Weidmann's curve and the measurements",
+    );
     plot(&path, ("people/m²", 0.0..3.5), ("m/s", 0.0..1.6), &series)
 }
 
 fn lanes(page: &mut Page) -> Result<()> {
     page.text("## Lanes in counterflow");
     page.text(
-        "Two crowds go opposite ways round a ring 4 m wide, at 1 person/m² together. They start mixed, and\n\
-         have no side of their own. Order is the mean square of the share by which one way outnumbers the\n\
-         other, among those within 0.3 m of a person's line and 5 m along it: 1 for perfect lanes.",
+        "Two crowds walk in opposite directions round a ring 4 m wide, at a total density of 1\n\
+         person/m². They start mixed, and neither prefers a side. To measure *order*, take the people\n\
+         within 0.3 m of a person's line of travel and within 5 m along it, and find the share by which\n\
+         one direction outnumbers the other. Order is the mean square of that share, and is 1 for\n\
+         perfect lanes.",
     );
     let mut shown = None;
     for attention in Attention::BOTH {
@@ -97,14 +107,19 @@ fn lanes(page: &mut Page) -> Result<()> {
             2,
             MIN_ORDER..=f64::INFINITY,
         );
-        page.figure(&format!("m/s by then, {attention}"), run.speed_mps, 2, 0.8..=f64::INFINITY);
+        page.figure(
+            &format!("Speed after a minute, {attention}, m/s"),
+            run.speed_mps,
+            2,
+            0.8..=f64::INFINITY,
+        );
         shown.get_or_insert(run.places);
     }
     let [one_way, other_way] = shown.unwrap_or_default();
     let series =
         [Series::Points("To the right", one_way), Series::Points("To the left", other_way)];
     let path = page.picture("counterflow.svg", "After a minute the two crowds keep to lanes");
-    plot(&path, ("m along the ring", 0.0..76.0), ("m across it", -2.0..3.2), &series)
+    plot(&path, ("m along the ring", 0.0..76.0), ("m across the ring", -2.0..3.2), &series)
 }
 
 fn weidmann(density: f64) -> f64 {
