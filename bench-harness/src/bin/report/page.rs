@@ -21,8 +21,9 @@ pub fn write(records: &Records) -> Result<()> {
     let mut page = Page { records, blocks: Vec::new() };
     page.say("# Performance report");
     page.say(
-        "`bench-harness/report` writes this folder. [Performance](../docs/performance.md) says how each \
-         figure is\nmeasured. A *yardstick* is the time to copy 32 bytes for each dot and stub of a scene.",
+        "`bench-harness/report` writes this folder. [Performance](../docs/performance.md) explains how\n\
+         each figure is measured. A *yardstick* is the time to copy 32 bytes for each dot and stub of a\n\
+         scene.",
     );
     page.targets();
     page.release();
@@ -97,7 +98,7 @@ impl<'a> Page<'a> {
 
     fn targets(&mut self) {
         self.say("## Targets");
-        self.say("On one thread and in a default release build, unless it says otherwise.");
+        self.say("Each figure is for one thread and a default release build, unless its row says otherwise.");
         let rows = targets::all(self.records).into_iter().map(|target| {
             let bound = match target.bound {
                 Bound::AtMost(most) => format!("at most {most}"),
@@ -105,15 +106,15 @@ impl<'a> Page<'a> {
             };
             row([target.what.clone(), target.verdict().to_owned(), bound], [target.measured])
         });
-        self.table("What | Result | Target | Measured", 3, rows);
+        self.table("Metric | Result | Target | Measured", 3, rows);
     }
 
     fn release(&mut self) {
         let file = self.records.file("release");
-        self.say("## Against the last release");
+        self.say("## Comparison with the last release");
         self.say(&format!(
-            "By {}. The targets are 3 times faster for `metropolis` and for a teleport's worst step, 2\n\
-             for `street`, `city`, `helsinki` and the first frame, and 1.5 for `vista`.",
+            "Measured with {}. The target speed-ups are 3 for `metropolis` and for a teleport's\n\
+             worst step, 2 for `street`, `city`, `helsinki` and the first frame, and 1.5 for `vista`.",
             code(&file["command"])
         ));
         self.say(&format!("```text\n{}\n```", text(&file["table"])));
@@ -132,7 +133,10 @@ impl<'a> Page<'a> {
                       Dots positioned | Stubs updated";
         self.table(titles, 2, rows);
         for skipped in items(&self.records.file("default")["skipped"]) {
-            self.say(&format!("{} was skipped, for lack of its map.", code(&skipped["name"])));
+            self.say(&format!(
+                "{} was skipped, because its map is missing.",
+                code(&skipped["name"])
+            ));
         }
         for name in ["metropolis", "vista"] {
             let passes = items(&self.records.scene("default", name)["pass_ms"]).iter();
@@ -142,7 +146,7 @@ impl<'a> Page<'a> {
                 is_marked: true,
             });
             let bars: Vec<Bar> = bars.filter(|bar| bar.value >= 0.005).collect();
-            self.plot(&format!("{name}.svg"), &format!("The passes of {name}, mean ms"), &bars)?;
+            self.plot(&format!("{name}.svg"), &format!("Mean time per pass in {name}, ms"), &bars)?;
         }
         Ok(())
     }
@@ -175,7 +179,8 @@ impl<'a> Page<'a> {
             |name: &&str| records.scenes().any(|(file, _)| records.file(file)["simd"] == *name);
         let skipped = Simd::LEVELS.iter().map(|level| level.name()).filter(|name| !is_timed(name));
         self.say(&format!(
-            "Skipped on this machine: {}. `.ci/golden` checks the hash of those that can be emulated.",
+            "Skipped on this machine: {}. `.ci/golden` checks the state hash at each SIMD level that can be \
+             emulated.",
             Vec::from_iter(skipped).join(", ")
         ));
     }
@@ -188,7 +193,7 @@ impl<'a> Page<'a> {
         let ns = |case: &str, entrant: &str| number(&file["ns"][case][entrant]);
         self.say("## Batch passes");
         self.say(&format!(
-            "Nanoseconds an item, on {} of each. Importance includes selection.",
+            "Times are in nanoseconds per item, for {} items in each pass. The importance pass includes selection.",
             figure(number(&file["items"]))
         ));
         let rows = CASES
@@ -202,12 +207,13 @@ impl<'a> Page<'a> {
                 is_marked: entrant == ENTRANTS[0],
             })
         });
-        self.plot("passes.svg", "The batch passes, ns an item", &Vec::from_iter(bars))
+        self.plot("passes.svg", "The batch passes, ns per item", &Vec::from_iter(bars))
     }
 
     fn memory(&mut self) {
         self.say("## Memory");
-        self.say("Parts are in MB. Bytes for each member are over the budget, so they include headroom.\nPools hold routes, tasks and vehicles' detail.");
+        self.say("The columns from Dots to Total are in MB. Bytes per dot and per stub are the memory divided by\n\
+             the budget, so they include headroom. Pools hold routes, tasks and detailed vehicle state.");
         let rows = self.standard_scenes().map(|scene| {
             let part = |name: &str| number(&scene["memory"][name]);
             let parts = ["dots", "stubs", "lanes", "output", "pools", "rest"].map(part);
@@ -220,7 +226,7 @@ impl<'a> Page<'a> {
                 ["per_dot", "per_stub"].map(part).into_iter().chain(megabytes),
             )
         });
-        let titles = "Scene | Bytes a dot | Bytes a stub | Dots | Stubs | Lanes | Output | Pools | The rest | All";
+        let titles = "Scene | Bytes per dot | Bytes per stub | Dots | Stubs | Lanes | Output | Pools | Other | Total";
         self.table(titles, 1, rows);
     }
 
@@ -246,7 +252,8 @@ impl<'a> Page<'a> {
 
     fn context(&mut self) {
         self.say("## Context");
-        self.say("These do different work for each agent, so the rates give a sense of scale and no ranking.");
+        self.say("These systems do different work per agent, so the rates show the order of magnitude and are not a \
+             ranking.");
         let scene = self.records.scene("default", "metropolis");
         let move_ms = number(&named(&scene["pass_ms"], "move_stubs")["mean"]);
         let own_rate = number(&scene["per_frame"]["stubs_updated"]) / move_ms * 1.0e3;
@@ -259,7 +266,7 @@ impl<'a> Page<'a> {
             let work = if rate.is_nan() { "Skipped: not installed" } else { text(&peer["work"]) };
             row([text(&peer["name"]), work].map(String::from), [rate])
         });
-        self.table("System | Work | Agent updates a second", 2, [own].into_iter().chain(peers));
+        self.table("System | Work | Agent updates per second", 2, [own].into_iter().chain(peers));
     }
 
     fn sources(&mut self) {

@@ -34,7 +34,7 @@ pub fn all(records: &Records) -> Vec<Target> {
     let ms = |file, scene, which: &str| number(&records.scene(file, scene)["frame_ms"][which]);
     let ns = |entrant: &str| number(&records.file("passes")["ns"]["together"][entrant]);
     add(
-        "The three passes, times faster than bevy_ecs",
+        "The three batch passes: speed-up over bevy_ecs",
         ns("bevy_ecs") / ns("throng"),
         AtLeast(2.2),
     );
@@ -42,19 +42,19 @@ pub fn all(records: &Records) -> Vec<Target> {
     let move_ms =
         |file| number(&named(&records.scene(file, "metropolis")["pass_ms"], "move_stubs")["mean"]);
     add(
-        "`metropolis`, moving stubs: scalar over the best SIMD level",
+        "`metropolis`, moving stubs: speed-up of the best SIMD level over scalar code",
         move_ms("scalar") / move_ms("default"),
         AtLeast(2.5),
     );
     let over = |file, scene| ms("default", scene, "p50") / ms(file, scene, "p50");
     add(
-        "`metropolis`, default build over `target-cpu=native`",
+        "`metropolis`, step time: ratio of the default build to `target-cpu=native`",
         over("native", "metropolis"),
         AtMost(1.25),
     );
     for (scene, least) in [("metropolis", 1.7), ("street", 1.0)] {
         add(
-            &format!("`{scene}`, times faster on two threads"),
+            &format!("`{scene}`, speed-up on two threads"),
             over("two-threads", scene),
             AtLeast(least),
         );
@@ -64,11 +64,11 @@ pub fn all(records: &Records) -> Vec<Target> {
     let serial_percent = 100.0 * number(&metropolis["serial_share"]);
     add("`metropolis`, percent of a step outside parallel jobs", serial_percent, AtMost(10.0));
     let crowding = ms("hub", "hub", "p50") / ms("hub-one-observer", "hub", "p50");
-    add("`hub` over the same with one observer", crowding, AtMost(10.0));
+    add("`hub`, step time: ratio to the same scene with one observer", crowding, AtMost(10.0));
     let time = ms("megacity", "megacity", "p50") / ms("default", "metropolis", "p50");
-    add("`megacity` over `metropolis`, time", time, AtMost(11.0));
+    add("`megacity`, step time: ratio to `metropolis`", time, AtMost(11.0));
     let memory = number(&megacity["memory_bytes"]) / number(&metropolis["memory_bytes"]);
-    add("`megacity` over `metropolis`, memory", memory, AtMost(11.0));
+    add("`megacity`, memory: ratio to `metropolis`", memory, AtMost(11.0));
     add("`metropolis`, memory in MB", number(&metropolis["memory_bytes"]) / 1.0e6, AtMost(300.0));
     let teleports = items(&metropolis["teleports"]);
     for (who, teleport) in
