@@ -1,4 +1,4 @@
-// Uses the inspector in Chromium as a person would, and judges by what the page shows.
+// Drives the inspector in Chromium as a user would, and checks what the page shows.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -37,12 +37,12 @@ function file(name, text) {
 
 const view = (text = SCENE) => [THRONG, "view", "--port", "0", "--threads", "1", file("scene.toml", text)];
 
-/** A test with a page of its own, which must write no error. Its last picture is kept. */
+/** Runs a test in a new page, which must log no error. A final screenshot is saved. */
 function withPage(name, command, body) {
     test(name, async () => {
         const { page, errors, close } = await open(browser, command(), { width: 1120, height: 720 });
         try {
-            await until("actors came", async () => errors.length > 0 || (await number(page, "actors")) > 0);
+            await until("actors were attached", async () => errors.length > 0 || (await number(page, "actors")) > 0);
             assert.deepEqual(errors, []);
             await body(page);
             assert.deepEqual(errors, []);
@@ -53,7 +53,7 @@ function withPage(name, command, body) {
 }
 
 const shows = (page, id, pattern) => until(`#${id} showed ${pattern}`, async () => (await page.innerText(`#${id}`)).match(pattern));
-const drawn = (page, hex, least = 1) => until(`${hex} was drawn`, () => pixels(page, hex).then((it) => it.count >= least && it));
+const drawn = (page, hex, minimum = 1) => until(`${hex} was drawn`, () => pixels(page, hex).then((it) => it.count >= minimum && it));
 
 const overlay = (page, name) => page.locator("nav").getByText(name, { exact: true }).click();
 const picture = (page) => page.evaluate(() => document.querySelector("#city").toDataURL());
@@ -68,19 +68,19 @@ async function pause(page) {
     await shows(page, "pause", /Play/);
 }
 
-/** Gives the picture once it has stopped changing. */
+/** Returns the picture once it has stopped changing. */
 function still(page) {
-    return until("the picture stood still", async () => {
+    return until("the picture stopped changing", async () => {
         const before = await picture(page);
         await updates(page, 9);
         return before === (await picture(page)) && before;
     });
 }
 
-/** Where the first observer is drawn. */
+/** Returns the pixel at which the first observer is drawn. */
 const observer = async (page) => (await drawn(page, "#ffffff", 20)).places[20];
 
-/** Clicks on members of a colour until the answer about one fits. The world should be paused. */
+/** Clicks on members of a colour until the details of one match the pattern. The world should be paused. */
 async function inspect(page, hex, pattern) {
     await still(page);
     const { places } = await drawn(page, hex);
@@ -90,7 +90,7 @@ async function inspect(page, hex, pattern) {
         const found = (await page.innerText("aside")).match(pattern);
         if (found) return Object.assign(found, { position });
     }
-    assert.fail(`nobody drawn in ${hex} fits ${pattern}`);
+    assert.fail(`no member drawn in ${hex} matches ${pattern}`);
 }
 
 withPage("the three tiers are drawn and move, on the map and in the street", view, async (page) => {
@@ -109,7 +109,7 @@ withPage("the three tiers are drawn and move, on the map and in the street", vie
     await page.mouse.move(700, 400, { steps: 3 });
     await page.mouse.up();
     await until("the map panned", async () => (await observer(page)).x > before.x + 100);
-    await shows(page, "phases", /\d ms, at worst[^]*move/);
+    await shows(page, "phases", /\d ms, max[^]*move/);
     await shows(page, "use", /stubs \d+%/);
     await page.hover("#phases canvas", { position: { x: 250, y: 20 } });
     await shows(page, "phases", /ms in frame \d+/);
@@ -120,10 +120,10 @@ withPage("the three tiers are drawn and move, on the map and in the street", vie
     await overlay(page, "Colour by tier");
     const members = async () => JSON.stringify((await pixels(page, "#d04b70", 45)).places);
     const first = await until("actors were in the street", async () => ((await members()).length > 200 ? members() : false));
-    await until("they moved", async () => (await members()) !== first);
+    await until("the actors moved", async () => (await members()) !== first);
 });
 
-withPage("each overlay is drawn, and goes again", view, async (page) => {
+withPage("each overlay is drawn when enabled, and removed when disabled", view, async (page) => {
     await pause(page);
     for (const name of ["Keyhole bands", "Signals"]) await overlay(page, name);
     const pictures = [await still(page)];
@@ -134,11 +134,11 @@ withPage("each overlay is drawn, and goes again", view, async (page) => {
         assert.ok(await page.locator(`label:has-text("${name}") + .key`).isVisible(), `${name} has a legend`);
         await page.screenshot({ path: join(PICTURES, `${name}.png`) });
         await overlay(page, name);
-        await until(`${name} went`, async () => (await picture(page)) === pictures[0]);
+        await until(`${name} was removed`, async () => (await picture(page)) === pictures[0]);
     }
 });
 
-withPage("a member tells who it is, and once gone why it left", view, async (page) => {
+withPage("a member's details are shown, and later the reason for its despawn", view, async (page) => {
     await zoom(page, 0.3);
     await frames(page, 60);
     await pause(page);
@@ -152,16 +152,16 @@ withPage("a member tells who it is, and once gone why it left", view, async (pag
     await page.click("#city", { position: { x: 60, y: 60 } });
     await page.fill("#search", `Person ${id}`);
     await page.press("#search", "Enter");
-    await shows(page, "summary", /It left [\d.]+ s ago, in frame \d+: \w+/);
+    await shows(page, "summary", /Despawned [\d.]+ s ago, in frame \d+: \w+/);
     await shows(page, "removals", /pool pressure|out of range/);
     await page.click("#deselect");
     await page.click("dt[data-id]");
-    await shows(page, "summary", /It (left|is leaving)/);
+    await shows(page, "summary", /Despawn(ed|ing)/);
     await page.fill("#search", "7");
     await page.press("#search", "Enter");
-    await shows(page, "summary", /Nobody has this id/);
+    await shows(page, "summary", /No current or recently despawned stub has this id/);
     await page.press("#search", "Escape");
-    await shows(page, "primer", /Dots are far off/);
+    await shows(page, "primer", /Dots are far away/);
     assert.equal(await page.inputValue("#search"), "");
 
     await page.fill("#budget-stubs", "500");
@@ -173,7 +173,7 @@ withPage("a member tells who it is, and once gone why it left", view, async (pag
     assert.equal(await page.innerText("#answer"), list);
 });
 
-withPage("a lane tells why it is not spawning, and is blocked and opened", view, async (page) => {
+withPage("a lane shows why it is not spawning, and is blocked and opened", view, async (page) => {
     await zoom(page, 0.1);
     await pause(page);
     const { position } = await inspect(page, "#283045", /Not spawning[^]*This way\s+\d+ of [\d.]+[^]*State\s+open/);
@@ -181,10 +181,10 @@ withPage("a lane tells why it is not spawning, and is blocked and opened", view,
     await choose(page, "Block lane");
     await page.click("#city", { position });
     await shows(page, "summary", /Not spawning: it is blocked/);
-    await until("it was marked", async () => (await picture(page)) !== open);
+    await until("the lane was marked", async () => (await picture(page)) !== open);
     await page.click("#city", { position });
     await shows(page, "answer", /State\s+open/);
-    await until("it was as before", async () => (await picture(page)) === open);
+    await until("the mark was removed", async () => (await picture(page)) === open);
 });
 
 withPage("the hour and the budgets change the world", view, async (page) => {
@@ -202,7 +202,7 @@ withPage("the hour and the budgets change the world", view, async (page) => {
     await shows(page, "notice", /whole number from 0 to 14,000,000/);
 });
 
-withPage("a gunshot is fled from, and the police come", view, async (page) => {
+withPage("people flee from a gunshot, and the police respond", view, async (page) => {
     await zoom(page, 0.4);
     await choose(page, "Fire a shot");
     await page.click("#city");
@@ -225,7 +225,7 @@ withPage("a gunshot is fled from, and the police come", view, async (page) => {
     await drawn(page, POLICE, 30);
     await page.click("#dismiss");
     await page.click("#pause");
-    await shows(page, "answer", /Priority\s+(background|community)|left: dismissed/);
+    await shows(page, "answer", /Priority\s+(background|community)|despawned: dismissed/);
 });
 
 withPage("observers are driven, teleported and added", view, async (page) => {
@@ -237,22 +237,22 @@ withPage("observers are driven, teleported and added", view, async (page) => {
     for (const [tool, position] of [["Teleport", there], ["Drive there", further]]) {
         await choose(page, tool);
         await page.click("#city", { position });
-        await until(`it got there by ${tool}`, isAt(position));
+        await until(`the observer arrived by ${tool}`, isAt(position));
     }
     await page.keyboard.down("Shift");
     await page.keyboard.down("KeyS");
-    await until("it backed to where it had been", async () => (await observer(page)).x < further.x - 15);
+    await until("the observer moved backwards", async () => (await observer(page)).x < further.x - 15);
     await page.keyboard.up("KeyS");
     await page.keyboard.up("Shift");
 
     await choose(page, "Add observer");
     await page.click("#city", { position: second });
-    await until("there was a second", isAt(second));
-    await until("it was selected", async () => (await page.inputValue("#observer")) === "Observer 2");
+    await until("there was a second observer", isAt(second));
+    await until("the new observer was selected", async () => (await page.inputValue("#observer")) === "Observer 2");
     await page.click("#follow");
     await drawn(page, ACTOR, 10);
     await page.click("#release");
-    await until("it had gone", async () => (await page.locator("#observer option").count()) === 1);
+    await until("the new observer was removed", async () => (await page.locator("#observer option").count()) === 1);
 
     await choose(page, "Street");
     await pause(page);
@@ -263,10 +263,10 @@ withPage("observers are driven, teleported and added", view, async (page) => {
     await page.mouse.up();
     assert.equal(await still(page), ahead);
     await page.click("#step-frame");
-    await until("it had turned", async () => (await picture(page)) !== ahead);
+    await until("the view turned", async () => (await picture(page)) !== ahead);
 });
 
-withPage("a frame and a system are stepped, and a rewind comes to the same picture", view, async (page) => {
+withPage("a frame and a system are stepped, and a rewind reproduces the same picture", view, async (page) => {
     await frames(page, 200);
     await pause(page);
     await still(page);
@@ -274,9 +274,9 @@ withPage("a frame and a system are stepped, and a rewind comes to the same pictu
     await page.click("#step-frame");
     await shows(page, "frame", new RegExp(`^${frame + 1}$`));
     await page.click("#step-system");
-    await shows(page, "state", /Next is observe/);
+    await shows(page, "state", /Next system: observe/);
     await page.click("#step-system");
-    await shows(page, "state", /Next is (?!observe)/);
+    await shows(page, "state", /Next system: (?!observe)/);
     assert.ok((await number(page, "stubs")) > 100);
     await page.click("#step-frame");
     await shows(page, "frame", new RegExp(`^${frame + 2}$`));
@@ -284,7 +284,7 @@ withPage("a frame and a system are stepped, and a rewind comes to the same pictu
     const replay = async () => {
         const from = await number(page, "frame");
         await page.fill("#rewind", "0");
-        const start = await until("it went back", async () => (await number(page, "frame")) < from && number(page, "frame"));
+        const start = await until("the world was rewound", async () => (await number(page, "frame")) < from && number(page, "frame"));
         assert.ok(start < frame - 60);
         for (let step = 0; step < 5; step++) await page.keyboard.press("Period");
         await shows(page, "frame", new RegExp(`^${start + 5}$`));
@@ -299,7 +299,7 @@ withPage("a frame and a system are stepped, and a rewind comes to the same pictu
     assert.ok(then !== now && then === (await replay()));
 });
 
-withPage("an edited scene is loaded, and a broken one leaves the old running", view, async (page) => {
+withPage("an edited scene is loaded, and a broken one leaves the old scene running", view, async (page) => {
     file("scene.toml", `hour = "<b>late</b>"${SCENE}`);
     await shows(page, "problem", /scene\.toml:1/);
     await choose(page, "Fire a shot");
@@ -325,7 +325,7 @@ withPage("a recording is opened, and played to its end", view, async (page) => {
     assert.equal(await page.innerText("#title"), "run.recording");
 
     await page.fill("#rewind", "0");
-    const start = await until("it went back", async () => (await number(page, "frame")) < 150 && number(page, "frame"));
+    const start = await until("the world was rewound", async () => (await number(page, "frame")) < 150 && number(page, "frame"));
     await page.click("#step-frame");
     await shows(page, "clock", new RegExp(`frame ${start + 1} of 150`));
     await page.fill("#rewind", await page.getAttribute("#rewind", "max"));
@@ -347,7 +347,7 @@ withPage("a member is followed, and the keys work after a click", view, async (p
     await page.keyboard.press("Escape");
     await shows(page, "summary", /Click a person/);
     await page.click("#city", { position: { x: width / 2, y: height / 2 } });
-    await until("the same one was in the middle", async () => (await page.innerText("#subject")) === title);
+    await until("the same member was in the centre", async () => (await page.innerText("#subject")) === title);
 
     await page.click("#follow");
     await choose(page, "Street");
@@ -361,7 +361,7 @@ withPage("a member is followed, and the keys work after a click", view, async (p
     assert.ok(await page.isChecked("[value=street]"));
 });
 
-withPage("an overlay is whole or says so, and narrow windows clip nothing", view, async (page) => {
+withPage("an incomplete overlay is reported, and narrow windows clip nothing", view, async (page) => {
     await overlay(page, "Chains");
     await page.click("#whole");
     await pause(page);
@@ -371,7 +371,7 @@ withPage("an overlay is whole or says so, and narrow windows clip nothing", view
     assert.ok(Math.max(...rows) - Math.min(...rows) > 0.8 * Math.min(width, height));
     assert.equal(await page.innerText("#state"), "");
     await zoom(page, 4);
-    await shows(page, "state", /Zoom in to see the overlays whole/);
+    await shows(page, "state", /Zoom in to see the complete overlays/);
 
     for (const width of [1024, 640]) {
         await page.setViewportSize({ width, height: 720 });

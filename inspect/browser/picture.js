@@ -9,7 +9,7 @@ await zoom(page, 1.05);
 await page.click("#pause");
 await page.waitForTimeout(2000);
 const { places } = await pixels(page, "#ff5c8a");
-await until("somebody was hit", async () => {
+await until("a person was selected", async () => {
     await page.click("#city", { position: places.splice(places.length >> 1, 7)[0] });
     await page.waitForTimeout(500);
     return /^person/.test(await page.textContent("#subject"));

@@ -8,48 +8,48 @@ import { chromium } from "playwright-core";
 /** The program under test. */
 export const THRONG = process.env.THRONG ?? "target/debug/throng";
 
-const PATIENCE_MS = Number(process.env.PATIENCE_SECONDS ?? 90) * 1000;
+const TIMEOUT_MS = Number(process.env.PATIENCE_SECONDS ?? 90) * 1000;
 
-/** How many updates each page has had. */
+/** The number of updates that each page has received. */
 const received = new WeakMap();
 
 export function launch() {
     const executablePath = process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-    // It draws in software, and talks to nothing but the page's own server.
+    // Chromium renders in software, and connects directly to the page's server, without a proxy.
     const args = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--no-proxy-server"];
     return chromium.launch({ executablePath, args });
 }
 
-/** Gives the page, what it has written to the console, and a function that ends both. */
+/** Returns the page, its console errors, and a function that closes the page and stops the program. */
 export async function open(browser, command, viewport = { width: 1200, height: 800 }) {
     const program = spawn(command[0], command.slice(1), { stdio: ["ignore", "pipe", "inherit"] });
     const end = () => program.kill();
     process.on("exit", end);
-    const ended = once(program, "exit").then(() => ["it ended"]);
+    const ended = once(program, "exit").then(() => ["the program exited"]);
     const [line] = await Promise.race([once(createInterface(program.stdout), "line"), ended]);
     const page = await browser.newPage({ viewport });
     const errors = [];
     page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
     page.on("pageerror", (error) => errors.push(error.message));
     page.on("websocket", (socket) => socket.on("framereceived", () => received.set(page, (received.get(page) ?? 0) + 1)));
-    page.setDefaultTimeout(PATIENCE_MS);
+    page.setDefaultTimeout(TIMEOUT_MS);
     await page.goto(line.match(/http:\S+/)[0]);
     return { page, errors, close: () => page.close().finally(() => process.off("exit", end) && end()) };
 }
 
-/** Waits until a function gives something that is true, and gives that. */
+/** Polls a function until it returns a truthy value, and returns that value. */
 export async function until(what, look) {
-    for (const start = Date.now(); Date.now() - start < PATIENCE_MS; await new Promise((done) => setTimeout(done, 100))) {
+    for (const start = Date.now(); Date.now() - start < TIMEOUT_MS; await new Promise((done) => setTimeout(done, 100))) {
         const found = await look();
         if (found) return found;
     }
-    throw new Error(`it never happened that ${what}`);
+    throw new Error(`timed out waiting until ${what}`);
 }
 
-/** Waits for so many updates, and for the last to be drawn. Time would be no measure on a busy machine. */
+/** Waits for `count` updates, and for the last to be drawn. A fixed delay would be unreliable on a busy machine. */
 export async function updates(page, count) {
     const start = received.get(page) ?? 0;
-    await until("updates came", () => received.get(page) >= start + count);
+    await until("updates arrived", () => received.get(page) >= start + count);
     await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
 }
 
@@ -58,7 +58,7 @@ export const number = async (page, id) => Number((await page.textContent(`#${id}
 /** Picks one of the views or tools. */
 export const choose = (page, name) => page.getByText(name, { exact: true }).click();
 
-/** How many pixels of the picture have nearly a colour, and where up to a thousand of them are. */
+/** Returns the number of canvas pixels that are close to a colour, and the positions of up to a thousand of them. */
 export function pixels(page, hex, tolerance = 14) {
     return page.evaluate(([hex, tolerance]) => {
         const city = document.querySelector("#city");
@@ -75,7 +75,7 @@ export function pixels(page, hex, tolerance = 14) {
     }, [hex, tolerance]);
 }
 
-/** Zooms by the wheel, about the middle. Above one is out. */
+/** Zooms about the centre with the mouse wheel. A factor above 1 zooms out. */
 export async function zoom(page, factor) {
     await page.hover("#city");
     await page.mouse.wheel(0, Math.log(factor) / 0.0018);

@@ -15,7 +15,7 @@ await page.addInitScript(() => {
             this.addEventListener("message", ({ data }) => window.sizes.push(data.byteLength));
         }
     };
-    // Drawing in software would make this a slow page, which is sent less.
+    // Turn drawing off: software rendering would slow the page down, and the server sends less to a slow page.
     WebGL2RenderingContext.prototype.drawArraysInstanced = () => {};
     window.requestAnimationFrame = (draw) => setTimeout(draw, 1000);
 });
@@ -31,7 +31,7 @@ for (const view of ["the whole city", "a tenth of its width", "a hundredth"]) {
     const [sizes, frames] = [await page.evaluate(() => window.sizes), (await number(page, "frame")) - frame];
     const megabytes = sizes.reduce((sum, size) => sum + size, 0) / 1e6;
     const [updates, rate, steps] = [sizes.length, megabytes, frames].map((total) => (total / SECONDS).toFixed(2));
-    console.log(`${view}: ${rate} MB/s in ${updates} updates and ${steps} steps a second. ${await page.textContent("#state")}`);
+    console.log(`${view}: ${rate} MB/s in ${updates} updates and ${steps} steps per second. ${await page.textContent("#state")}`);
     await zoom(page, 0.1);
 }
 await close();

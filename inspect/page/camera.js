@@ -1,13 +1,13 @@
-// Where the page looks from: straight down on the map, or from an observer's eye.
+// The page's camera: a top-down map view, or a street view from an observer's camera.
 
 /** @import { Eye, Point, Vector } from "./protocol.js" */
 
 /**
  * @typedef {object} Lens
- * @property {Vector} focus All is drawn relative to it, so that floats stay precise far from the origin.
+ * @property {Vector} focus Everything is drawn relative to this point, so that floats stay precise far from the origin.
  * @property {number[]} matrix
- * @property {number} pixel On the map in metres, and in the street in radians.
- * @property {number} sightM Zero on the map.
+ * @property {number} pixel The size of a pixel: metres in the map view, radians in the street view.
+ * @property {number} sightM The view distance. It is zero in the map view.
  */
 
 const MIN_PIXEL_M = 0.02;
@@ -25,9 +25,9 @@ export class Camera {
     centre = [0, 0];
     pixelM = 0.9;
     isFollowing = true;
-    /** Whether it follows the member who is selected, and not an observer. */
+    /** Whether the camera follows the selected member instead of an observer. */
     followsSelected = false;
-    /** What the map keeps in the middle while it follows. @type {Vector | undefined} */
+    /** The point that the map keeps centred while following. @type {Vector | undefined} */
     followed;
     isInStreet = false;
     observer = 0;
@@ -43,7 +43,7 @@ export class Camera {
         return [this.canvas.clientWidth || 1, this.canvas.clientHeight || 1];
     }
 
-    /** With a margin, so that a pan has members to show before the next update. */
+    /** The corners of the map view, with a margin so that a pan has members to show before the next update. */
     get corners() {
         return [-0.55, 0.55].map((side) => this.centre.map((middle, axis) => middle + side * this.#size[axis] * this.pixelM));
     }
@@ -61,7 +61,7 @@ export class Camera {
         this.isFollowing = false;
     }
 
-    /** @param {number} factor @param {Point} pixel It stays where it is, unless an observer is followed. */
+    /** @param {number} factor @param {Point} pixel The zoom's fixed point, unless the camera is following. */
     zoom(factor, pixel) {
         const before = this.#onMap(pixel);
         this.pixelM = Math.min(MAX_PIXEL_M, Math.max(MIN_PIXEL_M, this.pixelM * factor));
@@ -84,7 +84,7 @@ export class Camera {
         return { ahead, right, up, pixel };
     }
 
-    /** The place under a pixel. On the map it gives how large a few pixels are, and in the street the line from the eye. @param {Point} pixel */
+    /** Returns the world position under a pixel, with a pick radius (map view) or a ray (street view). @param {Point} pixel */
     aim([x, y]) {
         if (!this.isInStreet || !this.eye) return { at: this.#onMap([x, y]), withinM: 5 * this.pixelM };
         const { ahead, right, up, pixel } = this.#axes(this.eye);
@@ -95,18 +95,18 @@ export class Camera {
         return { at: [0, 1].map((axis) => from[axis] + ray[axis] * farM), line: { from, way: ray } };
     }
 
-    /** How far down the screen the horizon is, from 0 to 1. */
+    /** The horizon's position on the screen, from 0 at the top to 1 at the bottom. */
     get horizon() {
         if (!this.eye) return 0.5;
         const { ahead, up, pixel } = this.#axes(this.eye);
         return 0.5 + ahead[2] / Math.max(up[2], 1e-3) / pixel / this.#size[1];
     }
 
-    /** @param {number} seconds Since the last update, for which the observer is carried on. @returns {Lens} */
+    /** @param {number} seconds The time since the last update, over which the observer is extrapolated. @returns {Lens} */
     lens(seconds) {
         const [{ eye }, [width, height]] = [this, this.#size];
-        const carry = (/** @type {Vector | undefined} */ point) => /** @type {Vector | undefined} */ (eye && point?.map((value, axis) => value + eye.velocity[axis] * seconds));
-        const [at, followed] = [carry(eye?.at), carry(this.followed)];
+        const extrapolate = (/** @type {Vector | undefined} */ point) => /** @type {Vector | undefined} */ (eye && point?.map((value, axis) => value + eye.velocity[axis] * seconds));
+        const [at, followed] = [extrapolate(eye?.at), extrapolate(this.followed)];
         if (followed && this.isFollowing) this.centre = [followed[0], followed[1]];
         if (!this.isInStreet || !eye || !at) {
             const [x, y] = [2 / (width * this.pixelM), 2 / (height * this.pixelM)];

@@ -1,15 +1,15 @@
-// The buttons and fields: what each asks for, and how each follows the world.
+// The buttons and fields. Each sends a request to the server, and is kept in sync with the world's status.
 
 /** @import { Camera } from "./camera.js" */
 /** @import { Link } from "./link.js" */
 /** @import { City, Status, Update } from "./protocol.js" */
 
 import { find, fit, input, part, ticked, write } from "./dom.js";
-import { tell } from "./panels.js";
+import { showNotice } from "./panels.js";
 import { positionOf, stopsOf } from "./timeline.js";
 
 const TIERS = ["dots", "stubs", "actors"];
-/** Following an observer from further out than this comes in to it. */
+/** When following starts, the map zooms in to at most this many metres per pixel. */
 const FOLLOW_PIXEL_M = 0.9;
 
 export class Controls {
@@ -18,8 +18,8 @@ export class Controls {
     /** @type {City | undefined} */
     city;
     #hasSelected = false;
-    /** The field that is being changed, which the world must not write over. @type {EventTarget | null} */
-    #inHand = null;
+    /** The field that the user is editing. Updates must not overwrite it. @type {EventTarget | null} */
+    #editing = null;
 
     /** @param {Camera} camera @param {Link} link */
     constructor(camera, link) {
@@ -49,10 +49,10 @@ export class Controls {
         for (const tier of TIERS) on(`budget-${tier}`, () => this.#setBudget(link, tier), "change");
         on("recording", () => this.#open(link), "change");
 
-        addEventListener("pointerdown", ({ target }) => (this.#inHand = target));
-        addEventListener("keydown", ({ target }) => (this.#inHand = target));
-        addEventListener("input", ({ target }) => (this.#inHand = target));
-        for (const done of ["change", "focusout"]) addEventListener(done, () => (this.#inHand = null));
+        addEventListener("pointerdown", ({ target }) => (this.#editing = target));
+        addEventListener("keydown", ({ target }) => (this.#editing = target));
+        addEventListener("input", ({ target }) => (this.#editing = target));
+        for (const done of ["change", "focusout"]) addEventListener(done, () => (this.#editing = null));
     }
 
     /** @param {number} observer @param {boolean} followsSelected */
@@ -65,26 +65,26 @@ export class Controls {
         const field = input(`budget-${changed}`);
         const budgets = TIERS.map((tier, index) => [tier, tier === changed ? field.valueAsNumber : this.#status?.budgets[index]]);
         if (field.checkValidity()) link.send({ change: { budgets: Object.fromEntries(budgets) } });
-        else tell(`The budget of ${changed} is a whole number from 0 to ${Number(field.max).toLocaleString("en")}.`, true);
+        else showNotice(`The budget of ${changed} must be a whole number from 0 to ${Number(field.max).toLocaleString("en")}.`, true);
     }
 
     /** @param {Link} link */
     async #open(link) {
         const file = input("recording").files?.[0];
-        if (file) await link.sendFile(file).catch((error) => tell(error.message, true));
+        if (file) await link.sendFile(file).catch((error) => showNotice(error.message, true));
         input("recording").value = "";
     }
 
     /** @param {string} id @param {number} value */
     #set(id, value) {
-        if (input(id) !== this.#inHand && input(id).valueAsNumber !== value) input(id).valueAsNumber = value;
+        if (input(id) !== this.#editing && input(id).valueAsNumber !== value) input(id).valueAsNumber = value;
     }
 
     /** @param {Update} update */
     follow({ status, selected, city }) {
         const [{ camera }, { transport, observers, frame }, before] = [this, status, this.#status];
         [this.#status, this.#hasSelected] = [status, Boolean(selected)];
-        // An observer that has just been added is the one to drive. The map stays where it was clicked.
+        // Give the user control of a newly added observer, without moving the map.
         if (before && !city && ticked("tool")[0] === "addObserver" && observers.length === before.observers.length + 1) {
             Object.assign(camera, { observer: observers.length - 1, isFollowing: false, followsSelected: false });
         }
@@ -98,7 +98,7 @@ export class Controls {
         this.#set("hour", status.hour);
         TIERS.forEach((tier, index) => this.#set(`budget-${tier}`, status.budgets[index]));
         const stops = stopsOf(status);
-        if (input("rewind") !== this.#inHand) input("rewind").max = String(stops.length - 1);
+        if (input("rewind") !== this.#editing) input("rewind").max = String(stops.length - 1);
         this.#set("rewind", Math.max(0, stops.findLastIndex((it) => it.frame <= frame)));
         write(part("position"), positionOf(status));
 

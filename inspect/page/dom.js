@@ -1,4 +1,4 @@
-// Whatever comes from a world goes into the page as text, and never as markup.
+// DOM helpers. Data from a world is always inserted as text, never as markup.
 
 /**
  * @template {Element} T
@@ -18,18 +18,18 @@ export const part = (id) => find(`#${id}`, HTMLElement);
 /** @param {string} id */
 export const input = (id) => find(`#${id}`, HTMLInputElement);
 
-/** The values of the boxes of a group that are ticked. @param {string} name */
+/** Returns the values of the checked inputs in a group. @param {string} name */
 export function ticked(name) {
     return [...document.querySelectorAll(`input[name="${name}"]:checked`)].map((box) => box.getAttribute("value") ?? "");
 }
 
-/** Leaves text that is the same alone, so that it stays selected. @param {Element} element @param {string} text */
+/** Sets the text only if it differs, so that the user's selection survives. @param {Element} element @param {string} text */
 export function write(element, text) {
     if (element.textContent !== text) element.textContent = text;
 }
 
 /**
- * Gives an element these children, reusing those that it has, so that a click on one is not lost.
+ * Gives an element children with these tags. Existing children are reused, so that a click on one is not lost.
  * @param {Element} parent
  * @param {string[]} tags
  */
@@ -39,10 +39,10 @@ export function fit(parent, tags) {
     return /** @type {HTMLElement[]} */ ([...parent.children]);
 }
 
-/** One of the style sheet's variables. @param {string} name */
+/** Returns the value of a CSS variable. @param {string} name */
 export const variable = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
-/** Sizes a canvas to its place on the screen. @param {HTMLCanvasElement} canvas */
+/** Matches a canvas's resolution to its size on the screen. @param {HTMLCanvasElement} canvas */
 export function resize(canvas) {
     const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((size) => Math.round(size * devicePixelRatio));
     if (canvas.width !== width || canvas.height !== height) [canvas.width, canvas.height] = [width, height];

@@ -1,4 +1,4 @@
-// What the map and the street both need of WebGL.
+// WebGL helpers shared by the map view and the street view.
 
 /** @typedef {{ program: WebGLProgram, uniforms: Record<string, WebGLUniformLocation | null> }} Program */
 
@@ -20,7 +20,7 @@ export function link(gl, sources) {
     return { program, uniforms: {} };
 }
 
-/** Gives a function that finds its uniforms. @param {WebGL2RenderingContext} gl @param {Program} linked */
+/** Binds a program, and returns a function that looks up its uniforms. @param {WebGL2RenderingContext} gl @param {Program} linked */
 export function use(gl, { program, uniforms }) {
     gl.useProgram(program);
     return (/** @type {string} */ name) => (uniforms[name] ??= gl.getUniformLocation(program, name));

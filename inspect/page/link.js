@@ -1,4 +1,4 @@
-// The socket. The server sends little more until an update has been seen, so a slow page gets fewer.
+// The WebSocket connection. The server limits unacknowledged updates, so a slow page receives fewer.
 
 /** @import { Update } from "./protocol.js" */
 
@@ -57,19 +57,19 @@ export class Link {
         connect();
     }
 
-    /** A hidden page costs the world nothing. */
+    /** A hidden page acknowledges nothing, so the server stops building updates for it. */
     #acknowledge() {
         for (; this.#unseen > 0 && !document.hidden; this.#unseen--) this.send("seen");
     }
 
-    /** @param {string | object} request One of those in src/request.rs. */
+    /** @param {string | object} request One of the requests defined in src/request.rs. */
     send(request) {
         if (this.#socket?.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify(request));
     }
 
     /** @param {File} file */
     async sendFile(file) {
-        if (file.size > MAX_FILE_BYTES) throw new Error("The file is over 256 MiB: give it to `throng view` instead.");
+        if (file.size > MAX_FILE_BYTES) throw new Error("The file is over 256 MiB. Open it with `throng view` instead.");
         const bytes = new Uint8Array(await file.arrayBuffer());
         if (this.#socket?.readyState !== WebSocket.OPEN) throw new Error("There is no connection.");
         this.send({ direct: { nameFile: file.name } });

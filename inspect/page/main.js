@@ -1,4 +1,4 @@
-// Joins the socket to the picture, the panels and the controls.
+// Connects the WebSocket to the renderer, the panels and the controls.
 
 /** @import { Update } from "./protocol.js" */
 
@@ -6,34 +6,34 @@ import { Camera } from "./camera.js";
 import { Controls } from "./controls.js";
 import { find, input, part, ticked } from "./dom.js";
 import { Link } from "./link.js";
-import { complain, showAnswer, showScale, showSky, showStatus } from "./panels.js";
+import { showAnswer, showProblem, showScale, showSky, showStatus } from "./panels.js";
 import { Plots } from "./plots.js";
 import { listenToPointer } from "./pointer.js";
 import { Renderer } from "./renderer.js";
 import { listenToKeys } from "./steering.js";
 
-/** Between updates all are carried on at their speed, for at most this long. */
-const MAX_CARRIED_SECONDS = 0.08;
+/** Between updates, positions are extrapolated from velocities for at most this long. */
+const MAX_EXTRAPOLATED_SECONDS = 0.08;
 const PLOT_INTERVAL_MS = 200;
 
-addEventListener("error", ({ message }) => complain(message));
+addEventListener("error", ({ message }) => showProblem(message));
 
 const canvas = find("#city", HTMLCanvasElement);
 const camera = new Camera(canvas);
 const renderer = new Renderer(canvas);
 const plots = new Plots();
 const link = new Link(take, (isOpen) => {
-    complain(isOpen ? null : "The world is not answering. This page will find it again when it is back.");
+    showProblem(isOpen ? null : "The connection to the world is lost. This page will reconnect automatically.");
     lastLook = "";
 });
 const controls = new Controls(camera, link);
 
 let lastLook = "";
 let [frame, movedAt, isMoving] = [0, 0, false];
-/** What was last drawn from, so that a picture that would be the same is not drawn again. */
+/** The inputs of the last draw, used to skip a redraw when nothing has changed. */
 let drawn = "";
-/** The id that was searched for, until the map has gone to it. */
-let sought = "";
+/** The id that the user searched for. It is cleared once the map has moved to that stub. */
+let searchedId = "";
 
 /** @param {Update} update */
 function take(update) {
@@ -47,9 +47,9 @@ function take(update) {
     showStatus(update);
     if (update.street) showSky(update.street);
     if (answer) showAnswer(answer);
-    if (sought && answer?.title.endsWith(` ${sought}`)) {
+    if (searchedId && answer?.title.endsWith(` ${searchedId}`)) {
         if (answer.at) Object.assign(camera, { centre: answer.at.slice(0, 2), isFollowing: false, pixelM: Math.min(camera.pixelM, 0.3) });
-        sought = "";
+        searchedId = "";
     }
     sendLook();
 }
@@ -60,7 +60,7 @@ function sendLook() {
 }
 
 function draw() {
-    const seconds = isMoving ? Math.min((performance.now() - movedAt) / 1000, MAX_CARRIED_SECONDS) : 0;
+    const seconds = isMoving ? Math.min((performance.now() - movedAt) / 1000, MAX_EXTRAPOLATED_SECONDS) : 0;
     const lens = camera.lens(seconds);
     const colours = ticked("overlay").includes("importance") ? "score" : input("by-tier").checked ? "tier" : "natural";
     if (drawn !== (drawn = JSON.stringify([lens, seconds, colours, canvas.clientWidth, canvas.clientHeight, devicePixelRatio]))) {
@@ -75,7 +75,7 @@ function draw() {
 /** @param {string | undefined} id */
 function search(id) {
     if (!id) return;
-    sought = id.trim().replace(/^\D+/, "");
+    searchedId = id.trim().replace(/^\D+/, "");
     link.send({ find: { id } });
 }
 

@@ -1,4 +1,4 @@
-// The text round the picture.
+// The text panels round the canvas.
 
 /** @import { Camera } from "./camera.js" */
 /** @import { Answer, StreetUpdate, Update } from "./protocol.js" */
@@ -7,26 +7,26 @@ import { fit, part, write } from "./dom.js";
 
 const NOTICE_MS = 4000;
 const SCALE_PIXELS = 140;
-/** These are spent whenever the streets are full, which is no news. */
+/** Budgets are always used up when the streets are full, so they are not reported as limits. */
 const USUAL_LIMITS = /budget$/;
 
 let noticeTimer = 0;
 let areOverlaysPartial = false;
 /** @type {string | null} */
 let dismissed = null;
-part("problem").addEventListener("click", () => complain((dismissed = part("problem").textContent)));
+part("problem").addEventListener("click", () => showProblem((dismissed = part("problem").textContent)));
 part("notice").addEventListener("click", () => (part("notice").hidden = true));
 
-/** Shows a line for a while. @param {string} text @param {boolean} isError */
-export function tell(text, isError) {
+/** Shows a message for `NOTICE_MS`. @param {string} text @param {boolean} isError */
+export function showNotice(text, isError) {
     const notice = Object.assign(part("notice"), { textContent: text, hidden: false });
     notice.classList.toggle("is-error", isError);
     clearTimeout(noticeTimer);
     noticeTimer = window.setTimeout(() => (notice.hidden = true), NOTICE_MS);
 }
 
-/** Shows a line until it is taken back or clicked away. @param {string | null | undefined} text */
-export function complain(text) {
+/** Shows an error until the user clicks it, or until a call without text clears it. @param {string | null | undefined} text */
+export function showProblem(text) {
     write(part("problem"), text ?? "");
     if (text !== dismissed) dismissed = null;
     part("problem").hidden = !text || text === dismissed;
@@ -44,17 +44,17 @@ export function showStatus({ status, members, city, notice, layers, street }) {
     const limits = heldBack.filter((limit) => !USUAL_LIMITS.test(limit));
     const states = [
         transport?.hasEnded && "The recording has ended",
-        nextSystem && `Next is ${nextSystem}`,
+        nextSystem && `Next system: ${nextSystem}`,
         status.isFilling && "Filling after a cut",
         limits.length > 0 && `Held back by ${limits.join(", ")}`,
-        members && members.oneIn > 1 && `One in ${members.oneIn} is drawn`,
-        street && street.leftOut > 0 && `The furthest ${street.leftOut.toLocaleString("en")} are not drawn`,
-        areOverlaysPartial && "Zoom in to see the overlays whole",
+        members && members.oneIn > 1 && `One member in ${members.oneIn} is drawn`,
+        street && street.leftOut > 0 && `The furthest ${street.leftOut.toLocaleString("en")} members are not drawn`,
+        areOverlaysPartial && "Zoom in to see the complete overlays",
     ];
     write(part("state"), states.filter(Boolean).join(" · "));
-    complain(transport?.problem);
+    showProblem(transport?.problem);
     if (city) write(part("credit"), city.credit);
-    if (notice) tell(notice.text, notice.isError);
+    if (notice) showNotice(notice.text, notice.isError);
 }
 
 /** @param {StreetUpdate} street */
@@ -65,15 +65,15 @@ export function showSky({ light }) {
 
 /** @param {Camera} camera */
 export function showScale({ pixelM }) {
-    const most = SCALE_PIXELS * pixelM;
-    const metres = [5, 2, 1].map((step) => step * 10 ** Math.floor(Math.log10(most))).find((it) => it <= most) ?? most;
+    const maxM = SCALE_PIXELS * pixelM;
+    const metres = [5, 2, 1].map((step) => step * 10 ** Math.floor(Math.log10(maxM))).find((it) => it <= maxM) ?? maxM;
     write(part("scale"), metres < 1000 ? `${metres} m` : `${metres / 1000} km`);
     part("scale").style.width = `${metres / pixelM}px`;
 }
 
 /** @param {Answer} answer */
 export function showAnswer({ title, summary, sections }) {
-    // A list that moved under the pointer would have the wrong row clicked.
+    // Freeze the list while the pointer is over it, so that a click cannot land on the wrong row.
     if (!title && !part("subject").textContent && part("answer").matches(":hover")) return;
     write(part("subject"), title);
     write(part("summary"), summary);

@@ -1,4 +1,4 @@
-// The last ten seconds, frame by frame. Pointing at a frame holds the plots still and gives its figures.
+// Per-frame plots of the last ten seconds. Pointing at a frame freezes the plots and shows that frame's values.
 
 /** @import { Sample, Update } from "./protocol.js" */
 
@@ -6,7 +6,7 @@ import { find, fit, part, resize, variable, write } from "./dom.js";
 
 const KEPT = 600;
 const KEY_LENGTH = 4;
-/** Enough for every phase to have its own. */
+/** There are enough colours to give each phase a different one. */
 const COLOURS = [
     "#4fc3e8", "#f0abfc", "#a3b1cc", "#ff8a3d", "#5eead4", "#bef264", "#3d8bfd", "#ffc857", "#ff5c8a",
     "#9a8cff", "#ff5252", "#ffe08a", "#e8ecf4", "#d9799c", "#0d9488", "#3ddc84", "#b45309",
@@ -38,7 +38,7 @@ class Plot {
     /** @param {Sample[]} samples @param {number} top @param {boolean} isStacked @param {number | undefined} pointed */
     draw(samples, top, isStacked, pointed) {
         resize(this.canvas);
-        // Drawn without the GPU, which the city needs more.
+        // `willReadFrequently` selects software drawing, which leaves the GPU free for the city.
         const pen = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d", { willReadFrequently: true }));
         const { width, height } = this.canvas;
         const [step, floors] = [width / KEPT, samples.map(() => 0)];
@@ -56,7 +56,7 @@ class Plot {
         if (pointed !== undefined) pen.fillRect(left(pointed), 0, 1, height);
     }
 
-    /** The largest few. @param {string} figure @param {number[]} values @param {(value: number) => string} format */
+    /** Writes the caption, and a legend of the largest series. @param {string} figure @param {number[]} values @param {(value: number) => string} format */
     label(figure, values, format) {
         write(this.figure, figure);
         const largest = [...values.entries()].filter(([, value]) => value > 0);
@@ -91,7 +91,7 @@ export class Plots {
         }
     }
 
-    /** A pixel has several frames, of which the slowest is meant. @param {number} across */
+    /** One pixel covers several frames, so this picks the slowest of them. @param {number} across */
     #point(across) {
         const samples = this.#held?.samples ?? [...this.#samples];
         const middle = Math.min(Math.max(Math.round(across * KEPT) - KEPT + samples.length, 0), samples.length - 1);
@@ -105,7 +105,7 @@ export class Plots {
     take({ city, samples }) {
         if (city) [this.#phases.names, this.#removals.names] = [city.phases, city.reasons];
         if (city?.isNew) this.#samples = [];
-        // A rewind brings earlier frames again.
+        // A rewind repeats frame numbers, so drop the old samples from those frames on.
         const earlier = this.#samples.filter(({ frame }) => frame < (samples[0]?.frame ?? Infinity));
         this.#samples = [...earlier, ...samples].slice(-KEPT);
     }
@@ -117,11 +117,11 @@ export class Plots {
         const [last, times] = [chosen[chosen.length - 1], samples.map((sample) => sum(sample.microseconds)).sort((a, b) => a - b)];
         const [median, slowest] = [times[times.length >> 1], times[times.length - 1]];
         const removals = this.#removals.totals(chosen);
-        // A fill is many times slower than any other step, and would flatten them.
+        // Limit the scale: an instant fill is many times slower than other steps, and would flatten their bars.
         this.#phases.draw(samples, Math.max(1, Math.min(slowest, 5 * median)), true, index);
         this.#use.draw(samples, 1.1 * Math.max(100, ...samples.flatMap((sample) => sample.percent)), false, index);
         this.#removals.draw(samples, Math.max(4, ...samples.map((sample) => sum(sample.removals))), true, index);
-        const time = index === undefined ? `${milliseconds(median)}, at worst ${milliseconds(slowest)}` : `${milliseconds(sum(last.microseconds))} in frame ${last.frame}`;
+        const time = index === undefined ? `${milliseconds(median)}, max ${milliseconds(slowest)}` : `${milliseconds(sum(last.microseconds))} in frame ${last.frame}`;
         this.#phases.label(time, this.#phases.totals(chosen), (total) => (total / chosen.length / 1000).toFixed(2));
         this.#use.label("", last.percent, (percent) => `${percent}%`);
         this.#removals.label(`${sum(removals)} in ${chosen.length === 1 ? `frame ${last.frame}` : `${chosen.length} frames`}`, removals, String);

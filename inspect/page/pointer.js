@@ -1,11 +1,11 @@
-// The mouse and touch: a drag pans or turns, the wheel and a pinch zoom, and a click uses the tool.
+// Mouse and touch input: a drag pans or turns, the wheel and a pinch zoom, and a click uses the tool.
 
 /** @import { Camera } from "./camera.js" */
 /** @import { Link } from "./link.js" */
 
 import { ticked } from "./dom.js";
 
-/** A press that moves further is a drag. */
+/** A press that moves further than this is a drag, not a click. */
 const CLICK_PIXELS = 4;
 const TURN_PER_PIXEL = 0.004;
 const ZOOM_PER_PIXEL = 0.0018;

@@ -1,4 +1,4 @@
-// What the server sends. Its source is src/update.rs.
+// The types of the server's updates. They mirror src/update.rs.
 
 export type Point = [number, number];
 export type Vector = [number, number, number];
@@ -13,7 +13,7 @@ export interface Update {
     layers: Layer[];
     hasStreets: boolean;
     street: StreetUpdate | null;
-    /** An eye behind the member who is selected, and where that member is. */
+    /** A camera behind the selected member, and that member's position. */
     selected: [Eye, Vector] | null;
 }
 
@@ -21,7 +21,7 @@ export interface StreetUpdate {
     origin: Vector;
     ends: number[];
     leftOut: number;
-    /** The way to the sun, its light, the ambient light, the zenith and the horizon. */
+    /** The direction to the sun, then the colours of sunlight, ambient light, the zenith and the horizon. */
     light: Vector[];
     lamps: number;
     fogM: number;
@@ -43,7 +43,7 @@ export interface Status {
     heldBack: string[];
     nextSystem: string | null;
     observers: Eye[];
-    /** A game that steps its own world has none. */
+    /** Absent when a game steps the world itself. */
     transport: Transport | null;
 }
 

@@ -1,4 +1,4 @@
-// Draws the map, and the strokes over the street, with one instanced call for each layer.
+// Draws the map, and the strokes over the street view, with one instanced draw call per layer.
 
 /** @import { Lens } from "./camera.js" */
 /** @import { Colours } from "./street.js" */
@@ -19,7 +19,7 @@ const STROKE = [[0, 3, SHORT, 0], [1, 3, SHORT, 6], [2, 1, UNSIGNED_SHORT, 12], 
 const MARK = [[0, 2, UNSIGNED_SHORT, 0], [1, 2, UNSIGNED_BYTE, 4]];
 /** @type {Attribute[]} */
 const DETAIL = [[3, 4, UNSIGNED_BYTE, 0]];
-/** No stroke of a cell's is further from its middle. */
+/** The maximum distance of a cell's strokes from the cell's centre. */
 const CELL_REACH_M = 320;
 
 /** @param {{ unitM: number | number[] }} source */
@@ -45,7 +45,7 @@ export class Renderer {
         this.#street = new Street(gl, tiers);
         gl.enable(gl.BLEND);
         gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
-        // Members that come without details stand still, and have no score.
+        // Members that are sent without details default to zero speed and no score.
         gl.vertexAttrib4f(3, 0, 0, 0, 0);
     }
 
@@ -68,7 +68,7 @@ export class Renderer {
         return { array, buffers, bytes: columns.map(([bytes]) => bytes), count, origin, unitM: units({ unitM }) };
     }
 
-    /** Gives whether there were any. @param {Batch[]} batches */
+    /** Deletes the batches, and returns whether there were any. @param {Batch[]} batches */
     #drop(batches) {
         for (const { array, buffers } of batches) {
             this.#gl.deleteVertexArray(array);
@@ -78,7 +78,7 @@ export class Renderer {
     }
 
     /**
-     * Gives whether the batch differs from the one that it takes the place of.
+     * Replaces the batch, and returns whether the new batch differs from the old.
      * @param {Batch[]} batches @param {Layer | Members | null | undefined} source @param {[Uint8Array, Attribute[]][]} columns
      */
     #replace(batches, source, columns) {
@@ -91,7 +91,7 @@ export class Renderer {
         return true;
     }
 
-    /** Gives whether there is anything new to draw. @param {Update} update */
+    /** Applies an update, and returns whether a redraw is needed. @param {Update} update */
     take({ city, layers, members, hasStreets, street }) {
         const batches = this.#batches;
         const changes = [Boolean(city), hasStreets !== this.#hasStreets];
@@ -119,7 +119,7 @@ export class Renderer {
         return changes.includes(true);
     }
 
-    /** @param {Lens} lens @param {number} seconds Since the last update. @param {Colours} colours */
+    /** @param {Lens} lens @param {number} seconds The time since the last update. @param {Colours} colours */
     draw(lens, seconds, colours) {
         const [{ focus, matrix, pixel, sightM }, showsScores] = [lens, colours === "score"];
         const [gl, { outline, cells, overlays, marks, members }] = [this.#gl, this.#batches];
@@ -141,7 +141,7 @@ export class Renderer {
         if (sightM) return this.#street.draw(lens, seconds, colours, () => pass("strokes", [...overlays, ...marks]));
         const halves = [this.canvas.clientWidth, this.canvas.clientHeight].map((pixels) => (pixels * pixel) / 2);
         const near = cells.filter(({ origin }) => halves.every((half, axis) => Math.abs(origin[axis] - focus[axis]) < half + CELL_REACH_M));
-        // While cells are on their way, the outline stands in for them.
+        // Draw the outline in place of cells that have not arrived yet.
         const isFar = Math.max(...halves) > 1500;
         pass("strokes", [...(this.#hasStreets ? [] : outline), ...(isFar ? [] : near), ...overlays]);
         pass("marks", members);

@@ -1,4 +1,4 @@
-// Strokes and marks make their corners from gl_VertexID. The street's meshes are the kit's, with y up.
+// GLSL sources. Strokes and marks derive their corners from gl_VertexID. The street view uses the kit's meshes, with y up.
 
 export const MAX_PAINTS = 48;
 
@@ -12,7 +12,7 @@ vec2 corner() { return vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2.0 - 1.0; }
 vec2 turned(vec2 point, vec2 way) { return point.x * way + point.y * vec2(-way.y, way.x); }
 `;
 
-/** A box with round corners, which is cut out of its quad. In the street it fades into the distance. */
+/** Cuts a rounded box out of its quad. In the street view, the box fades with distance. */
 const SHAPE = `#version 300 es
 precision highp float;
 uniform float sightM;
@@ -52,7 +52,7 @@ void main() {
     float pixelM = sightM > 0.0 ? pixel * max(2.0, min(length(from), length(to))) : pixel;
     float half_ = max(decimetres / 20.0, leastPixels[int(paint.x)] * pixelM / 2.0);
     float span = distance(from.xy, to.xy) / 2.0;
-    // Only a cell is this wide, and it has square ends.
+    // Only a cell's stroke is this wide, and a cell needs square ends.
     float cap = decimetres > 2000.0 ? 0.0 : half_;
     shape = vec3(span + cap, half_, cap);
     local = corner() * (shape.xy + pixelM);
@@ -65,7 +65,7 @@ void main() {
 }`, SHAPE];
 
 const TIERS = `
-// Those of dots, stubs, actors and scenery, and then of a low score and a high one.
+// The colours of dots, stubs, actors and scenery, then of a low score and a high score.
 uniform vec4 tiers[6];
 
 vec3 scored(float heat) {
@@ -162,7 +162,7 @@ flat out vec4 colour;
 flat out float fade;
 ${kit}
 void main() {
-    // Between updates it is carried on, and so is its stride.
+    // Extrapolate the position and the stride phase between updates.
     vec3 carried = throng_turned(vec3(0.0, 0.0, -0.01 * float(int(state.y) & 65535) * seconds), float(int(place.w) & 65535) * 0.0000958738);
     float stride = float((int(state.x) + (int(seconds * 230.0) << 16)) & 16777215);
     ThrongCorner corner = throng_corner(place + vec4(carried, 0.0), vec4(stride, state.yzw), position, normal / 127.0, ivec4(bytes));
@@ -171,7 +171,7 @@ void main() {
     if (isTinted > 0.0 && corner.colour.a == 1.0 && bytes.w == 0.0) rgb = tint * (0.8 + 0.2 * corner.normal.y);
     else if (corner.glow == 0.0) rgb = lit(rgb, corner.normal);
     colour = vec4(mix(rgb, fogged(rgb, at), 0.7 - 0.4 * corner.glow), 1.0) * corner.colour.a;
-    // Only the very end of the view fades, so that a pop anywhere nearer is seen.
+    // Only the very end of the view fades, so that any nearer pop is visible.
     fade = corner.fade * (1.0 - smoothstep(0.95, 1.0, length(at.xy) / sightM));
     gl_Position = matrix * vec4(at, 1.0);
 }`, `#version 300 es
@@ -181,7 +181,7 @@ flat in float fade;
 out vec4 shown;
 
 void main() {
-    // Fading by leaving pixels out needs no sorting.
+    // A dithered fade needs no depth sorting.
     if (fade <= fract(dot(floor(gl_FragCoord.xy), vec2(0.7548777, 0.5698403)))) discard;
     shown = colour;
 }`];

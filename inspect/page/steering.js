@@ -1,13 +1,13 @@
-// The keyboard.
+// Keyboard input: moves the observer, and presses the buttons that have shortcuts.
 
 /** @import { Camera } from "./camera.js" */
 /** @import { Link } from "./link.js" */
 
 import { part } from "./dom.js";
 
-/** The server lets go of keys that it has not heard of for a while. */
+/** Held keys are sent again at this interval, because the server releases them after a timeout. */
 const REPEAT_MS = 200;
-/** Each axis has keys that add to it, and keys that take from it. They go by place, on any layout. */
+/** The positive and negative keys of each axis. These are physical key codes, so they work on any layout. */
 const AXES = {
     ahead: [["KeyW", "ArrowUp"], ["KeyS", "ArrowDown"]],
     left: [["KeyA"], ["KeyD"]],
@@ -16,7 +16,7 @@ const AXES = {
 /** @type {Record<string, string | undefined>} */
 const BUTTONS = { Space: "pause", Period: "step-frame", Comma: "step-system", Escape: "deselect" };
 
-/** Whether the control that has the focus has its own use for a key. @param {KeyboardEvent} event */
+/** Whether the focused control handles this key itself. @param {KeyboardEvent} event */
 function isForControl({ target, code }) {
     if (!(target instanceof Element) || code === "Escape") return false;
     if (target.matches("select, [type=search], [type=number]")) return true;
@@ -53,7 +53,7 @@ export function listenToKeys(camera, link) {
         isHurried = event.shiftKey;
         if (held.delete(event.code)) steer();
     });
-    // A control that was clicked lets go of the keys. One that was reached by the keyboard keeps them.
+    // A clicked control gives up the focus, so that shortcuts still work. A control reached by keyboard keeps it.
     addEventListener("pointerup", () => setTimeout(() => {
         const focused = document.activeElement;
         if (focused instanceof HTMLElement && focused.matches("button, [type=radio], [type=checkbox], [type=range], [type=file]")) focused.blur();

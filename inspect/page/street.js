@@ -1,4 +1,4 @@
-// Draws the street from an eye, with the kit's scenery and figures.
+// Draws the street view, with the kit's scenery and figures.
 
 /** @import { Lens } from "./camera.js" */
 /** @import { Program } from "./gl.js" */
@@ -16,7 +16,7 @@ const VERTEX = [[3, FLOAT, 0], [2, FLOAT, 12], [3, BYTE, 20], [4, UNSIGNED_BYTE,
 const VERTEX_BYTES = 28;
 const ROW_BYTES = 32;
 const TABLE_WIDTH = 64;
-/** No part of a cell's scenery is further from its middle. */
+/** The maximum distance of a cell's scenery from the cell's centre. */
 const CELL_REACH_M = 280;
 
 export class Street {
@@ -35,7 +35,7 @@ export class Street {
     /** @type {StreetUpdate | null} */
     #last = null;
 
-    /** @param {WebGL2RenderingContext} gl @param {number[]} tiers Their colours. */
+    /** @param {WebGL2RenderingContext} gl @param {number[]} tiers The colour of each tier. */
     constructor(gl, tiers) {
         this.#gl = gl;
         this.#tiers = tiers;
@@ -44,7 +44,7 @@ export class Street {
         ["facade", "windows"].forEach((name, index) => gl.uniform1i(use(gl, this.#scenery)(name), index + 1));
     }
 
-    /** @param {Uint8Array[]} blobs It takes the first two. @returns {Mesh} */
+    /** @param {Uint8Array[]} blobs The first two blobs are consumed. @returns {Mesh} */
     #takeMesh(blobs) {
         const [gl, parts] = [this.#gl, blobs.splice(0, 2)];
         const array = gl.createVertexArray();
@@ -93,13 +93,13 @@ export class Street {
         this.#shapes = Array.from({ length: shapes }, () => this.#takeMesh(blobs));
     }
 
-    /** Forgets the scenery, for another world. */
+    /** Deletes the scenery when the world changes. */
     clear() {
         this.#cells.forEach(({ meshes }) => this.#drop(meshes));
         this.#cells.clear();
     }
 
-    /** Gives whether there is anything new to draw. @param {StreetUpdate | null} street */
+    /** Applies an update, and returns whether a redraw is needed. @param {StreetUpdate | null} street */
     take(street) {
         const [gl, last] = [this.#gl, this.#last];
         this.#last = street;
@@ -119,7 +119,7 @@ export class Street {
         return !last || street.blobs.length > 1 || `${street.light}` !== `${last.light}` || !areSame(rows, last.blobs[0]);
     }
 
-    /** @param {Lens} lens @param {number} seconds @param {Colours} colours @param {() => void} drawStrokes They go under the figures. */
+    /** @param {Lens} lens @param {number} seconds @param {Colours} colours @param {() => void} drawStrokes Called before the figures are drawn. */
     draw({ focus, matrix, sightM }, seconds, colours, drawStrokes) {
         const [gl, street] = [this.#gl, this.#last];
         if (!street || !this.#figures) return;

@@ -1,11 +1,11 @@
-// The slider that goes back and forth among the snapshots.
+// The rewind slider, which moves between snapshots.
 
 /** @import { Status } from "./protocol.js" */
 
 /** @param {number} seconds */
 const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
 
-/** Where the slider can stop: at each snapshot, and at the present if that is later. @param {Status} status */
+/** Returns the slider's stops: each snapshot, and the latest frame if that is later. @param {Status} status */
 export function stopsOf({ transport, frame, seconds }) {
     const bookmarks = transport?.bookmarks ?? [];
     return (bookmarks.at(-1)?.frame ?? -1) < frame ? [...bookmarks, { frame, seconds }] : bookmarks;

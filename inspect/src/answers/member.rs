@@ -31,7 +31,7 @@ pub fn about(world: &World, id: StubId, names: &StreetNames) -> Answer {
         }
         (_, Some(left @ &Happening { event: EventKind::StubRetired { reason, .. }, .. })) => {
             let summary = format!(
-                "It left {}, in frame {}: {}.",
+                "Despawned {}, in frame {}: {}.",
                 ago(world, left),
                 left.frame,
                 why(reason)
@@ -40,7 +40,7 @@ pub fn about(world: &World, id: StubId, names: &StreetNames) -> Answer {
         }
         _ => Answer::new(
             format_args!("Id {}", id.0),
-            "Nobody has this id: it belongs to no current or recently despawned stub.",
+            "No current or recently despawned stub has this id.",
             None,
         ),
     }
@@ -48,7 +48,7 @@ pub fn about(world: &World, id: StubId, names: &StreetNames) -> Answer {
 
 fn summary(world: &World, stub: &Stub) -> String {
     match (stub.retired, world.wait(stub.handle)) {
-        (Some(reason), _) => format!("It is leaving: {}.", why(reason)),
+        (Some(reason), _) => format!("Despawning: {}.", why(reason)),
         (_, Some(wait)) => format!("It is {}.", waiting(wait.cause)),
         _ => format!("It is {}, at {:.1} m/s.", words(stub.activity), stub.speed_mps),
     }
@@ -237,7 +237,7 @@ fn happening(world: &World, it: &Happening) -> Option<Row> {
         EventKind::TokenEnded { status, obstacle, .. } => {
             format!("token {}: {}", words(status), words(obstacle))
         }
-        EventKind::StubRetired { reason, .. } => format!("left: {}", words(reason)),
+        EventKind::StubRetired { reason, .. } => format!("despawned: {}", words(reason)),
         EventKind::VehicleLevelChanged { level, .. } => format!("level is now {}", level.name()),
         EventKind::Behaviour(notice) => words(notice),
         EventKind::Demand(notice) => words(notice),
