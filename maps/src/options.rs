@@ -42,5 +42,5 @@ pub(crate) fn empty_bbox() -> Fault {
 }
 
 pub(crate) fn side_is_fixed() -> Fault {
-    Fault::Invalid("its lanes are already laid for the other side of the road".into())
+    Fault::Invalid("its lanes are already laid out for the other side of the road".into())
 }

@@ -24,7 +24,7 @@ pub(crate) fn quieten_walkways(lanes: &mut [LanePlan], warnings: &mut Warnings) 
     let is_driven = |lane: &LanePlan| {
         matches!(lane.kind, LaneKind::Road | LaneKind::Connector) && !lane.admits.is_empty()
     };
-    warnings.guessed("walkways on a carriageway, made quiet", quieten_on(lanes, is_driven));
+    warnings.guessed("low busyness of walkways on a carriageway", quieten_on(lanes, is_driven));
 }
 
 /// Lowers the busyness of walkways that lie on `is_driven` lanes, and returns their number.

@@ -111,7 +111,7 @@ impl Map {
         });
         warn(
             &mut warnings,
-            "counters whose busiest hour is missed by over 15%",
+            "counters whose simulated busiest hour differs from the count by over 15%",
             missed.map(|fit| &fit.name),
         );
         self.plan = plan;

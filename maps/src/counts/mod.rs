@@ -173,7 +173,7 @@ fn read(mut table: Table, columns: &Columns) -> Result<Counts, Fault> {
         )));
     }
     warnings.count(
-        "repeats of a place and time with another count, of which the largest is kept",
+        "different counts for the same place and time, of which the largest is kept",
         differing,
     );
     if layout.kind.is_none() {

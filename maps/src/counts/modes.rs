@@ -105,7 +105,8 @@ pub(super) fn choose(present: &BTreeSet<Mode>, wanted: Option<Kind>) -> Result<M
         }
         [] if wanted.is_some() => Ok(Mode::Riders),
         [] => reject(
-            "it counts only cyclists, whom Throng does not simulate; --counted takes them for people or vehicles",
+            "it counts only cyclists, and calibration has no separate density for them; use --counted to treat \
+             the counts as people or vehicles",
         ),
     }
 }

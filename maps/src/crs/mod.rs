@@ -71,7 +71,7 @@ impl Crs {
                 "is not known; give an EPSG code, a PROJ string or \"local\" with --crs"
             }
             Refusal::OutOfArea => {
-                "is not used where these coordinates lie; x comes first, and --crs names another system"
+                "is not used where these coordinates lie; x comes first; for another coordinate system, use --crs"
             }
             Refusal::Inexact => {
                 "cannot be placed on the globe to within 10 m here; convert the file to EPSG:4326, \

@@ -45,7 +45,7 @@ pub(super) fn convert(
         });
         if let Some(point) = outside {
             return Err(feature.invalid(format_args!(
-                "{}, {} is not on the globe; longitude comes first, and --crs names another system",
+                "{}, {} is not on the globe; longitude comes first; for another coordinate system, use --crs",
                 point.x, point.y
             )));
         }
@@ -89,13 +89,15 @@ fn choose(
         Some(Crs::Degrees) if could_be_degrees(&points) && !is_level_at_zero(&points) => {
             if is_too_coarse_for_degrees(&document.features) {
                 warnings.push(
-                    "the coordinates are taken for degrees; if they are metres, add --crs local",
+                    "the coordinates are assumed to be degrees; if they are metres, add --crs local",
                 );
             }
             Ok(Crs::Degrees)
         }
         Some(Crs::Degrees) | None => {
-            warnings.push("the coordinates are taken for local metres; --crs names their system");
+            warnings.push(
+                "the coordinates are assumed to be local metres; if they are not, set their system with --crs",
+            );
             Ok(Crs::Local)
         }
         Some(crs) => Ok(crs),

@@ -83,7 +83,7 @@ impl Drafter {
         if none_says && options.lines.is_none() && lines().next().is_some() {
             self.warnings().guessed("lines taken for footways", lines().count());
             self.warnings()
-                .push("no line says what it is, so all are footways; --lines picks another kind");
+                .push("no line has a kind, so all are imported as footways; use --lines to pick another kind");
         }
         self.defaults = (none_says || options.lines.is_some()).then_some(tags);
         Ok(())

@@ -34,8 +34,8 @@ pub(super) fn settle(features: &mut [Feature], is_in_degrees: bool, warnings: &m
         warnings.guessed("heights", lacking().count());
         warnings.count(
             match is_terrain {
-                true => "lines with no height, given that of the nearest lines that have one",
-                false => "lines with no height, put at zero while others have one",
+                true => "lines with no height, given the height of the nearest lines that have one",
+                false => "lines with no height, put at zero although other lines have heights",
             },
             lacking().filter(|shape| matches!(shape, Shape::Line(_))).count(),
         );

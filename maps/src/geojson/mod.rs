@@ -39,7 +39,7 @@ pub(crate) fn import(
         document.features.into_iter().partition(|feature| feature.properties.record.is_some());
     if !finished.is_empty() {
         warnings.count(
-            "features that are not lanes or work points, in a file of those, left out",
+            "features of other kinds in a file of lanes and work points, left out",
             drawn.len(),
         );
         let mut map = Map::from(CityPlan::default());

@@ -20,7 +20,8 @@ use matching::{Graph, Match};
 
 pub(crate) use cycleways::lay as lay_cycleways;
 
-pub(crate) const NO_ROOM: &str = "cycleways with no room, or no way to and from a road, left out";
+pub(crate) const NO_ROOM: &str =
+    "cycleways with no room, or with no connection to and from a road, left out";
 /// The default headways. They are lengthened until no lane has a vehicle more often than `MIN_GAP_SECONDS`.
 const BUS_HEADWAY_SECONDS: f32 = 900.0;
 const TRAM_HEADWAY_SECONDS: f32 = 600.0;
@@ -177,7 +178,10 @@ pub(crate) fn lay_lines(
             "a route is at most 150 km long, and a map's are at most 20,000 km",
         ));
     }
-    warnings.count("routes over 150 km, or past 20,000 km in all, left out", too_long.len());
+    warnings.count(
+        "routes over 150 km, or beyond the total limit of 20,000 km, left out",
+        too_long.len(),
+    );
     for mode in [Mode::Bus, Mode::Tram] {
         let courses: Vec<&Course> = fitting.iter().copied().filter(|it| it.mode == mode).collect();
         if !courses.is_empty() {
@@ -218,13 +222,13 @@ fn lay_mode(
         &format!("{name} routes that follow no street of the map for 150 m, left out"),
         lost,
     );
-    warnings.count(&format!("{name} routes divided where their ways do not join"), divided);
-    warnings.count(&format!("{name} routes mended over a gap"), mended);
+    warnings.count(&format!("{name} routes split where their ways do not join"), divided);
+    warnings.count(&format!("{name} routes with a gap, repaired"), mended);
     let room = MAX_LINES.saturating_sub(first_line).min(matches.len());
     if matches[room..].iter().any(|it| it.0.is_strict) {
         return Err(Fault::PastLimit("a map has at most 2,000 lines"));
     }
-    warnings.count("lines past 2,000, left out", matches.drain(room..).count());
+    warnings.count("lines beyond the limit of 2,000, left out", matches.drain(room..).count());
     let mut loads: HashMap<usize, f32> = HashMap::new();
     matches
         .iter()
@@ -254,7 +258,7 @@ fn lay_mode(
         let new: std::collections::HashSet<u64> = renamed.values().copied().collect();
         if !new.is_empty() {
             warnings.guessed(
-                "walkways on rails, made quiet",
+                "low busyness of walkways on rails",
                 crate::roadway::quieten_on(&mut plan.lanes, |it| new.contains(&it.id)),
             );
         }

@@ -65,7 +65,7 @@ fn cause_of_no_streets(extract: &Extract) -> Fault {
     let has_centre = |way: &Way| way.meaning.0.as_ref().is_some_and(|it| it.centre.is_some());
     let is_described = nodes().next().is_some() || streets().any(has_centre);
     let cause = if extract.remarks > 0 {
-        "the server's remark in the file says why its answer has no streets"
+        "the server returned no streets; its remark in the file gives the reason"
     } else if is_described && nodes().all(|&id| extract.find_node(id).is_none()) {
         "the file has no positions for its streets' nodes; end an Overpass query with `out geom;`"
     } else {

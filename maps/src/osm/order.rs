@@ -27,7 +27,7 @@ pub(super) fn put_in_order(extract: &mut Extract, warnings: &mut Warnings) {
     ways.dedup_by(merge_repeat);
     let repeats = ways.len();
     ways.dedup_by_key(|way| way.id);
-    warnings.count("differing repeats of a way's id, left out", repeats - ways.len());
+    warnings.count("ways that repeat an id with different content, left out", repeats - ways.len());
 }
 
 /// `elements` must be sorted by id, newest first. Returns the number of older versions removed.

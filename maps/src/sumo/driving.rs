@@ -86,7 +86,7 @@ pub(super) fn lay(net: &Net, lights: &Lights, plan: &mut CityPlan, warnings: &mu
         .unused("turns that are closed to cars", net.connections.iter().filter(is_shut).count());
     let movements = movements(net, &open);
     let added = movements.iter().filter(|(lanes, like)| *lanes != [like.from, like.to]);
-    warnings.count("connectors added in place of changes of lane", added.count());
+    warnings.count("connectors added in place of lane changes", added.count());
     plan.lanes.extend(movements.into_iter().map(|movement| connector(net, lights, movement)));
     // Keep the connectors of idle lights, so that a host can read them for its own vehicles.
     let mut known: HashSet<u64> = plan.lanes.iter().map(|lane| lane.id).collect();

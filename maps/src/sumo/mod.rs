@@ -64,7 +64,7 @@ fn settle(
         Some(name) => Crs::named(name, &projected)?,
         None if !matches!(net.projection.trim(), "" | "!") => {
             Crs::named(&net.projection, &projected).unwrap_or_else(|fault| {
-                warnings.push(format!("the city has no place on the globe: {fault}"));
+                warnings.push(format!("the city has no geographic origin: {fault}"));
                 Crs::Local
             })
         }

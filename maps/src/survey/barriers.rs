@@ -69,7 +69,7 @@ pub(super) fn bar_roads(graph: &Graph, roads: &mut Roads, warnings: &mut Warning
             }
         }
     }
-    warnings.count("roads closed, as a barrier leaves no room to turn round in them", closed);
+    warnings.count("roads closed because a barrier leaves no room to turn round", closed);
 }
 
 fn has_room_to_turn(street: &Street) -> bool {

@@ -230,7 +230,8 @@ impl Survey {
         let opened = layout.mend();
         // Drop the detours, which would close the reopened turns again.
         let opened = if opened > 0 { opened + std::mem::take(&mut detours).len() } else { 0 };
-        warnings.count("forbidden turns opened, as the extract has no other way round", opened);
+        warnings
+            .count("forbidden turns allowed because the extract has no alternative route", opened);
         layout.lay(plan, progress);
         restrictions::lay_detours(&detours, &layout, plan, &mut warnings);
 

@@ -78,7 +78,7 @@ pub(super) fn ban_turns(
     roads.network.bans.extend(bans);
     warnings
         .count("turn restrictions whose roads are missing or do not meet, left out", incomplete);
-    warnings.count("turns forbidden through over 40 m of other roads, left open", long);
+    warnings.count("turn restrictions via over 40 m of other roads, not applied", long);
     detours
 }
 
@@ -229,7 +229,7 @@ pub(super) fn lay_detours(
     let mut places = 0..;
     plan.lanes.retain(|_| places.next().is_some_and(|place| !replaced.contains(&place)));
     plan.lanes.extend(copies);
-    warnings.count("lanes whose only way on is a forbidden turn, left open", trapped);
+    warnings.count("lanes whose only exit is a forbidden turn, which stays allowed", trapped);
 }
 
 struct Copier<'a> {

@@ -144,7 +144,7 @@ fn a_route_relation_runs_against_its_ways_is_mended_or_is_left_out() {
     assert!(line.stops[0][1] < 0.0, "it runs east, on the right");
     assert_eq!(broken.plan.lines, whole.plan.lines);
     let warns = |map: &Map, words: &str| map.warnings.iter().any(|it| it.contains(words));
-    assert_eq!([&whole, &broken].map(|map| warns(map, "mended")), [false, true]);
+    assert_eq!([&whole, &broken].map(|map| warns(map, "with a gap")), [false, true]);
     assert!(lost.plan.lines.is_empty() && warns(&lost, "follow no street"));
 }
 

@@ -122,7 +122,7 @@ fn a_restriction_yields_where_it_would_cut_off_much_of_the_map() {
         )
         .import();
     assert!(map.summary(&map.bake().unwrap()).largest_drive_component > 0.85);
-    assert!(map.warnings[0].starts_with("forbidden turns opened"), "{:?}", map.warnings);
+    assert!(map.warnings[0].starts_with("forbidden turns allowed"), "{:?}", map.warnings);
 }
 
 #[test]

@@ -86,7 +86,7 @@ pub(super) fn add(
             (lane.id, lane.source) = (Key(lane.from).with(lane.to).0, area.source);
         }
     }
-    warnings.count("squares too narrow or intricate to wander in, or over 5 km across", rejected);
+    warnings.count("squares too narrow or complex for a walk area, or over 5 km across", rejected);
     // The pieces of a footway that has been divided for a portal follow each other.
     let mut last_id = None;
     for lane in &mut walked.lanes {
