@@ -17,7 +17,7 @@ jobs:
       fail-fast: false
       matrix:
         # The stages of .ci/run, plus `engines` and `outside`, which it omits.
-        stages: [tests promises, inspector, embed, checkers, lint cross, api, streets, golden counts, engines, outside]
+        stages: [tests promises, inspector, embed, checkers, lint package cross, api, streets, golden counts, engines, outside]
     steps:
       - uses: actions/checkout@v4
         with:

@@ -25,13 +25,13 @@ pub enum StandardScene {
 impl StandardScene {
     fn name_and_text(self) -> (&'static str, &'static str) {
         match self {
-            Self::Street => ("street", include_str!("../../fixtures/street.toml")),
-            Self::City => ("city", include_str!("../../fixtures/city.toml")),
-            Self::Vista => ("vista", include_str!("../../fixtures/vista.toml")),
-            Self::Metropolis => ("metropolis", include_str!("../../fixtures/metropolis.toml")),
-            Self::Megacity => ("megacity", include_str!("../../fixtures/megacity.toml")),
-            Self::Hub => ("hub", include_str!("../../fixtures/hub.toml")),
-            Self::Helsinki => ("helsinki", include_str!("../../fixtures/helsinki.toml")),
+            Self::Street => ("street", include_str!("../scenes/street.toml")),
+            Self::City => ("city", include_str!("../scenes/city.toml")),
+            Self::Vista => ("vista", include_str!("../scenes/vista.toml")),
+            Self::Metropolis => ("metropolis", include_str!("../scenes/metropolis.toml")),
+            Self::Megacity => ("megacity", include_str!("../scenes/megacity.toml")),
+            Self::Hub => ("hub", include_str!("../scenes/hub.toml")),
+            Self::Helsinki => ("helsinki", include_str!("../scenes/helsinki.toml")),
         }
     }
 
