@@ -9,7 +9,7 @@ use crate::mirror::{Space, ToRust};
 
 /// The number of releases that added to the API. A library works with every header whose level is at
 /// most its own.
-pub const API_LEVEL: u32 = 1;
+pub const API_LEVEL: u32 = 2;
 
 /// Allocates memory of the given size and alignment. It may be called on any thread. Returning null
 /// aborts the process.

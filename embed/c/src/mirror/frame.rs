@@ -157,7 +157,7 @@ pub struct Frame {
     /// The line vehicles that are drawn, sorted by line.
     pub line_vehicles: List<LineVehicle>,
     /// Reserved for future fields.
-    pub spare: [u8; 92],
+    pub spare: [u8; 88],
 }
 
 /// The host's own buffers for instances. They must not overlap. Null buffers are skipped.
