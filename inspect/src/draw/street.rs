@@ -93,19 +93,14 @@ impl StreetView {
             throng_kit::facade().iter().for_each(|image| street.add(image));
             Shape::ALL.iter().for_each(|shape| street.add_mesh(&shape.mesh()));
         }
-        while street.added_cell.is_none()
-            && let Some(change) = self.surroundings.next_change(
-                world.city(),
-                world.config().buildings,
-                eye.eye,
-                fog_m,
-            )
-        {
+        for change in self.surroundings.changes(world, eye.eye, fog_m) {
             match change {
                 CellChange::Remove(cell) => street.dropped_cells.push(cell.to_bits()),
                 CellChange::Add(cell, scenery) => {
                     street.added_cell = Some((cell.to_bits(), scenery.origin));
                     [scenery.solid, scenery.glow].iter().for_each(|mesh| street.add_mesh(mesh));
+                    // A message holds one cell.
+                    break;
                 }
             }
         }
