@@ -2,7 +2,7 @@
 
 import type { Given, Items } from "./index.js";
 
-/** What a member is doing. Play its animation at the member's speed. */
+/** What a member is doing. Play the matching animation at the member's speed. */
 export type Activity =
     | "standing"
     | "walking"
@@ -18,63 +18,70 @@ export type Activity =
     | "fallen"
     | "confronting";
 
-/** An attached actor, and where its stub is in this frame. */
+/** An attached actor, with its stub's pose in this frame. */
 export interface Actor {
-    /** The value that the host gave in `Command::ActorBuilt`. */
+    /** The value that the host passed in `Command::ActorBuilt`. */
     actor: bigint;
-    /** Its stub. */
+    /** The actor's stub. */
     stub: Handle;
-    /** Where to put it, in world coordinates. */
+    /** Where to place the actor, in world coordinates. */
     position: Point;
     /** The facing direction: the yaw about the host's up axis, in radians. */
     heading: number;
-    /** Its speed. */
+    /** The stub's speed. */
     speedMps: number;
-    /** How it should move, for a host that steers it. */
+    /** The desired velocity, for a host that steers the stub. */
     velocity: Vector;
-    /** Its opacity, from 0 to 1. */
+    /** Opacity, from 0 to 1. */
     alpha: number;
-    /** How often its body and animation are worth updating. Zero is every frame. */
+    /**
+     * The suggested time between updates of the actor's body and animation. Zero means every frame.
+     */
     bodyIntervalSeconds: number;
-    /** How often its thinking is worth running. */
+    /** The suggested time between updates of the actor's AI. */
     thinkIntervalSeconds: number;
-    /** What it is. */
+    /** Person or vehicle. */
     kind: Kind;
-    /** Its tier. */
+    /** The actor's tier. */
     tier: ActorTier;
-    /** What it is doing. */
+    /** What the stub is doing. */
     activity: Activity;
 }
 
-/** When actors are asked for and given up. */
+/** When actors are requested and released. */
 export interface ActorPolicy {
     /**
-     * How long the host takes to build an actor. They are asked for that far ahead of need.
+     * How long the host takes to build an actor. Actors are requested this long before they are
+     * needed.
      */
     latencySeconds: number;
     /** A token that is not answered for this long times out. */
     timeoutSeconds: number;
-    /** After a failure or a time-out, a stub is not given another request for this long. */
+    /** After a failure or a time-out, no actor is requested for the stub for this long. */
     retrySeconds: number;
     /**
-     * An attached actor is kept this long at least, unless its budget or a higher class needs it.
+     * The minimum time that an attached actor is kept, unless the budget or a stub of higher
+     * priority needs it.
      */
     leastStaySeconds: number;
     /**
-     * A stub with an actor counts as this share nearer, from 0 to 0.9, so that two do not swap to
-     * and fro. The borders between tiers are as wide.
+     * A stub with an actor counts as nearer by this fraction, from 0 to 0.9, so that two stubs do
+     * not keep swapping an actor. The same hysteresis applies to the borders between tiers.
      */
     hysteresis: number;
-    /** Background actors nearer than this are full. */
+    /** Background actors nearer than this have the `Full` tier. */
     fullM: number;
-    /** Those from there to here are crowd, and those beyond simple. */
+    /**
+     * Background actors between `full_m` and this distance have the `Crowd` tier. Those further
+     * away have the `Simple` tier.
+     */
     crowdM: number;
     /**
-     * How many released actors the host keeps for reuse, up to 100,000. With any, it must act on
-     * `PoolActor` and `OfferActor`.
+     * How many released actors the host keeps for reuse, up to 100,000. If this is not zero, the
+     * host must handle `PoolActor` and `OfferActor`.
      */
     pool: number;
-    /** How long one is kept. */
+    /** How long a pooled actor is kept. */
     poolSeconds: number;
 }
 
@@ -87,42 +94,42 @@ export type ActorTier =
 
 /** An animal, for the host to draw. It has no handle, and gets no actor. */
 export interface Animal {
-    /** Counts the world's animals from 1. */
+    /** A serial number, counting the world's animals from 1. */
     id: bigint;
-    /** In world coordinates. */
+    /** The position in world coordinates. */
     position: Point;
     /** The facing direction: the yaw about the host's up axis, in radians. */
     heading: number;
-    /** Its speed. */
+    /** The speed. */
     speedMps: number;
-    /** Its opacity, from 0 to 1. */
+    /** The opacity, from 0 to 1. */
     alpha: number;
-    /** Its habitat's. */
+    /** The archetype of the animal's habitat. */
     archetype: number;
-    /** The seed of its appearance. */
+    /** The seed for the animal's appearance. */
     look: number;
-    /** Its habitat's. */
+    /** The medium of the animal's habitat. */
     medium: Medium;
 }
 
-/** One of the host's types. */
+/** One of the host's types of person, vehicle, animal or prop. */
 export interface Archetype {
     /** For the host's own use. */
     name: string;
     /**
-     * Its share of the crowd, against the others of its kind: from 0 to 1,000,000. If none of a
-     * kind has any, that crowd goes by `Config::archetypes`.
+     * The archetype's weight in the crowd, relative to the others of its kind: from 0 to 1,000,000.
+     * If all weights of a kind are zero, that crowd uses `Config::archetypes`.
      */
     weight: number;
-    /** What it is a type of. */
+    /** What the archetype describes. */
     kind: ArchetypeKind;
-    /** Whether the host has it loaded, until an `Order` says otherwise. */
+    /** Whether the host has the archetype loaded. An `Order` can change this later. */
     isLoaded: boolean;
-    /** A vehicle's class, if the demand has classes: an index into them. */
+    /** For a vehicle, an index into `Demand::classes`, if that list is not empty. */
     class: number;
 }
 
-/** What an archetype is a type of. */
+/** What an archetype describes. */
 export type ArchetypeKind =
     | "person"
     | "vehicle"
@@ -133,25 +140,25 @@ export type ArchetypeKind =
 export interface Assignment {
     /** The task. */
     task: Task;
-    /** Why it has it. */
+    /** Why the stub has the task. */
     cause: Cause;
-    /** How much of the task's time has run, as of the stub's last turn to think. */
+    /** How much of the task's time has elapsed, as of the stub's last behaviour update. */
     activeSeconds: number;
-    /** Its slot's tree. */
+    /** The tree of the task's slot. */
     tree: Tree;
-    /** Its slot's urgency. */
+    /** The urgency of the task's slot. */
     urgency: Urgency;
-    /** How far it has come. */
+    /** The task's progress. */
     state: TaskState;
 }
 
-/** How one faction regards another. It need not be mutual. */
+/** How one faction regards another. The attitude need not be mutual. */
 export interface Attitude {
-    /** Whose attitude it is. */
+    /** The faction that holds the attitude. */
     faction: number;
-    /** Whom it is about. */
+    /** The faction that the attitude is about. */
     towards: number;
-    /** What those are to it. */
+    /** What the members of `towards` are to the members of `faction`. */
     relationship: Relationship;
 }
 
@@ -181,110 +188,117 @@ export type Axis =
     | "plusZ"
     | "minusZ";
 
-/** How stubs think, set by `World::set_behaviour`. */
+/** The behaviour settings. Set them with `World::set_behaviour`. */
 export interface Behaviour {
     /**
      * Gives every mind a turn in every step, and lifts the budgets of scans, decisions and turns.
      */
     fullUpdate: boolean;
     /**
-     * The stubs that may have something on their mind at once. Twice as many percepts may wait.
+     * Maximum number of stubs with a mind (tasks or other behaviour state). Twice as many percepts
+     * may be queued.
      */
     minds: number;
-    /** The stimuli that may last, or wait to be noticed, at once. */
+    /** Maximum number of stimuli that are lasting or waiting to be noticed. */
     stimuli: number;
-    /** The stubs that stimuli may reach in a step. A stimulus that is begun is finished. */
+    /**
+     * The number of stubs that stimuli may reach per step. A stimulus whose scan has started is
+     * always finished.
+     */
     scans: number;
-    /** The percepts that are decided on in a step. */
+    /** Maximum number of percepts decided on per step. */
     decisions: number;
-    /** The minds that take a turn in a step. */
+    /** Maximum number of minds that take a turn per step. */
     turns: number;
-    /** The lanes that route finding looks at in a step. */
+    /** Maximum number of lanes that route finding visits per step. */
     searchSteps: number;
-    /** The walkers who look about for company or a work point in a step. */
+    /** The number of pedestrians per step who may look for a party or a work point. */
     habitSearches: number;
     /**
-     * The share of people who would start a party, from 0 to 1. Anybody may join one that has room.
+     * The fraction of people who would start a party, from 0 to 1. Any person may join a party that
+     * has room.
      */
     companyShare: number;
     /**
-     * The chance that somebody who passes a free work point alone stops there, from 0 to 1.
+     * The chance that a lone pedestrian stops at a free work point when passing it, from 0 to 1.
      */
     pauseChance: number;
     /**
-     * The share of its strength that panic keeps from one person to the next, from 0 to 0.95.
+     * The fraction of its strength that panic keeps from one person to the next, from 0 to 0.95.
      */
     contagion: number;
     /**
-     * The chance that a witness who fled then walks back to where it was, from 0 to 1. It is what
-     * refills a street that stays in view.
+     * The chance that a witness who fled walks back afterwards, from 0 to 1. This refills a street
+     * that stays in view.
      */
     returnChance: number;
     /** The response table, of up to 2,048 rows. */
     responses: Items<Response>;
-    /** How a driver who flees drives. */
+    /** The driving style of a fleeing driver. */
     fleeingStyle: DrivingStyle;
-    /** How a response unit drives, and any driver who pursues. */
+    /** The driving style of a response unit, and of any pursuing driver. */
     emergencyStyle: DrivingStyle;
-    /** The faction of each archetype. Those beyond its end are in faction 0. */
+    /**
+     * The faction of each archetype. Archetypes beyond the end of the list are in faction 0.
+     */
     factions: Uint8Array;
     /**
-     * How factions regard each other, in up to 2,048 rows. Without a row, the members of one
-     * faction other than 0 are friends, and all others are strangers.
+     * How factions regard each other, in up to 2,048 rows. Where no row applies, members of the
+     * same faction (other than 0) are friends, and all others are strangers.
      */
     attitudes: Items<Attitude>;
 }
 
-/** An event about behaviour. */
+/** A behaviour event. */
 export type BehaviourNotice =
     | {
-        /** A reported stub has noticed something. */
+        /** A stub that has reporting enabled has noticed a stimulus. */
         tag: "noticed";
         /** The stimulus's number. */
         event: number;
-        /** From 0 to 1. */
+        /** The perceived strength, from 0 to 1. */
         strength: number;
         /** What it noticed. */
         kind: StimulusKind;
     }
     | {
         /**
-         * A task is in a new state. Each that the host gave ends in exactly one notice of
-         * `Completed` or `Aborted`, which may come just after its stub is removed.
+         * A task has changed state. Every task given by the host ends with exactly one `Completed`
+         * or `Aborted` notice, which may arrive just after its stub is removed.
          */
         tag: "task";
-        /** The task. */
+        /** The kind of task. */
         kind: TaskKind;
-        /** Its slot's urgency. */
+        /** The urgency of the task's slot. */
         urgency: Urgency;
-        /** Its state. */
+        /** The task's new state. */
         state: TaskState;
-        /** Whether the host gave it. */
+        /** Whether the host gave the task. */
         isGiven: boolean;
     }
 ;
 
 /**
- * A command about behaviour. One that names a stub, which may be pending, gives it a mind, and is
- * refused with the field `minds` if there is none to spare.
+ * A behaviour command. A command that names a stub, which may be pending, allocates a mind (the
+ * stub's behaviour state). If no mind is free, it fails with an error for the field `minds`.
  */
 export type BehaviourOrder =
     | {
-        /** Makes something happen that those around it may notice. */
+        /** Emits a stimulus that nearby stubs may notice. */
         tag: "stimulate";
         stimulus: Stimulus;
     }
     | {
         /**
-         * Puts a task in the slot of its tree and urgency. It aborts what is there, unless that is
-         * the same task, which then goes on undisturbed.
+         * Puts a task in the slot for its tree and urgency, and aborts the task already in that
+         * slot. If the two tasks are the same, the existing task continues undisturbed.
          */
         tag: "give";
         /** The stub. */
         stub: Handle;
         /** The task. */
         task: Task;
-        /** What it interrupts, and is interrupted by. */
+        /** Decides which tasks it interrupts, and which tasks interrupt it. */
         urgency: Urgency;
     }
     | {
@@ -299,70 +313,75 @@ export type BehaviourOrder =
     }
     | {
         /**
-         * Stops a stub's decisions and holds its tasks pending, or lets them go on. It still
-         * perceives.
+         * Suspends or resumes a stub's decisions. A suppressed stub still perceives, but its tasks
+         * stay pending.
          */
         tag: "suppress";
         /** The stub. */
         stub: Handle;
-        /** Whether it is suppressed. */
+        /** True to suppress the stub, false to resume. */
         suppressed: boolean;
     }
     | {
         /**
-         * Asks for a `Notice` of all that a stub notices and does, and keeps its nearby list fresh.
-         * Without it there are notices only of the tasks that the host gave.
+         * Requests a `Notice` for everything that a stub notices and does, and keeps its list of
+         * nearby stubs up to date. By default, only tasks given by the host produce notices.
          */
         tag: "report";
         /** The stub. */
         stub: Handle;
-        /** Whether it is reported. */
+        /** Whether to report on the stub. */
         reported: boolean;
     }
     | {
-        /** Sets what a stub makes of events whose source is `other`. It can know four others. */
+        /**
+         * Sets a stub's relationship to `other`, which affects how it reacts to stimuli from that
+         * source. A stub stores up to four relationships.
+         */
         tag: "relate";
         /** The stub. */
         stub: Handle;
-        /** Any handle but null: a stub, or an entity that stands for the player. */
+        /** Any handle except null: a stub, or an entity that represents the player. */
         other: Handle;
-        /** What the other is to it. `Stranger` forgets the other. */
+        /** The relationship. `Stranger` removes the stored entry. */
         relationship: Relationship;
     }
     | {
         /**
-         * Sets how a vehicle is driven, whatever its task. `LAWFUL` leaves that to its tasks again.
+         * Sets a vehicle's driving style, whatever its task. `LAWFUL` lets its tasks choose the
+         * style again.
          */
         tag: "setStyle";
         /** The vehicle. */
         stub: Handle;
-        /** Its style. */
+        /** The driving style. */
         style: DrivingStyle;
     }
     | {
-        /** Puts a stub in another faction than its archetype's. */
+        /** Sets a stub's faction, overriding the faction of its archetype. */
         tag: "setFaction";
         /** The stub. */
         stub: Handle;
-        /** Its faction. */
+        /** The new faction. */
         faction: number;
     }
 ;
 
 /**
- * Reasons not to convert a prop, in the order that they are given in. The world adds those that it
- * can tell itself.
+ * Reasons not to convert a prop, in the order in which they are reported. The world adds the
+ * reasons that it can detect itself.
  */
 export type Blockers = bigint;
 
 /**
- * Something of the host's that people walk round and vehicles brake for: a parked car, a barricade,
- * a character that the host drives. It is a box seen from above, and lasts one step.
+ * A host object that pedestrians walk round and vehicles brake for, such as a parked car, a
+ * barricade or a host-controlled character. It is a rectangle seen from above, and lasts for one
+ * step.
  */
 export interface Body {
-    /** Its middle. Lanes more than 3 m above or below pass it by. */
+    /** The centre. The body does not affect lanes more than 3 m above or below it. */
     position: Point;
-    /** In metres a second. */
+    /** In metres per second. */
     velocity: Vector;
     /** The facing direction: the yaw about the host's up axis, in radians. */
     heading: number;
@@ -373,48 +392,51 @@ export interface Body {
 }
 
 /**
- * Counts, never times. Each can change while running, and a lower one is reached without pops.
+ * Budgets are counts, never times. Each can change while the world runs, and a lowered budget is
+ * reached without pops.
  */
 export interface Budgets {
-    /** Anonymous points: up to 14,000,000 together. */
+    /** Dots: up to 14,000,000 for both kinds together. */
     dots: U32PerKind;
-    /** Members with an identity: up to 4,000,000 together. */
+    /** Stubs: up to 4,000,000 for both kinds together. */
     stubs: U32PerKind;
-    /** Attached actors: up to 100,000 together. */
+    /** Attached actors: up to 100,000 for both kinds together. */
     actors: U32PerKind;
-    /** Actors built ahead of need and not yet attached: up to 100,000 together. */
+    /**
+     * Actors that are built in advance and not yet attached: up to 100,000 for both kinds together.
+     */
     waitingActors: U32PerKind;
     /** Vehicles at the real level: up to 100,000. */
     realVehicles: number;
     /** Vehicles at the dummy level: up to 100,000. */
     dummyVehicles: number;
     /**
-     * Stubs in vehicles, which come on top of the other stubs: up to 100,000. Drivers come first.
+     * Stubs inside vehicles, in addition to the other stubs: up to 100,000. Drivers take
+     * precedence.
      */
     occupants: number;
     /** Parked cars: up to 4,000,000. */
     parkedCars: number;
-    /** Multiplies them all, from 0 to 1: for a host that is short of memory. */
+    /** Multiplies all the budgets, from 0 to 1. Use it when the host is short of memory. */
     memoryScale: number;
 }
 
 /**
- * A building: upright walls round a footprint, from half a metre under the ground up to a flat
- * roof. It counts only in a world whose `Config::buildings` is set.
+ * A building: vertical walls round a footprint, from half a metre below the ground up to a flat
+ * roof. It has an effect only if `Config::buildings` is set.
  */
 export interface Building {
     /** The author's id. */
     id: bigint;
-    /**
-     * The corners of its outer wall, in order, at the height of the ground: from 3 to 10,000.
-     */
+    /** The corners of the outer wall, in order, at ground height: from 3 to 10,000 corners. */
     footprint: Items<Point>;
-    /** The same for each of its courtyards. */
+    /** The corners of each courtyard, in the same form. */
     courtyards: Items<Polygon>;
-    /** From its lowest corner to its roof, up to 1,000 m. */
+    /** The height from the lowest corner to the roof, up to 1,000 m. */
     heightM: number;
     /**
-     * The open height under it, for a part that spans a passage. A building with any hides nobody.
+     * The open height under the building, for a part that spans a passage. A building with non-zero
+     * clearance hides nothing.
      */
     clearanceM: number;
 }
@@ -422,20 +444,20 @@ export interface Building {
 /** Why a stub has a task. */
 export type Cause =
     | {
-        /** Of its own accord. */
+        /** The stub chose the task unprompted. */
         tag: "habit";
     }
     | {
-        /** The host gave it. */
+        /** The host gave the task. */
         tag: "order";
     }
     | {
-        /** It decided on it after noticing this. */
+        /** The stub chose the task after noticing this stimulus. */
         tag: "event";
         percept: Percept;
     }
     | {
-        /** Its community, its scenario point or a call wants it somewhere. */
+        /** The stub's community, its scenario point or a call needs it somewhere. */
         tag: "duty";
     }
 ;
@@ -446,9 +468,9 @@ export type Cause =
 export interface CellAccount {
     /** The sum of its lanes' targets. */
     target: number;
-    /** The sum of their counts. */
+    /** The sum of its lanes' counts. */
     actual: number;
-    /** Whether the host has it loaded. */
+    /** Whether the cell is loaded. */
     isLoaded: boolean;
     /** Whether an observer's range reaches it. */
     isWanted: boolean;
@@ -463,17 +485,19 @@ export interface CityInfo {
     low: Point;
     /** The opposite corner. */
     high: Point;
-    /** The credit line that the data's licence asks for, or empty. */
+    /** The credit line that the data's licence requires, or empty. */
     credit: string;
     /** The longitude and latitude of the origin, for a real place. */
     geoOrigin: number[] | undefined;
     /** The plan's zones. */
     zones: Items<Zone>;
-    /** The number of baked lanes. A two-way footway is two, and a long lane several. */
+    /**
+     * The number of baked lanes. A two-way footway counts as two, and a long lane as several.
+     */
     laneCount: bigint;
     /** The number of fragments. */
     fragmentCount: bigint;
-    /** The memory that the city takes. */
+    /** The memory that the city uses. */
     memoryBytes: bigint;
     /**
      * Kilometres of lane, weighted by busyness and zone. Multiply by a density to get the city's
@@ -484,9 +508,11 @@ export interface CityInfo {
 
 /** The lanes, zones and work points that a city is baked from. */
 export interface CityPlan {
-    /** Whether people keep to the left. Road lanes lie where their points are, either way. */
+    /**
+     * Whether people keep to the left. Either way, road lanes lie exactly where their points are.
+     */
     keepLeft: boolean;
-    /** The credit line that the data's licence asks for, or empty. */
+    /** The credit line that the data's licence requires, or empty. */
     credit: string;
     /** The longitude and latitude of the origin, in degrees, for a real place. */
     geoOrigin: number[] | undefined;
@@ -496,11 +522,9 @@ export interface CityPlan {
     lanes: Items<LanePlan>;
     /** The places that members can reserve. */
     workPoints: Items<WorkPoint>;
-    /**
-     * The names of the elements of the author's data, such as `way/7`, that lanes refer to.
-     */
+    /** The names of the elements in the source data that lanes refer to, such as `way/7`. */
     sources: Items<string>;
-    /** The junctions whose signals have times of their own. */
+    /** Custom signal timings for individual junctions. */
     signalPrograms: Items<SignalProgram>;
     /** The buildings. */
     buildings: Items<Building>;
@@ -509,23 +533,23 @@ export interface CityPlan {
     /** The work points that have seats or queues. */
     spots: Items<WorkSpot>;
     /**
-     * The areas that `add_walk_area` has laid lanes over. Without its area, a lane with the flag
-     * `AREA` is walked as any other.
+     * The areas for which `add_walk_area` has added lanes. If its area is missing, a lane with the
+     * flag `AREA` is walked like any other lane.
      */
     walkAreas: Items<ListedArea>;
     /** The bus and tram lines. */
     lines: Items<Line>;
     /**
-     * Whether the bake takes the lines, and the lanes that are for buses, bicycles or trams alone.
-     * Set it for a world that has such classes: other traffic must make room for those lanes, used
-     * or not.
+     * Whether the bake includes the lines, and the lanes reserved for buses, bicycles or trams. Set
+     * it for a world that has such classes. Other traffic must leave room for those lanes, whether
+     * or not they are used.
      */
     allModes: boolean;
 }
 
-/** What to generate. */
+/** The settings for a generated city. */
 export interface CitySpec {
-    /** Decides everything else. */
+    /** The random seed. */
     seed: bigint;
     /** The side of the square that the city roughly fills, from 200 m to 100 km. */
     sizeM: number;
@@ -537,7 +561,7 @@ export interface CitySpec {
      */
     buildings: boolean;
     /**
-     * Gives the avenues bus and tram lines and the main roads cycleways, and sets
+     * Adds bus and tram lines to the avenues and cycleways to the main roads, and sets
      * `CityPlan::all_modes`.
      */
     allModes: boolean;
@@ -549,13 +573,13 @@ export interface Claim {
      * The stub in the client's world. For a parked car it is null until the claim is granted.
      */
     stub: Handle;
-    /** The id of the parked car, if it is for one. */
+    /** The id of the parked car, if the claim is for a parked car. */
     parkedCar: bigint;
-    /** How far it has come. */
+    /** The state of the claim. */
     state: ClaimState;
 }
 
-/** How far a client's claim to a stub has come. */
+/** The state of a client's claim to a stub. */
 export type ClaimState =
     | "asked"
     | "granted"
@@ -565,25 +589,32 @@ export type ClaimState =
 /** A client of one replicator. It is also the id of the client's observer. */
 export type ClientId = bigint;
 
-/** A client's figures. Totals run from when it connected. */
+/** A client's statistics. Totals count from when it connected. */
 export interface ClientStats {
-    /** The payload that it has been sent. */
+    /** Payload bytes sent to the client. */
     bytesSent: bigint;
-    /** The packets that it has been sent. */
+    /** Packets sent to the client. */
     packetsSent: bigint;
-    /** What it has been refused. */
+    /** Counts of the client's rejected packets and requests. */
     refusals: Refusals;
-    /** The stubs that it is told of now, occupants included. */
+    /**
+     * The number of stubs that are currently replicated to the client, including occupants.
+     */
     stubs: number;
-    /** Those of them that its last turn had news of, and no budget for. */
+    /**
+     * How many of those stubs had changes that did not fit the bandwidth budget in the last update.
+     */
     backlog: number;
-    /** How far its stubs reach. That shrinks while its budget or its room is too small. */
+    /**
+     * The range within which stubs are replicated. It shrinks while the bandwidth or the client's
+     * capacity is too small.
+     */
     rangeM: F32PerKind;
-    /** How long ago its last good packet came. */
+    /** The time since the client's last valid packet. */
     silentSeconds: number;
-    /** Whether it has joined, and has not timed out. */
+    /** Whether the client has joined, and has not timed out. */
     isJoined: boolean;
-    /** Whether its streets are filling, after it joined or cut. */
+    /** Whether the client's streets are filling, after a join or a camera cut. */
     isFilling: boolean;
 }
 
@@ -598,41 +629,45 @@ export interface ColumnHash {
 }
 
 /**
- * A request. One that is refused changes nothing, and the rest of its batch goes ahead.
+ * A request to the world. A command that fails changes nothing, and the rest of its batch still
+ * runs.
  */
 export type Command =
     | {
-        /** Makes a stimulus, or sets what a stub does. */
+        /** Emits a stimulus, or sets what a stub does. */
         tag: "behaviour";
         order: BehaviourOrder;
     }
     | {
-        /** Calls response units, adds a volume, or tells of a prop or an archetype. */
+        /** Calls response units, adds a volume, or reports the state of a prop or an archetype. */
         tag: "demand";
         order: DemandOrder;
     }
     | {
         /**
-         * Answers a `BuildActor`. A late or second answer is harmless: what it built comes back in
-         * a `DisposeActor`.
+         * Answers a `BuildActor`. A late or duplicate answer is harmless: the world returns that
+         * actor in a `DisposeActor`.
          */
         tag: "actorBuilt";
         /** The event's token. */
         token: Token;
-        /** Any value that tells this actor from the host's others. */
+        /** Any value that identifies this actor among the host's actors. */
         actor: bigint;
     }
     | {
-        /** Answers that an actor cannot be built. The stub does without one for a while. */
+        /**
+         * Reports that an actor cannot be built. The stub gets no new actor request for a while.
+         */
         tag: "actorFailed";
         /** The event's token. */
         token: Token;
     }
     | {
         /**
-         * Asks for a stub. The reply has its handle, which is valid at once, and a token. If a stub
-         * with the same fixed id is on its way out, that one stays instead, where it is; if it is
-         * still pending, the token is its first request's.
+         * Requests a stub. The reply holds a token and the stub's handle, which is valid at once.
+         * If a stub with the same fixed id is being despawned, that stub is kept instead, at its
+         * current position. If that stub is still pending, the reply holds the token of its first
+         * request.
          */
         tag: "spawn";
         spawn: Spawn;
@@ -642,11 +677,14 @@ export type Command =
         tag: "despawn";
         /** The stub. */
         stub: Handle;
-        /** Removes it in this step, even in plain view. */
+        /** Removes the stub in this step, even if it is in view. */
         force: boolean;
     }
     | {
-        /** Advises that a background stub should go. The world decides, by that reason's gate. */
+        /**
+         * Suggests that a background stub be despawned. The world decides, using the conditions
+         * that apply to that reason.
+         */
         tag: "adviseRemoval";
         /** The stub. */
         stub: Handle;
@@ -655,8 +693,8 @@ export type Command =
     }
     | {
         /**
-         * Reserves a place at a work point, until the reply's token is cancelled or the stub
-         * leaves.
+         * Reserves a place at a work point, until the reply's token is cancelled or the stub is
+         * despawned.
          */
         tag: "reserve";
         /** The stub, which may be pending. It can hold one place. */
@@ -665,56 +703,59 @@ export type Command =
         workPoint: WorkPointId;
     }
     | {
-        /** Ends a token as cancelled. After an actor's, its stub does without one for a while. */
+        /**
+         * Cancels a token. If it is an actor's token, the stub gets no new actor request for a
+         * while.
+         */
         tag: "cancel";
         /** The token. */
         token: Token;
     }
     | {
-        /** Changes how much a stub matters. */
+        /** Changes a stub's priority. */
         tag: "setPriority";
         /** The stub. */
         stub: Handle;
-        /** Its new class. */
+        /** The new priority. */
         priority: Priority;
     }
     | {
-        /** Sets the values that the host keeps with a stub. */
+        /** Sets the host's values on a stub. */
         tag: "setValues";
         /** The stub. */
         stub: Handle;
-        /** The value that its events carry. */
+        /** The value that the stub's events carry. */
         user: bigint;
-        /** Its small state. */
+        /** A small state that the host stores with the stub. */
         state: number;
     }
     | {
         /**
-         * Sets who moves a stub that has joined the city. One that the host gives up goes back to a
-         * lane that fits it, from where it is. An occupant that the host takes leaves its vehicle
-         * at once.
+         * Sets who moves a stub. The stub must not be pending. When the host releases a stub, it
+         * travels from its current position back to a suitable lane. When the host takes over an
+         * occupant, the occupant leaves its vehicle at once.
          */
         tag: "setControl";
         /** The stub. */
         stub: Handle;
-        /** Who moves it from now on. */
+        /** Who moves the stub from now on. */
         control: Control;
     }
     | {
         /**
-         * Says where a stub is now that the host steers or owns. It goes on at that velocity for
-         * half a second, or until the next report.
+         * Reports the position of a stub that the host steers or controls. The stub continues at
+         * the reported velocity for half a second, or until the next report.
          */
         tag: "report";
         /** The stub. */
         stub: Handle;
-        /** Its place, motion and size. */
+        /** The stub's position, motion and size. */
         body: Body;
     }
     | {
         /**
-         * Adds a point to the path by which a stub that is off its lane will go back: up to 16.
-         * Taking it over again clears them.
+         * Adds a point to the path along which an off-lane stub will return to a lane. A path holds
+         * up to 16 points. Taking over the stub again clears the path.
          */
         tag: "addWaypoint";
         /** The stub. */
@@ -724,39 +765,41 @@ export type Command =
     }
     | {
         /**
-         * Keeps a stub from leaving of the world's accord, whatever its priority, or ends that.
+         * Pins or unpins a stub. A pinned stub is never despawned automatically, whatever its
+         * priority.
          */
         tag: "pin";
         /** The stub. */
         stub: Handle;
-        /** Whether it is kept. */
+        /** True to pin the stub, false to unpin it. */
         pinned: boolean;
     }
     | {
         /**
-         * Flags a stub for saves, which also keeps it from leaving of the world's accord.
-         * Unflagging it also forgets that the host has had to do with it.
+         * Flags a stub for saves, which also keeps it from being despawned automatically. Clearing
+         * the flag also clears the record that the host has modified the stub.
          */
         tag: "setSavable";
         /** The stub. */
         stub: Handle;
-        /** Whether it is flagged. */
+        /** Whether the stub is flagged. */
         savable: boolean;
     }
     | {
         /**
-         * Drops what is remembered of a stub that is not in the world. A member then comes as new,
-         * even one that was killed.
+         * Discards the remembered state of a stub that is not in the world. A member with that id
+         * then spawns as new, even if it was killed.
          */
         tag: "forget";
-        /** Its id. */
+        /** The stub's id. */
         id: StubId;
     }
     | {
         /**
-         * Makes a corpse or a wreck of a stub that has joined the city. It stays where it is, under
-         * `Control::Host`, until the rings remove it. Each counts towards `Limits::hosted`. An
-         * occupant stays in its seat instead, and a vehicle whose driver is killed stops for good.
+         * Turns a stub into a corpse or a wreck. The stub must not be pending. It stays where it
+         * is, under `Control::Host`, until the corpse rules remove it, and counts towards
+         * `Limits::hosted`. An occupant stays in its seat instead, and a vehicle whose driver is
+         * killed stops permanently.
          */
         tag: "kill";
         /** The stub. */
@@ -764,8 +807,8 @@ export type Command =
     }
     | {
         /**
-         * Sets a stub on a lane on the ground that the host has found under it. The correction
-         * lasts to the end of its fragment.
+         * Moves a stub that is on a lane to the ground height that the host has found under it. The
+         * correction lasts until the stub reaches the end of its fragment.
          */
         tag: "correctHeight";
         /** The stub. */
@@ -774,39 +817,39 @@ export type Command =
         z: number;
     }
     | {
-        /** Keeps a stub from appearing at one of the last frame's `spawn_points`. */
+        /** Prevents a stub from spawning at one of the last frame's `spawn_points`. */
         tag: "vetoSpawn";
-        /** Its index in that list. */
+        /** The spawn point's index in that list. */
         index: number;
     }
     | {
-        /** Replaces what the host asks of a vehicle's level. */
+        /** Replaces the flags that constrain a vehicle's level. */
         tag: "setVehicleFlags";
-        /** A vehicle that has joined the city. */
+        /** A vehicle that is not pending. */
         stub: Handle;
-        /** Its flags. It cannot be both forced to be real and blocked from that. */
+        /** The new flags. `FORCE_REAL` and `BLOCK_REAL` cannot both be set. */
         flags: VehicleFlags;
     }
     | {
         /**
-         * Has people get out of a vehicle, one by one, once it stands. Those who were only a number
-         * appear in their seats first, even in plain view. The driver is the last, and leaves the
-         * vehicle under `Control::Host`.
+         * Makes people get out of a vehicle, one by one, once it has stopped. Occupants that were
+         * only a count first appear in their seats, even in view. The driver gets out last, and the
+         * vehicle is then under `Control::Host`.
          */
         tag: "getOut";
-        /** A vehicle that has joined the city, or one occupant who is to get out. */
+        /** A vehicle that is not pending, or a single occupant that should get out. */
         stub: Handle;
-        /** How many, at most. It replaces any earlier count. */
+        /** The maximum number of people to get out. It replaces any earlier count. */
         count: number;
     }
     | {
         /**
-         * Makes a parked car a stub of the host's own, of quest priority and with nobody in it. The
-         * reply is a spawn's. The car leaves the list in the step in which the stub joins, and its
-         * slot stays empty.
+         * Turns a parked car into an empty, host-controlled stub of quest priority. The reply is
+         * the same as for a spawn. The car leaves the list of parked cars in the step in which the
+         * stub is created, and its slot stays empty.
          */
         tag: "takeParkedCar";
-        /** The `id` of one of the last frame's. */
+        /** The `id` of a parked car in the last frame. */
         car: bigint;
     }
     | {
@@ -820,9 +863,9 @@ export type Command =
         tag: "setZone";
         /** An index into `City::zones`. */
         zone: number;
-        /** Multiplies its densities, from 0 to 100. */
+        /** Multiplies the zone's densities, from 0 to 100. */
         density: F32PerKind;
-        /** Multiplies the budgets while observers are in it, from 0 to 1. */
+        /** Multiplies the budgets while observers are in the zone, from 0 to 1. */
         budget: number;
     }
     | {
@@ -830,71 +873,71 @@ export type Command =
         tag: "setLane";
         /** The lane. */
         lane: LaneId;
-        /** Its new state. */
+        /** The lane's new state. */
         state: LaneState;
     }
     | {
         /**
-         * Makes one of a junction's signals show a light until `ResumeSignals`. Whatever the
-         * lights, nobody is let into anybody's way.
+         * Forces one of a junction's signals to show a light until `ResumeSignals`. Whatever the
+         * lights show, stubs on conflicting paths are never let through together.
          */
         tag: "setSignal";
-        /** Its lanes' `junction`. */
+        /** The `junction` of the signal's lanes. */
         junction: bigint;
-        /** Its lanes' `signal_group`. */
+        /** The `signal_group` of the signal's lanes. */
         group: number;
-        /** What it shows. */
+        /** The light to show. */
         light: Light;
     }
     | {
-        /** Gives a junction's signals back to their own cycle. */
+        /** Returns a junction's signals to their normal cycle. */
         tag: "resumeSignals";
         /** The junction. */
         junction: bigint;
     }
     | {
         /**
-         * Says whether the host has a cell loaded; at first it has all. A cell that is out has no
-         * target density, no stub or actor is made in it, and its savable stubs leave until it is
-         * back.
+         * Reports whether the host has a cell loaded. All cells start loaded. An unloaded cell has
+         * no target density, and no stub or actor is created in it. Its savable stubs are removed
+         * until it is loaded again.
          */
         tag: "setCellLoaded";
         /** The cell. */
         cell: CellId;
-        /** Whether it is loaded. */
+        /** Whether the cell is loaded. */
         loaded: boolean;
     }
     | {
-        /** Makes stubs of an archetype count as nearer when actors are given out. */
+        /** Makes stubs of an archetype count as nearer when actors are assigned. */
         tag: "setArchetypeWeight";
         /** The archetype, below 4,096. */
         archetype: number;
-        /** Divides their distance, from 0.01 to 100. It starts at 1. */
+        /** Divides the stubs' distance, from 0.01 to 100. The default is 1. */
         weight: number;
     }
     | {
-        /** Sets the parts that actors of a tier are built with from now on. */
+        /** Sets the components that actors of a tier are built with from now on. */
         tag: "setTierComponents";
         /** The tier. */
         tier: ActorTier;
-        /** Its parts. */
+        /** The tier's components. */
         components: Components;
     }
     | {
         /**
-         * Removes everybody, with the usual events, and then fills again as after a cut. Every
-         * handle from before is refused at once.
+         * Removes every member, with the usual events, and then refills the world as after a cut.
+         * All existing handles become stale at once.
          */
         tag: "reset";
     }
     | {
-        /** As `Reset`, but the world stays empty until a `Reset`. */
+        /** Like `Reset`, but the world stays empty until the next `Reset`. */
         tag: "shutdown";
     }
     | {
         /**
-         * Takes a vehicle for the host, and throws its driver out, who then flees or resists. The
-         * vehicle must have a driver, and go no faster than 4 m/s.
+         * Gives the host control of a vehicle and throws its driver out. The driver then flees or
+         * resists. The vehicle must have a driver, and be moving at no more than 4 m/s.
          */
         tag: "dragOut";
         /** The vehicle. */
@@ -904,9 +947,9 @@ export type Command =
 
 /** The people of one place, such as a market. */
 export interface Community {
-    /** Unique. Its members' ids follow from it. */
+    /** A unique name. The members' ids are derived from it. */
     name: string;
-    /** Its groups. */
+    /** The community's groups of members. */
     entries: Items<Entry>;
 }
 
@@ -921,61 +964,71 @@ export interface ComponentInfo {
 }
 
 /**
- * Parts of an actor. Throng only passes them on; what each means is the host's business.
+ * The parts of an actor. Throng only passes these flags on; the host decides what each means.
  */
 export type Components = bigint;
 
-/** What keeps comings and goings from being noticed. */
+/** Settings that hide spawning and despawning from the player. */
 export interface Concealment {
-    /** Nobody is seen fading nearer than this. */
+    /** No visible member fades nearer than this. */
     leastDistanceM: number;
     /** How long a fade takes, from 0.5 to 5. Fixed at creation. */
     fadeSeconds: number;
     /**
-     * Fades start far enough away for an observer to rush at them this fast without warning.
+     * Fades start far enough away that an observer can move towards them at this speed without
+     * warning.
      */
     topSpeedMps: number;
     /** How hard an observer can brake. Nothing appears within its braking distance. */
     brakingMps2: number;
-    /** Whoever was seen nearby this recently is still there when the observer turns back. */
+    /**
+     * A stub that was seen nearby within this time is still there when the observer turns back.
+     */
     memorySeconds: number;
-    /** How near "nearby" is. */
+    /** The distance that counts as nearby for `memory_seconds`. */
     memoryRangeM: number;
-    /** A stub that stands this long without cause is stuck. */
+    /** A stub that is stopped for this long without a valid cause is stuck. */
     stuckSeconds: number;
 }
 
-/** A world's settings. All but those that say so can be changed by `World::configure`. */
+/**
+ * A world's settings. `World::configure` can change all of them, except those marked as fixed at
+ * creation.
+ */
 export interface Config {
     /**
-     * Marks this world's handles and ids, below 32,768. Give each world that a handle could stray
-     * into its own. Fixed at creation.
+     * A tag, below 32,768, that is stored in this world's handles and ids. Give worlds different
+     * tags if their handles could be mixed up. Fixed at creation.
      */
     tag: number;
-    /** The instructions that the batch passes use. */
+    /** The instruction set that the batch passes use. */
     simd: Simd;
-    /** What a frame gives of its dots. */
+    /** The form in which a frame outputs its dots. */
     dotOutput: DotOutput;
-    /** The key of all randomness. Fixed at creation. */
+    /** The seed of all randomness. Fixed at creation. */
     seed: bigint;
     /**
-     * Holds each background spawn back for a step, in which the host may veto it: see
+     * Delays each background spawn by one step, during which the host may veto it. See
      * `Frame::spawn_points`.
      */
     vetsSpawns: boolean;
-    /** The time of day to start at. Fixed at creation; later, use a command. */
+    /**
+     * The time of day to start at. Fixed at creation; use a command to change the time later.
+     */
     hour: number;
     /** How many times faster than simulated time the time of day passes. */
     daySpeed: number;
-    /** How many archetypes the crowd is drawn from. A stub's is its look modulo this. */
+    /**
+     * The number of archetypes in the crowd. A stub's archetype is its look modulo this number.
+     */
     archetypes: U16PerKind;
-    /** How many members there may be. */
+    /** The maximum numbers of members. */
     budgets: Budgets;
-    /** How many members there should be. */
+    /** The target density of members. */
     density: Density;
     /** How far from an observer each tier reaches. */
     ranges: Ranges;
-    /** What keeps comings and goings from being noticed. */
+    /** Settings that hide spawning and despawning from the player. */
     concealment: Concealment;
     /** How vehicles are driven. */
     driving: Driving;
@@ -983,21 +1036,21 @@ export interface Config {
     vehicles: Vehicles;
     /** How long signals show each light. */
     signals: Signals;
-    /** When actors are asked for and given up. */
+    /** When actors are requested and released. */
     actors: ActorPolicy;
     /** When corpses are removed. */
     corpses: Corpses;
-    /** How much a step may take in and do. */
+    /** Limits on the input and the work of a step. */
     limits: Limits;
     /**
-     * Says that the host draws the city's buildings. They then hide members and block sight, and
-     * people use their doors. Without it they count for nothing, as a spawn behind an undrawn wall
-     * is a pop.
+     * Set this if the host draws the city's buildings. Buildings then hide members and block sight,
+     * and people use their doors. Otherwise buildings are ignored, because a spawn behind a wall
+     * that is not drawn would be a pop.
      */
     buildings: boolean;
 }
 
-/** How a mirror stands with its server. */
+/** The state of a mirror's connection to its server. */
 export type Connection =
     | "joining"
     | "filling"
@@ -1006,8 +1059,8 @@ export type Connection =
     | "refused";
 
 /**
- * Who moves a stub. One that the host steers or owns never leaves of the world's accord, and ranks
- * for an actor as a quest's stub does.
+ * Who moves a stub. A stub that the host steers or controls is never despawned automatically, and
+ * competes for an actor as if it had quest priority.
  */
 export type Control =
     | "throng"
@@ -1015,18 +1068,20 @@ export type Control =
     | "host";
 
 /**
- * When corpses go: by three rings round the observers, and never with a pop. Those of the story,
- * and the pinned, flagged and protected, stay.
+ * When corpses are removed. The rule depends on which of three distance rings round the observers a
+ * corpse is in, and never causes a pop. Story, pinned, flagged and protected corpses are kept.
  */
 export interface Corpses {
     /**
-     * Those nearer than this are kept. Those from here to `outer_m` go when they are unseen.
+     * Corpses nearer than this are kept. Corpses between this distance and `outer_m` are removed
+     * when they are not seen.
      */
     innerM: number;
-    /** Those further than this go even if they are seen, by fading. */
+    /** Corpses further away than this are removed even if they are seen, by fading out. */
     outerM: number;
     /**
-     * With more than so many, a full budget and none for the rings to remove, the farthest goes.
+     * If there are more corpses than this, the budget is full and the rings remove none, the
+     * farthest corpse is removed.
      */
     threshold: number;
 }
@@ -1034,90 +1089,112 @@ export interface Corpses {
 /** The shape of a spline. */
 export type Curve =
     | {
-        /** Straight from point to point. */
+        /** Straight segments between the points. */
         tag: "polyline";
         points: Items<Point>;
     }
     | {
-        /** Smoothly through every point. It closes smoothly if the last is the first. */
+        /**
+         * A smooth curve through every point. If the last point equals the first, the curve closes
+         * smoothly.
+         */
         tag: "catmullRom";
         points: Items<Point>;
     }
     | {
-        /** Cubic pieces: a point, then two handles and a point for each piece. */
+        /**
+         * Cubic Bézier segments: a start point, then two control points and an end point for each
+         * segment.
+         */
         tag: "bezier";
         points: Items<Point>;
     }
     | {
-        /** Points, each with its tangent: the change over one piece at that point's rate. */
+        /**
+         * Pairs of a point and its tangent. A tangent is the derivative for a parameter that runs
+         * from 0 to 1 over each segment.
+         */
         tag: "hermite";
         knots: Items<Knot>;
     }
 ;
 
-/** A way for bicycles, beside a road or away from any. */
+/** A path for bicycles, beside a road or separate from any. */
 export interface Cycleway {
-    /** Its centre line. It is moved up to 3 m aside to clear roads, footways and walls. */
+    /**
+     * The centre line. It is shifted sideways by up to 3 m to clear roads, footways and walls.
+     */
     path: Items<Point>;
     /** Whether cyclists also ride against its direction. */
     twoWay: boolean;
 }
 
 /**
- * Everybody that a city should have besides its crowd, and what that crowd is made of. Set it with
- * `World::set_demand`.
+ * The population that a city should have besides its background crowd, and what that crowd is made
+ * of. Set it with `World::set_demand`.
  */
 export interface Demand {
-    /** How many of each there may be at once. */
+    /** The maximum number of each at one time. */
     budgets: DemandBudgets;
-    /** The host's types, up to 4,096. An archetype's number is its index here. */
+    /**
+     * The host's types of person, vehicle, animal and prop, up to 4,096. An archetype's number is
+     * its index here.
+     */
     archetypes: Items<Archetype>;
-    /** What sets some of the city's zones apart. */
+    /** Rules for individual zones of the city. */
     zones: Items<ZoneRules>;
-    /** Those who belong to a place. */
+    /** The people and vehicles that belong to a place. */
     communities: Items<Community>;
-    /** Places where somebody or other is often doing something. */
+    /** Places that anonymous stubs use from time to time. */
     scenarios: Items<Scenario>;
     /** Where animals live. */
     habitats: Items<Habitat>;
-    /** Those who come when called, up to 256 levels. A level's number is its index here. */
+    /**
+     * The levels of response units that the host can call, up to 256. A level's number is its index
+     * here.
+     */
     responders: Items<Responder>;
-    /** Things that are real only near an observer. */
+    /** Objects that are real only near an observer. */
     props: Items<Prop>;
     /**
-     * The vehicles' classes, up to 16, such as `VehicleClass::town`. With none there are cars and
-     * buses, as `Driving` sets them. While the world has any vehicle, only their names and shares
-     * can change.
+     * The vehicle classes, up to 16, such as `VehicleClass::town`. If empty, there are cars and
+     * buses as set by `Driving`. While the world has any vehicles, only the classes' names and
+     * shares can change.
      */
     classes: Items<VehicleClass>;
 }
 
 /**
- * Counts of up to 1,000,000 each. Members and users of scenario points are among the stubs too.
+ * Limits on demand, each up to 1,000,000. Community members and users of scenario points also count
+ * as stubs.
  */
 export interface DemandBudgets {
-    /** Members of communities that are about. */
+    /** Maximum number of community members that have a stub. */
     members: number;
-    /** Users of scenario points. */
+    /** Maximum number of users of scenario points. */
     scenarioUsers: number;
-    /** Animals. */
+    /** Maximum number of animals. */
     animals: number;
-    /** Props that are real, or are being made so. */
+    /** Maximum number of props that are real or are being made real. */
     realProps: number;
     /**
-     * Arrivals, moves, departures and conversions in a step: at least 1. An instant fill raises it.
+     * Maximum number of spawns, moves, despawns and conversions per step: at least 1. An instant
+     * fill raises the limit.
      */
     changes: number;
 }
 
-/** An event about demand. */
+/** A demand event. */
 export type DemandNotice =
     | {
-        /** An entry near an observer is in another phase than when one was last near. */
+        /**
+         * A community entry near an observer is in a different phase from when an observer was last
+         * near it.
+         */
         tag: "phaseChanged";
         /** An index into `Demand::communities`. */
         community: number;
-        /** An index into its entries. */
+        /** An index into the community's entries. */
         entry: number;
         /** An index into that entry's phases. */
         phase: number;
@@ -1125,87 +1202,93 @@ export type DemandNotice =
     | {
         /** A response unit has reached its target. */
         tag: "arrived";
-        /** Its level. */
+        /** The unit's level. */
         level: number;
     }
     | {
-        /** Convert a prop, and answer with `Order::ResolveProp` when it suits. */
+        /** Convert a prop, and answer with `Order::ResolveProp` when convenient. */
         tag: "convertProp";
-        /** Its id. */
+        /** The prop's id. */
         prop: bigint;
-        /** What to answer. */
+        /** The serial to pass in the answer. */
         serial: number;
-        /** What to make of it. */
+        /** The form to convert the prop to. */
         to: PropForm;
     }
     | {
-        /** The units that pursue have lost their target, and search where they last saw it. */
+        /** The pursuing units have lost their target, and are searching where they last saw it. */
         tag: "targetLost";
-        /** Their level. */
+        /** The units' level. */
         level: number;
     }
     | {
-        /** They have found it again. */
+        /** The pursuing units have found their target again. */
         tag: "targetFound";
-        /** Their level. */
+        /** The units' level. */
         level: number;
     }
 ;
 
-/** A command about demand. */
+/** A demand command. */
 export type DemandOrder =
     | {
-        /** Says whether an archetype is loaded. Nobody new is of one that is not. */
+        /**
+         * Reports whether an archetype is loaded. New members never get an archetype that is not
+         * loaded.
+         */
         tag: "setArchetypeLoaded";
         /** An index into `Demand::archetypes`. */
         archetype: number;
-        /** Whether it is loaded. */
+        /** Whether the archetype is loaded. */
         loaded: boolean;
     }
     | {
-        /** Adds a volume, or replaces the one with its id. */
+        /** Adds a volume, or replaces the volume with the same id. */
         tag: "addVolume";
         volume: Volume;
     }
     | {
-        /** Ends a volume, if it still lasts. */
+        /** Removes a volume, if it still exists. */
         tag: "removeVolume";
-        /** Its id. */
+        /** The volume's id. */
         id: bigint;
     }
     | {
-        /** Sets how many units of a level are wanted, and where. Any beyond that are dismissed. */
+        /**
+         * Sets how many response units of a level are wanted, and where. Surplus units are
+         * dismissed.
+         */
         tag: "call";
         /** An index into `Demand::responders`. */
         level: number;
-        /** Up to the level's budget. */
+        /** The number of units, up to the level's budget. */
         count: number;
-        /** Within 50 m of a lane for the level's kind. */
+        /** The destination, which must be within 50 m of a lane for the level's kind. */
         target: Point;
     }
     | {
-        /** Dismisses every unit of a level, and those yet to come. */
+        /** Dismisses every unit of a level, including units that have not spawned yet. */
         tag: "cancelCall";
         /** The level. */
         level: number;
     }
     | {
-        /** Replaces what the host has against converting a prop. */
+        /** Replaces the host's reasons for not converting a prop. */
         tag: "setPropBlockers";
         /** The prop's id. */
         prop: bigint;
-        /** All that apply. */
+        /** All the blockers that apply. */
         blockers: Blockers;
     }
     | {
         /**
-         * Says what the host has for a prop, if that changed without a request. One that does not
-         * match is left as it is until it does.
+         * Reports the host's representation of a prop, if it changed without a request. A prop is
+         * not converted while its representation differs from its form.
          */
         tag: "reportProp";
         /** The prop's id. */
         prop: bigint;
-        /** What the host has, or none if it has nothing. */
+        /** The host's representation, or none if the host has nothing for the prop. */
         representation: PropForm | undefined;
     }
     | {
@@ -1213,37 +1296,46 @@ export type DemandOrder =
         tag: "resolveProp";
         /** The prop's id. */
         prop: bigint;
-        /** The request's. Any but that of the pending one is refused as stale. */
+        /**
+         * The serial of the request. Any serial other than the pending request's is rejected as
+         * stale.
+         */
         serial: number;
-        /** Whether it was converted. If not, it is asked for again after a while. */
+        /** Whether the prop was converted. If not, the request is repeated after a while. */
         isConverted: boolean;
     }
     | {
         /**
-         * As `Call`, for units that chase something. They box it in when it stops, and search for
+         * Like `Call`, but the units chase a target. They box it in when it stops, and search for
          * it when they lose it.
          */
         tag: "pursue";
         /** An index into `Demand::responders`. */
         level: number;
-        /** Up to the level's budget. */
+        /** The number of units, up to the level's budget. */
         count: number;
-        /** What they chase. To give it again tells units that have lost it where it is. */
+        /**
+         * What to chase. Repeating the command reveals the target's position to units that have
+         * lost it.
+         */
         target: Target;
     }
 ;
 
-/** The crowd that the streets should have. */
+/** The target density of the crowd. */
 export interface Density {
     /**
-     * Members on a kilometre of lane whose busyness and zone are 1, at an hour whose multiplier is
-     * 1. Both directions of a footway count together.
+     * Members per kilometre of lane, when the lane's busyness and the zone's and hour's multipliers
+     * are all 1. Both directions of a footway count together. 1. Both directions of a footway count
+     * together.
      */
     perKm: F32PerKind;
-    /** The multiplier on each hour from midnight; it changes evenly between them. */
+    /**
+     * The multiplier at each hour from midnight. It is interpolated linearly between hours.
+     */
     hourly: F32x24PerKind;
     /**
-     * How far a cell's count may wander before it is corrected, in standard deviations of a random
+     * How far a cell's count may drift before it is corrected, in standard deviations of a random
      * crowd. A wider band means fewer fades.
      */
     deadBand: number;
@@ -1251,9 +1343,9 @@ export interface Density {
 
 /** The first hash that differed. */
 export interface Divergence {
-    /** The frame that it was taken at. */
+    /** The frame at which the hash was taken. */
     frame: bigint;
-    /** The last frame whose hashes agreed, or that the replay started from. */
+    /** The last frame whose hashes matched, or else the frame that the replay started from. */
     lastAgreed: bigint;
     /** The table, as `World::column_hashes` names it. */
     table: string;
@@ -1262,15 +1354,15 @@ export interface Divergence {
 }
 
 /**
- * A place where people leave the streets and join them. It counts only in a world whose
- * `Config::buildings` is set.
+ * A place where people leave and enter the streets. It has an effect only if `Config::buildings` is
+ * set.
  */
 export interface Door {
     /** The author's id. */
     id: bigint;
     /**
-     * The middle of its threshold. A footway or a walk area must be within 30 m and about level,
-     * with no wall or road between.
+     * The centre of the threshold. A footway or a walk area must be within 30 m and at about the
+     * same height, with no wall or road in between.
      */
     position: Point;
     /** The facing direction: the yaw about the host's up axis, in radians. */
@@ -1279,35 +1371,41 @@ export interface Door {
     widthM: number;
     /** How far behind the threshold people appear and vanish, from 0.5 to 10 m. */
     depthM: number;
-    /** Multiplies the flow of its kind, from 0 to 100. */
+    /** Multiplies the default flow for the door's kind, from 0 to 100. */
     busyness: number;
-    /** What is behind it. */
+    /** What is behind the door. */
     kind: DoorKind;
 }
 
 /** A baked door. Zero means none. */
 export type DoorId = number;
 
-/** What is behind a door, which sets how many use it at each hour. */
+/** What is behind a door. It sets how many people use the door at each hour. */
 export type DoorKind =
     | "home"
     | "shop"
     | "office"
     | "station";
 
-/** Every dot's motion, by slot, and what to upload again. */
+/**
+ * The motion of every dot, indexed by slot, and the ranges that must be uploaded again.
+ */
 export interface DotMotion {
     /** One record for each slot. */
     records: Items<MotionRecord>;
-    /** Covers every record that changed in this step. Moving the origin changes them all. */
+    /**
+     * Ranges that cover every record that changed in this step. Moving the origin changes all
+     * records.
+     */
     changed: Items<SlotRange>;
     /**
-     * The present, in seconds on the records' clock, which restarts now and then to stay precise.
+     * The current time, in seconds on the records' clock. That clock restarts occasionally to keep
+     * its precision.
      */
     time: number;
 }
 
-/** What a frame gives of its dots. It has no effect on the simulation. */
+/** The form in which a frame outputs its dots. It has no effect on the simulation. */
 export type DotOutput =
     | "inView"
     | "all"
@@ -1316,87 +1414,96 @@ export type DotOutput =
 
 /** Dots taken off their lanes in a step, by cause. */
 export interface DotsLifted {
-    /** Their lane was closed, or their cell went out. */
+    /** The dot's lane was closed, or its cell was unloaded. */
     invalidLane: number;
-    /** They were out of range. */
+    /** The dot was out of range. */
     tooFar: number;
-    /**
-     * They came to a stand at the end of a chain, or would have driven through a stub in view.
-     */
+    /** The dot stopped at the end of a chain, or would have driven through a visible stub. */
     stalled: number;
-    /** Their fragment or cell had too many. */
+    /** The dot's fragment or cell had too many members. */
     overQuota: number;
-    /** They came near an observer and were refused a stub. */
+    /** The dot came near an observer and could not be promoted to a stub. */
     refused: number;
 }
 
 /**
- * The drivers, who follow by the intelligent driver model. Each wants to go at the speed limit.
+ * Driver parameters. Vehicles follow each other by the intelligent driver model, with the speed
+ * limit as the desired speed.
  */
 export interface Driving {
-    /** The time kept to the vehicle ahead. */
+    /** The time gap to the vehicle ahead. */
     headwaySeconds: number;
-    /** The gap between bumpers in a standing queue. */
+    /** The gap between bumpers in a stopped queue. */
     standingGapM: number;
     /** A car's acceleration from rest. A bus has two thirds of it. */
     accelerationMps2: number;
-    /** The braking that is comfortable. */
+    /** The comfortable deceleration. */
     brakingMps2: number;
     /**
-     * The share, up to 0.5, by which a driver's headway and acceleration differ with its look.
+     * The fraction, up to 0.5, by which a driver's headway and acceleration vary with its look.
      */
     variety: number;
-    /** The share of looks that are buses. Fixed at creation. */
+    /** The fraction of looks that are buses. Fixed at creation. */
     busShare: number;
-    /** How long a bus halts at a stop. With zero it drives past. */
+    /** How long a bus waits at a stop. With zero, buses drive past stops. */
     busStopSeconds: number;
 }
 
-/** How a vehicle is driven. Whatever its style, it hits nobody. */
+/** How a vehicle is driven. No style makes a vehicle hit anything. */
 export interface DrivingStyle {
     /**
-     * Multiplies the speed limit, from 0.25 to 2.5. One that keeps to its lane goes up to 1.3.
+     * Multiplies the speed limit, from 0.25 to 2.5. The effect is capped at 1.3 for a vehicle that
+     * keeps to its lane.
      */
     speed: number;
-    /** Multiplies the time kept to the vehicle ahead, from 0.5 to 2.5. */
+    /** Multiplies the time gap to the vehicle ahead, from 0.5 to 2.5. */
     gap: number;
-    /** It goes on red as soon as its way is clear, and others give way to it. */
+    /**
+     * The vehicle drives through a red light as soon as its path is clear, and others yield to it.
+     */
     runsLights: boolean;
     /**
-     * It steers round a queue that stands. If it also runs lights, it weaves once it has been held
-     * up.
+     * The vehicle steers round a stopped queue. If it also runs lights, it starts to weave once it
+     * has been held up.
      */
     overtakes: boolean;
     /**
-     * While it has a task it leaves its lane, and weaves at speed over the whole road, the opposite
-     * lane too. It then heeds no light.
+     * While the vehicle has a task, it leaves its lane and weaves at speed across the whole road,
+     * including the opposite lane. It then ignores all signals.
      */
     weaves: boolean;
-    /** Traffic makes way for it while it moves. */
+    /** Traffic makes way for the vehicle while it is moving. */
     hasSiren: boolean;
 }
 
 /** What a volume does. */
 export type Effect =
     | {
-        /** Multiplies the density of the fragments whose middles are in it, from 0 to 100. */
+        /**
+         * Multiplies the density of fragments whose midpoints are in the volume, from 0 to 100.
+         */
         tag: "scale";
         density: F32PerKind;
     }
     | {
-        /** None of the crowd appears in it, nor a scenario's user. They may still walk in. */
+        /** No crowd member or scenario user spawns in the volume. They may still walk into it. */
         tag: "forbid";
     }
     | {
-        /** The same, and the crowd in it goes as soon as that causes no pop. */
+        /**
+         * Like `Forbid`, and the crowd in the volume is despawned as soon as that causes no pop.
+         */
         tag: "clear";
     }
     | {
-        /** Its stubs are spared culling until the budget needs them. */
+        /** Stubs in the volume are not culled until the budget requires it. */
         tag: "protect";
     }
     | {
-        /** Its props are real at any distance, ahead of those that are only near. */
+        /**
+         * Props in the volume are real at any distance, and take precedence over props that are
+         * only near.
+         */
         tag: "forceReal";
     }
 ;
@@ -1410,22 +1517,22 @@ export type Engine =
     | "unity"
     | "unreal";
 
-/** Members of one archetype who keep one schedule. */
+/** A group of members with one archetype and one schedule. */
 export interface Entry {
-    /** Unique in its community. */
+    /** A name that is unique in the community. */
     name: string;
-    /** From 1 to 255, in rising order of hour. */
+    /** From 1 to 255 phases, in ascending order of hour. */
     phases: Items<TimePhase>;
-    /** A person's or a vehicle's. */
+    /** A person or vehicle archetype. */
     archetype: number;
 }
 
 /**
- * Something that happened. A frame's events are in the order that they happened in, phase by phase,
- * which is the same on every machine. None is ever dropped.
+ * Something that happened in a step. A frame lists its events in the order in which they happened,
+ * phase by phase. The order is the same on every machine, and no event is ever dropped.
  */
 export interface Event {
-    /** The stub that it concerns, or null. */
+    /** The stub that the event is about, or null. */
     stub: Handle;
     /** The host's value for that stub. */
     user: bigint;
@@ -1433,45 +1540,45 @@ export interface Event {
     kind: EventKind;
 }
 
-/** What happened. A host must act on those about actors, and may ignore the rest. */
+/** What happened. A host must handle the actor events, and may ignore the rest. */
 export type EventKind =
     | {
-        /** Build an actor, keep it hidden, and answer the token when it suits. */
+        /** Build an actor, keep it hidden, and answer the token when convenient. */
         tag: "buildActor";
-        /** What to answer. */
+        /** The token to answer. */
         token: Token;
-        /** The parts to build. */
+        /** The components to build. */
         components: Components;
         /** The stub's archetype. */
         archetype: number;
         /** The seed of the stub's appearance. */
         look: number;
-        /** What the stub is. */
+        /** Person or vehicle. */
         kind: Kind;
-        /** The tier that those parts make. */
+        /** The tier that the components belong to. */
         tier: ActorTier;
     }
     | {
-        /** Show the actor from this frame on, where `Frame::actors` says. */
+        /** Show the actor from this frame on, at the pose in `Frame::actors`. */
         tag: "attachActor";
         /** The host's value for the actor. */
         actor: bigint;
     }
     | {
-        /** Add or drop parts of an attached actor. */
+        /** Add or remove components of an attached actor. */
         tag: "changeActorTier";
         /** The host's value for the actor. */
         actor: bigint;
-        /** The parts that it should have now. */
+        /** The components that the actor should now have. */
         components: Components;
-        /** Its new tier. */
+        /** The actor's new tier. */
         tier: ActorTier;
     }
     | {
         /**
-         * Destroy the actor. If its stub is still there, it is an instance again in this frame. An
-         * answer that is repeated long after its token ended, when that is forgotten, brings it
-         * again.
+         * Destroy the actor. If its stub still exists, the stub is drawn as an instance again in
+         * this frame. If the host repeats an answer so long after its token ended that the world
+         * has forgotten the token, this event is sent again.
          */
         tag: "disposeActor";
         /** The host's value for the actor. */
@@ -1479,8 +1586,8 @@ export type EventKind =
     }
     | {
         /**
-         * Hide the actor and keep it, in place of destroying it. It is in the reuse pool until it
-         * is offered or disposed of.
+         * Hide the actor and keep it, instead of destroying it. It stays in the reuse pool until an
+         * `OfferActor` or a `DisposeActor` names it.
          */
         tag: "poolActor";
         /** The host's value for the actor. */
@@ -1488,66 +1595,69 @@ export type EventKind =
     }
     | {
         /**
-         * A pooled actor of the archetype that the `BuildActor` just before this asks for. It is
-         * the host's again: dress it and answer the token with it, or destroy it.
+         * Offers a pooled actor of the archetype that the preceding `BuildActor` requests. The host
+         * owns the actor again: either set its appearance and answer the token with it, or destroy
+         * it.
          */
         tag: "offerActor";
-        /** That event's token. */
+        /** The token of the preceding `BuildActor`. */
         token: Token;
         /** The host's value for the actor. */
         actor: bigint;
     }
     | {
         /**
-         * After a restore: build this actor again, hidden, under the value that it had. It needs no
-         * answer.
+         * Sent after a restore: build this actor again, hidden, with the same value as before. It
+         * needs no answer.
          */
         tag: "restoreActor";
         /** The host's value for the actor. */
         actor: bigint;
-        /** The parts to build. */
+        /** The components to build. */
         components: Components;
         /** The stub's archetype. */
         archetype: number;
         /** The seed of the stub's appearance. */
         look: number;
-        /** What the stub is. */
+        /** Person or vehicle. */
         kind: Kind;
-        /** The tier that those parts make. */
+        /** The tier that the components belong to. */
         tier: ActorTier;
     }
     | {
-        /** After a restore: this token, which needs no answer, is open and will end. */
+        /**
+         * Sent after a restore: this token is still open and will end later. It needs no answer.
+         */
         tag: "tokenRestored";
         /** The token. */
         token: Token;
     }
     | {
-        /** The one final event of a token. */
+        /** A token has ended. Every token gets exactly one such event. */
         tag: "tokenEnded";
         /** The token. */
         token: Token;
-        /** How it ended. */
+        /** How the token ended. */
         status: TokenStatus;
-        /** Why, if it failed or timed out. */
+        /** The cause, if the token failed or timed out. */
         obstacle: Obstacle;
     }
     | {
-        /** The stub has joined the city. */
+        /** The stub is no longer pending, and is now in the city. */
         tag: "stubCreated";
     }
     | {
-        /** The stub is leaving. It can be found until it is removed. */
+        /** The stub is being despawned. Queries still find it until it is removed. */
         tag: "stubRetired";
-        /** Why. */
+        /** Why the stub is being despawned. */
         reason: Reason;
     }
     | {
-        /** A spawn with its id has called a retired stub back. */
+        /** A spawn request with the same id has brought a retired stub back. */
         tag: "stubRevived";
     }
     | {
-        /** The stub is gone, and its handle stale. */
+        /** The stub is gone, and its handle is stale. */
         tag: "stubRemoved";
     }
     | {
@@ -1555,25 +1665,28 @@ export type EventKind =
         tag: "fillEnded";
     }
     | {
-        /** The stub has noticed something, or one of its tasks has changed. */
+        /** The stub has noticed a stimulus, or one of its tasks has changed state. */
         tag: "behaviour";
         notice: BehaviourNotice;
     }
     | {
-        /** A phase has changed, a unit has arrived, or a prop is to be converted. */
+        /**
+         * A community's phase has changed, a response unit has arrived, or a prop should be
+         * converted.
+         */
         tag: "demand";
         notice: DemandNotice;
     }
     | {
         /** Simulate the vehicle at this level from this frame on. */
         tag: "vehicleLevelChanged";
-        /** Its new level. */
+        /** The vehicle's new level. */
         level: VehicleLevel;
     }
     | {
         /**
-         * The person is boarding a vehicle, or was a number on it and is now a stub. For boarding
-         * alone, see `Boarded`.
+         * The person is boarding a vehicle, or was only part of its occupant count and is now a
+         * stub. To detect boarding alone, see `Boarded`.
          */
         tag: "gotIn";
         /** The vehicle. */
@@ -1586,28 +1699,28 @@ export type EventKind =
         vehicle: Handle;
     }
     | {
-        /** The person has come from the street, and is now in its seat. */
+        /** The person has boarded from the street, and is now seated. */
         tag: "boarded";
         /** The vehicle. */
         vehicle: Handle;
     }
     | {
-        /** The driver has been dragged out. It follows a `GotOut`. */
+        /** The driver has been dragged out. This event follows a `GotOut`. */
         tag: "draggedOut";
         /** The vehicle. */
         vehicle: Handle;
     }
     | {
         /**
-         * Something that the host moves has hit the stub. The stub reacts in the next step, unless
-         * the host takes it over first.
+         * A host-controlled object has hit the stub. The stub reacts in the next step, unless the
+         * host takes control of it first.
          */
         tag: "contact";
-        /** What hit it. */
+        /** What hit the stub. */
         by: Target;
-        /** Where, in world coordinates. */
+        /** The point of contact, in world coordinates. */
         point: Vector;
-        /** The speed of one against the other. */
+        /** The relative speed of the two. */
         closingMps: number;
     }
     | {
@@ -1615,15 +1728,14 @@ export type EventKind =
         tag: "horn";
     }
     | {
-        /** The person is about to go in by a door, which the host should open. */
+        /** The person is about to enter a door, which the host should open. */
         tag: "atDoor";
         /** The door. */
         door: DoorId;
     }
     | {
         /**
-         * The person has gone in by a door. It is retired with this frame, for the reason
-         * `Arrived`.
+         * The person has entered a door, and is retired in this frame with the reason `Arrived`.
          */
         tag: "wentIn";
         /** The door. */
@@ -1631,7 +1743,7 @@ export type EventKind =
     }
     | {
         /**
-         * The person has been created behind a door, which the host should open. It reaches the
+         * The person has spawned behind a door, which the host should open. The person reaches the
          * threshold in about a second.
          */
         tag: "cameOut";
@@ -1640,15 +1752,15 @@ export type EventKind =
     }
 ;
 
-/** Members that appeared or vanished where that is not otherwise allowed. */
+/** Counts of members that appeared or vanished where that would normally be a pop. */
 export interface Exceptions {
     /** During the instant fill after a cut. */
     cut: number;
     /** While the screen was faded out. */
     screenFaded: number;
-    /** On a forced command, a reset or a shutdown. */
+    /** Because of a forced command, a reset or a shutdown. */
     forced: number;
-    /** For want of room. */
+    /** Because a pool was full. */
     capacity: number;
 }
 
@@ -1700,7 +1812,9 @@ export interface FieldValue {
     variant: string;
 }
 
-/** A side of a target. Those who are to go ahead or to the left try to head it off. */
+/**
+ * A side of a target. Pursuers assigned to `Ahead` or `Left` try to head the target off.
+ */
 export type Flank =
     | "behind"
     | "ahead"
@@ -1709,11 +1823,11 @@ export type Flank =
 
 /** A straight piece of a lane. */
 export interface Fragment {
-    /** Where it starts. */
+    /** The start point. */
     start: Point;
-    /** Where it ends. */
+    /** The end point. */
     end: Point;
-    /** Its address. */
+    /** The fragment's address. */
     id: FragmentId;
 }
 
@@ -1768,14 +1882,14 @@ export interface Frame {
     lineVehicles: Items<LineVehicle>;
 }
 
-/** Reasons for the population to hold back. */
+/** Flags that suspend parts of the simulation. */
 export type Gates = number;
 
-/** A dot or a stub, as it is now. */
+/** The current state of a dot or a stub. */
 export interface Glimpse {
-    /** In world coordinates. */
+    /** Its position, in world coordinates. */
     position: Point;
-    /** Null for a dot. */
+    /** The stub's handle. Null for a dot. */
     stub: Handle;
     /** The facing direction: the yaw about the host's up axis, in radians. */
     heading: number;
@@ -1783,37 +1897,39 @@ export interface Glimpse {
     speedMps: number;
     /** Its opacity, from 0 to 1. */
     alpha: number;
-    /** How far through its stride it is, from 0 to 1. */
+    /** The phase of its walk cycle, from 0 to 1. */
     phase: number;
     /** The seed of its appearance. */
     look: number;
-    /** What it is. */
+    /** Its kind. */
     kind: Kind;
     /** Whether its actor is attached. */
     hasActor: boolean;
 }
 
-/** An upright cylinder that animals keep to. It needs no lanes. */
+/** An upright cylinder that animals stay inside. It needs no lanes. */
 export interface Habitat {
-    /** Its middle, on the ground or the water. */
+    /** The centre, on the ground or on the water's surface. */
     centre: Point;
-    /** From 1 to 1,000. */
+    /** The radius, from 1 to 1,000. */
     radiusM: number;
-    /** How far below or above the centre its water or air reaches, up to 1,000. */
+    /** How far the water reaches below the centre, or the air above it, up to 1,000. */
     depthM: number;
-    /** How far outside it an observer may be for it to have animals, up to 2,000. */
+    /**
+     * The habitat has animals while an observer is within this distance of its edge, up to 2,000.
+     */
     rangeM: number;
-    /** Their speed, up to 30. Those who make off go at twice that. */
+    /** The animals' speed, up to 30. They flee at twice this speed. */
     speedMps: number;
-    /** They make off from an observer this near, up to 100. */
+    /** The animals flee from an observer this close, up to 100. */
     shyM: number;
-    /** From when until when they are about. Equal hours are all day. */
+    /** The hours at which the animals appear and leave. Equal hours mean all day. */
     hours: number[];
-    /** An animal's. */
+    /** An animal archetype. */
     archetype: number;
-    /** How many, up to 1,024. */
+    /** The number of animals, up to 1,024. */
     count: number;
-    /** What they move in. */
+    /** What the animals move in. */
     medium: Medium;
 }
 
@@ -1822,30 +1938,31 @@ export interface Habitat {
  */
 export type Handle = bigint;
 
-/** One of a stub's events, with when and where it happened. */
+/** An event of one stub, with when and where it happened. */
 export interface Happening {
-    /** The number of the frame. */
+    /** The frame number. */
     frame: bigint;
     /** The simulated time. */
     timeSeconds: number;
-    /** The stub's identity. */
+    /** The stub's stable id. */
     id: StubId;
-    /** Its handle, which may be stale by now. */
+    /** The stub's handle, which may be stale by now. */
     stub: Handle;
-    /** Where it was. */
+    /** The stub's position at the time. */
     position: Point;
     /** What happened. */
     event: EventKind;
-    /** What it is. */
+    /** The stub's kind. */
     kind: Kind;
 }
 
-/** Limits that held work back. What waited is carried to a later step. */
+/** Limits that held work back. The deferred work is carried over to a later step. */
 export type HeldBack = number;
 
 /**
- * Why nobody is being added to a lane. They are in the order that they are checked in, and a lane's
- * is that of the place on it that gets furthest.
+ * Why no member is being spawned on a lane. The variants are in the order in which they are
+ * checked. Several positions on the lane are tested, and the one that passes the most checks
+ * decides.
  */
 export type Hindrance =
     | "cellOut"
@@ -1907,7 +2024,9 @@ export interface Inspected {
  * units.
  */
 export interface Instances {
-    /** A number that a member keeps while it lives. Dots and stubs are numbered apart. */
+    /**
+     * A number that is stable for the member's lifetime. Dots and stubs are numbered separately.
+     */
     slot: Uint32Array;
     /** Metres from the step's origin. */
     x: Float32Array;
@@ -1916,32 +2035,35 @@ export interface Instances {
     /** Metres from the step's origin. */
     z: Float32Array;
     /**
-     * Where it was a step ago, from the same origin. For a dot that has just turned a corner, or a
-     * member that is new, it is where its present motion would have had it.
+     * The position one step ago, from the same origin. For a new member, or a dot that has just
+     * turned a corner, it is extrapolated backwards from the current motion.
      */
     previousX: Float32Array;
-    /** As `previous_x`. */
+    /** See `previous_x`. */
     previousY: Float32Array;
-    /** As `previous_x`. */
+    /** See `previous_x`. */
     previousZ: Float32Array;
     /** Anticlockwise from +x; 65,536 is a full turn. */
     heading: Uint16Array;
-    /** Its heading a step ago; for a dot, its present one. */
+    /** The heading one step ago. For a dot, it equals the current heading. */
     previousHeading: Uint16Array;
-    /** The seed of its appearance, which it keeps between dot and stub. */
+    /**
+     * The seed of the member's appearance. It is kept when a dot becomes a stub, and the reverse.
+     */
     look: Uint16Array;
-    /** Its opacity; 255 is solid. It is zero for a stub whose actor is attached. */
+    /** Opacity, where 255 is opaque. It is zero for a stub whose actor is attached. */
     alpha: Uint8Array;
-    /** How far through its stride it is; 256 is a full cycle. */
+    /** The phase of the walk cycle, where 256 is a full cycle. */
     phase: Uint8Array;
-    /** Its speed, in centimetres a second. */
+    /** Speed, in centimetres per second. */
     speed: Uint16Array;
-    /** What it is doing: an `Activity` as a number. */
+    /** What the member is doing: an `Activity` as a number. */
     activity: Uint8Array;
-    /** A vehicle's number among `World::classes`. A person's is zero. */
+    /** A vehicle's index in `World::classes`. It is zero for a person. */
     class: Uint8Array;
     /**
-     * Which of the host's types it is. It keeps that between dot and stub, unless it is unloaded.
+     * The host's character or vehicle type. It is kept when a dot becomes a stub, and the reverse,
+     * unless the archetype is unloaded.
      */
     archetype: Uint16Array;
 }
@@ -1959,28 +2081,31 @@ export type Interior =
     | "deep";
 
 /**
- * The bands round an observer in which stubs may appear: a wedge in view, on a disc out of view.
+ * The bands round an observer in which stubs may spawn: a wedge in view, on a disc out of view.
  */
 export interface Keyhole {
-    /** Its middle, at the observer's height. */
+    /** Its centre, at the observer's height. */
     centre: Point;
     /** The facing direction: the yaw about the host's up axis, in radians. */
     heading: number;
     /** Half of the wedge's angle, in radians. */
     halfAngle: number;
-    /** Nobody appears within this. */
+    /** No stub spawns within this distance. */
     tooNearM: number;
-    /** Out of view, they appear as far as this. */
+    /** Out of view, stubs spawn up to this distance. */
     outOfViewM: number;
-    /** In view, they fade in from this far. Nearer, they appear only if they are occluded. */
+    /**
+     * In view, stubs fade in from this distance outwards. Nearer, they spawn only if they are
+     * occluded.
+     */
     inViewFromM: number;
-    /** And as far as this. Beyond it are dots. */
+    /** In view, stubs spawn up to this distance. Beyond it, members are dots. */
     inViewToM: number;
     /** The width of the band along each side of the wedge. */
     sideWallM: number;
 }
 
-/** What a member is. */
+/** The kind of a member. */
 export type Kind =
     | "person"
     | "vehicle";
@@ -1998,60 +2123,64 @@ export interface Knot {
     tangent: Point;
 }
 
-/** A baked lane: one direction of a planned lane, at most 128 m of it. */
+/** A baked lane: one direction of up to 128 m of a planned lane. */
 export interface Lane {
-    /** The id of the planned lane that it is part of. */
+    /** The id of the planned lane that this lane is part of. */
     authorId: bigint;
-    /** Its junction, or zero. */
+    /** The lane's junction, or zero. */
     junction: bigint;
-    /** Its address. */
+    /** The lane's address. */
     id: LaneId;
     /** The other direction of a two-way lane. */
     twin: LaneId;
-    /** The lane before it in its chain. */
+    /** The previous lane in the chain. */
     chainPrevious: LaneId;
-    /** The first fragment of the lane after it in its chain. */
+    /** The first fragment of the next lane in the chain. */
     chainNext: FragmentId;
-    /** Its length along the centre line. */
+    /** The length along the centre line. */
     lengthM: number;
-    /** Its width, which it shares with its twin. */
+    /** The width, which the lane shares with its twin. */
     widthM: number;
-    /** Its speed limit. */
+    /** The speed limit. */
     speedLimitMps: number;
-    /** The plan's multiplier of its density. */
+    /** The plan's multiplier on the lane's density. */
     busyness: number;
     /** An index into `City::zones`. */
     zone: number;
-    /** Facts about it. */
+    /** Properties of the lane. */
     flags: LaneFlags;
-    /** What it is for. */
+    /** What the lane is for. */
     kind: LaneKind;
-    /** Who may use it. A lane that is reserved for some modes admits no kind: see `is_for`. */
+    /**
+     * The kinds that may use the lane. It is empty for a lane that is reserved for certain modes:
+     * see `is_for`.
+     */
     admits: KindSet;
-    /** Whether it is the twin that runs against its plan's points. */
+    /** Whether the lane is the twin that runs against the order of its planned points. */
     isReversed: boolean;
-    /** Which of its junction's signals governs it, or zero. */
+    /** Which of the junction's signals controls the lane, or zero. */
     signalGroup: number;
     /**
-     * Its right of way, as the plan gives it. Of a long lane that has `Stop`, only the first part
-     * has it.
+     * The right of way from the plan. If a long lane has `Stop`, only its first baked lane keeps
+     * that.
      */
     rightOfWay: RightOfWay;
 }
 
-/** A lane's ledger, and what keeps it from filling. */
+/** A lane's ledger, and what prevents the lane from filling. */
 export interface LaneAccount {
     /**
-     * How many it should have now: zero out of range, and less where dots are short of budget.
+     * How many members the lane should have now. It is zero out of range, and reduced where the dot
+     * budget is too small.
      */
     target: number;
-    /** Its living dots and stubs, and the stubs scheduled to spawn on it. */
+    /** The number of its living dots and stubs, plus the stubs scheduled to spawn on it. */
     actual: number;
-    /** Why nobody is being added. */
+    /** Why no member is being spawned on it. */
     hindrance: Hindrance;
 }
 
-/** Facts about a lane. */
+/** Properties of a lane. */
 export type LaneFlags = number;
 
 /** A baked lane. The id is valid for one bake only. Zero means none. */
@@ -2066,52 +2195,59 @@ export type LaneKind =
     | "connector";
 
 /**
- * One lane of a plan. A lane leads on to those of its traveller's kind whose `from` is its `to`.
+ * One lane of a plan. A lane leads to every lane for the same kind of member whose `from` node is
+ * this lane's `to` node.
  */
 export interface LanePlan {
-    /** The author's id, which the baked lanes keep. It should be unique and survive edits. */
+    /**
+     * The author's id, which the baked lanes keep. It should be unique, and stable across edits.
+     */
     id: bigint;
     /**
      * The centre line, in the direction of travel: two points or more, 5 cm to 200 km long.
      */
     points: Items<Point>;
-    /** The node at the first point: any number. Ends that share one must lie within 1 m. */
+    /**
+     * The node at the first point, which may be any number. Lane ends that share a node must lie
+     * within 1 m of each other.
+     */
     from: bigint;
     /** The node at the last point. */
     to: bigint;
     /**
-     * The junction that a connector or crossing belongs to: any number, or zero for none. Those of
+     * The junction that a connector or crossing belongs to: any number, or zero for none. Lanes of
      * one junction that cross or merge are baked as conflicting.
      */
     junction: bigint;
     /** From 0.5 to 50 m. */
     widthM: number;
-    /** From 0.5 to 100 m/s. It binds vehicles, which never exceed 40 m/s. */
+    /** From 0.5 to 100 m/s. It applies to vehicles, which never exceed 40 m/s. */
     speedLimitMps: number;
     /**
      * Multiplies the density, and the chance that a stub turns into the lane. From 0 to 100.
      */
     busyness: number;
     /**
-     * Which of `CityPlan::sources` it was made from, from 1, or zero for none. Only tools read it.
+     * Which of `CityPlan::sources` the lane was made from, counted from 1, or zero for none. Only
+     * tools read it.
      */
     source: number;
     /** An index into `CityPlan::zones`. */
     zone: number;
-    /** Facts about the lane. */
+    /** Properties of the lane. */
     flags: LaneFlags;
     /** What the lane is for. */
     kind: LaneKind;
     /**
-     * Whether it is travelled both ways, which only people's lanes can be. It is then baked into
-     * two twin lanes that share its width and its density.
+     * Whether the lane is travelled in both directions. Only pedestrian lanes can be two-way. Such
+     * a lane is baked into two twin lanes that share its width and its density.
      */
     twoWay: boolean;
-    /** Who may use it: its kind's traveller, or nobody. */
+    /** Who may use the lane: either the kind of member that it is built for, or none. */
     admits: KindSet;
-    /** Which of its junction's signals governs it, from 1, or zero for none. */
+    /** Which of the junction's signals controls the lane, counted from 1, or zero for none. */
     signalGroup: number;
-    /** A connector's right of way. It holds on green too. */
+    /** A connector's right of way. It also applies on a green light. */
     rightOfWay: RightOfWay;
 }
 
@@ -2121,7 +2257,7 @@ export interface LanePoint {
     position: Point;
     /** The lane. */
     lane: LaneId;
-    /** How far along the lane it is. */
+    /** The distance along the lane. */
     offsetM: number;
 }
 
@@ -2131,11 +2267,14 @@ export type LaneState =
     | "held"
     | "closed";
 
-/** A fragment's account, for the kind that it admits. */
+/** A fragment's target and actual population, for the kind of member that it admits. */
 export interface Ledger {
-    /** Density times size, zone, hour and the step's multiplier. */
+    /**
+     * The product of the density, the fragment's size, and the multipliers of the zone, the hour
+     * and the step.
+     */
     target: number;
-    /** Its living dots and stubs, and the stubs scheduled to spawn on it. */
+    /** The fragment's live dots and stubs, plus the stubs scheduled to spawn on it. */
     actual: number;
 }
 
@@ -2145,16 +2284,18 @@ export type Light =
     | "amber"
     | "green";
 
-/** The lights that are on. Blinking is the host's business. */
+/** The lights that are on. The host is responsible for blinking them. */
 export type Lights = number;
 
-/** Bounds on input and on work. `Stats::held_back` names those reached. */
+/**
+ * Limits on input and on work. `Stats::held_back` reports the limits that a step reached.
+ */
 export interface Limits {
     /** Observers in a step: 64 by default, and up to 4,096. */
     observers: number;
-    /** Commands in a step, those submitted before it included. */
+    /** Commands in a step, including commands submitted before it. */
     commands: number;
-    /** Events that a step's own work may cause. Those that commands cause come on top. */
+    /** Events that a step's own work may cause. Events caused by commands are not counted. */
     events: number;
     /** The host's spawn requests that may be pending at once. */
     pendingSpawns: number;
@@ -2163,16 +2304,17 @@ export interface Limits {
     /** Places at work points that may be held at once. */
     reservations: number;
     /**
-     * Savable stubs that may be put away while their cells are out. Any more stay in the world.
+     * Savable stubs that may be stored while their cells are unloaded. Any further stubs stay in
+     * the world.
      */
     shelved: number;
-    /** Volumes that may last at once, up to 1,024. */
+    /** Volumes that may exist at once, up to 1,024. */
     volumes: number;
     /** The host's bodies in a step. */
     bodies: number;
     /**
-     * Stubs that the host steers or owns, corpses included, or that are on their way back from
-     * that.
+     * Stubs that the host steers or controls, including corpses, and stubs that are returning to a
+     * lane afterwards.
      */
     hosted: number;
     /** Vehicles that have `VehicleFlags`. */
@@ -2181,48 +2323,52 @@ export interface Limits {
     levelChanges: number;
     /** Points of interest in a step. */
     pointsOfInterest: number;
-    /** Occluded fragments in a step, and likewise occluded stubs. */
+    /** Occluded fragments in a step. The same limit applies separately to occluded stubs. */
     occluded: number;
     /** Actor tokens that the host has not answered. */
     actorsInFlight: number;
     /** Places that a pending spawn tries in one step. */
     slotTries: number;
     /**
-     * Dots that may turn on to their next fragment in a step. It is never less than an eighth of
-     * all dots, which keeps their timers from wrapping.
+     * Dots that may move on to their next fragment in a step. The effective limit is never less
+     * than an eighth of all dots, which keeps their timers from wrapping.
      */
     dotTurns: number;
     /**
-     * The host's entities. This and the next two cost nothing until the host uses `systems`.
+     * The host's entities. This field and the next two cost nothing until the host uses `systems`.
      */
     entities: number;
     /**
-     * The memory for their tables. A row takes 4 bytes more than its components, each set of
-     * components in use takes at least 64 KiB, and tables grow in steps: allow twice what the rows
+     * The memory for entity tables. A row takes 4 bytes more than its components, and each set of
+     * components in use takes at least 64 KiB. Tables grow in steps, so allow twice what the rows
      * need.
      */
     entityBytes: number;
     /**
-     * The room in each queue of a system, and in those of the host's own calls and of its facades.
-     * A message takes 8 bytes and a change 12, each with its value's fields; a command takes 128.
+     * The capacity of each queue of a system, and of the queues for the host's direct calls and for
+     * facades. A message takes 8 bytes and a change takes 12, plus the fields of the value. A
+     * command takes 128.
      */
     queueBytes: number;
     /** Stubs created. */
     spawns: Rate;
     /** Stubs freed. */
     deletes: Rate;
-    /** Dots placed or lifted to meet the ledgers. */
+    /** Dots placed or removed to meet the ledgers' targets. */
     dotChanges: Rate;
-    /** Actors asked for. An instant fill does not raise it. */
+    /** Actors requested. An instant fill does not raise this rate. */
     actorRequests: Rate;
     /**
-     * Multiplies the caps of the other three rates during an instant fill. Above 16 it also
-     * quickens the fill after a cut, which is otherwise spread over up to 24 steps.
+     * Multiplies the caps of the other three rates during an instant fill. Above 16 it also speeds
+     * up the fill after a cut, which is otherwise spread over up to 24 steps.
      */
     fillBoost: number;
-    /** A longer step is clamped to this, so that a hitch moves nobody through anybody. */
+    /**
+     * A longer time step is clamped to this, so that a hitch cannot move members through each
+     * other.
+     */
     maxStepSeconds: number;
-    /** How long a freed handle's slot, or a token's, rests before it is used again. */
+    /** How long the slot of a freed handle or token stays unused before it is reused. */
     reuseDelaySeconds: number;
     /** How long a spawn request may stay pending. */
     spawnTimeoutSeconds: number;
@@ -2232,15 +2378,15 @@ export interface Limits {
  * One direction of a bus or tram line. It runs all day, in a world that has a class of its mode.
  */
 export interface Line {
-    /** The author's id, which sets when within a headway its vehicles depart. */
+    /** The author's id. It also sets the offset of departures within a headway. */
     id: bigint;
-    /** What its vehicles show, such as `4`. */
+    /** The name that the line's vehicles display, such as `4`. */
     name: string;
-    /** The ids of its lanes, each of which leads to the next: up to 200 km in all. */
+    /** The ids of the line's lanes, each of which leads to the next: up to 200 km in total. */
     lanes: BigUint64Array;
     /**
-     * In order, up to 1,000, each within 30 m of the lanes. A vehicle stands with the middle of its
-     * first section abreast of each.
+     * Up to 1,000 stops, in order, each within 30 m of the lanes. A vehicle stops with the centre
+     * of its first section level with the stop.
      */
     stops: Items<Point>;
     /** The time between two departures, from 30 s to a day. */
@@ -2249,37 +2395,38 @@ export interface Line {
     mode: Mode;
 }
 
-/** One direction of a bus or tram line, as it is drawn along the streets. */
+/** One direction of a bus or tram line, drawn along the streets. */
 export interface LineRoute {
-    /** Becomes its line's id. */
+    /** The id of the resulting line. */
     id: bigint;
-    /** What its vehicles show. */
+    /** The name that its vehicles display. */
     name: string;
-    /** Up to 150 km. A bus takes the lanes that are within 12 m of it. */
+    /** The route's polyline, up to 150 km long. A bus uses the lanes within 12 m of it. */
     path: Items<Point>;
     /**
-     * In order, each within 20 m of the path. Without any, it calls at the map's stops along it.
+     * The stops in order, each within 20 m of the path. If empty, the line uses the map's stops
+     * along the path.
      */
     stops: Items<Point>;
     /** The time between two departures, from 30 s to a day. */
     headwaySeconds: number;
-    /** `Bus` or `Tram`. A tram gets track of its own wherever no road is under its path. */
+    /** `Bus` or `Tram`. A tram gets its own track wherever its path is not on a road. */
     mode: Mode;
 }
 
 /** A bus or a tram that runs a trip of a line, and is drawn as a stub or as a dot. */
 export interface LineVehicle {
-    /** Its stub, or null while it is a dot. */
+    /** The vehicle's stub, or null while the vehicle is a dot. */
     stub: Handle;
-    /** The number of its trip, which rises by one with each departure. */
+    /** The trip number, which increases by one with each departure. */
     trip: bigint;
     /** In world coordinates. */
     position: Point;
     /** An index into `City::lines`. */
     line: number;
-    /** Its `Instances::slot`, among the dots or the stubs. */
+    /** The vehicle's `Instances::slot`, among the dots or the stubs. */
     slot: number;
-    /** How far it is behind its timetable. It is negative if it is early. */
+    /** The delay against the timetable. It is negative if the vehicle is early. */
     lateSeconds: number;
 }
 
@@ -2287,56 +2434,57 @@ export interface LineVehicle {
  * A walk area as an item of a list. It has no `size` field, as list items have a fixed size.
  */
 export interface ListedArea {
-    /** The author's id, which all its lanes have. */
+    /** The author's id. All the area's lanes get this id. */
     id: bigint;
     /**
-     * Polygons that together cover it, such as those of a navigation mesh, each by its corners in
-     * order. They may touch or overlap, and may make several storeys, joined by ramps or stairs.
-     * What none covers is a wall. There may be 1,500,000 corners, within 5 km each way.
+     * Polygons that together cover the area, such as those of a navigation mesh, each as a list of
+     * corners in order. They may touch or overlap, and may form several storeys joined by ramps or
+     * stairs. Anything not covered is a wall. There may be up to 1,500,000 corners, spanning up to
+     * 5 km on each axis.
      */
     polygons: Items<Polygon>;
     /**
-     * Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m. With none, it
-     * is joined to every such lane that touches it.
+     * The entrances: nodes of the plan's pedestrian lanes that are on the area or within 5 m of it.
+     * If the list is empty, the area is joined to every pedestrian lane that touches it.
      */
     portals: BigUint64Array;
     /**
-     * Multiplies its density, from 0 to 100. At 1 it is that of a footway 3 m wide, by the square
-     * metre.
+     * Multiplies the area's density, from 0 to 100. At 1, the density per square metre equals that
+     * of a footway 3 m wide.
      */
     busyness: number;
     /** An index into `CityPlan::zones`. */
     zone: number;
 }
 
-/** What a save or a region brought. */
+/** The result of loading a save or a region. */
 export interface Loaded {
     /**
-     * Its stubs, in order. Each comes with the usual events once its cell is loaded, and a member
-     * once its community wants it.
+     * The ids of its stubs, in order. Each stub spawns, with the usual events, once its cell is
+     * loaded. A community member spawns once its community asks for it.
      */
     ids: Items<StubId>;
-    /** Those whose lanes are not in this city. */
+    /** The stubs that were moved because their lanes are not in this city. */
     moved: Items<Moved>;
     /**
-     * What it held that has no place in this world, such as a component that is not registered, a
-     * field that was dropped, or the closure of a lane that is gone.
+     * What the file held that does not apply to this world, such as a component that is not
+     * registered, a field that was dropped, or the closure of a lane that no longer exists.
      */
     skipped: Items<string>;
 }
 
 /** What `World::load_components` did. */
 export interface LoadedComponents {
-    /** The handle that each saved stub or entity has now, in the order of saving. */
+    /** The current handle of each saved stub or entity, in the order of saving. */
     handles: Items<Handle>;
     /**
-     * What had values and has no place in this world: a component or a resource, such as `Mood`, or
-     * a field, such as `Health.shield`.
+     * The saved data that has no counterpart in this world: a component or a resource, such as
+     * `Mood`, or a field, such as `Health.shield`.
      */
     skipped: Items<string>;
 }
 
-/** How an observer gets about. */
+/** How an observer travels. */
 export type Locomotion =
     | "walking"
     | "driving"
@@ -2344,20 +2492,20 @@ export type Locomotion =
 
 /** Options for reading a map. The defaults use what the file says. */
 export interface MapOptions {
-    /** Whether traffic keeps left. Otherwise that follows from the place. */
+    /** Whether traffic keeps left. By default this follows from the map's location. */
     keepLeft: boolean | undefined;
-    /** The part to cut out: west, south, east and north, in the map's coordinates. */
+    /** The box to crop to: west, south, east and north, in the map's coordinates. */
     bbox: number[] | undefined;
     /**
-     * The coordinate system of GeoJSON or of a SUMO network, in place of the file's: an EPSG code,
-     * a PROJ string, or `local` for metres with no place on the globe.
+     * Overrides the coordinate system of GeoJSON or a SUMO network: an EPSG code, a PROJ string, or
+     * `local` for metres that are not georeferenced.
      */
     crs: string;
     /**
-     * The kind of the GeoJSON lines that do not say: `road`, `footway`, or a value of `highway`.
+     * The kind of GeoJSON lines that specify none: `road`, `footway`, or a value of `highway`.
      */
     lines: string;
-    /** The credit line, in place of the file's. */
+    /** Overrides the file's credit line. */
     credit: string;
 }
 
@@ -2367,21 +2515,22 @@ export type Medium =
     | "water"
     | "air";
 
-/** A member of a community who is about. */
+/** A community member that currently has a stub. */
 export interface Member {
-    /** Its stub, which may be pending. */
+    /** The member's stub, which may be pending. */
     stub: Handle;
     /** An index into `Demand::communities`. */
     community: number;
     /** An index into that community's entries. */
     entry: number;
-    /** Its number in that entry. */
+    /** The member's number in that entry. */
     number: number;
     /**
-     * Whether the phase in force wants it. If not, it is walking off until nobody would miss it.
+     * Whether the current phase includes the member. If not, it walks off until it can despawn
+     * unnoticed.
      */
     isOnDuty: boolean;
-    /** Whether it has reached its spot. */
+    /** Whether the member has reached its spot. */
     hasArrived: boolean;
 }
 
@@ -2397,12 +2546,13 @@ export interface Memory {
     ledgers: bigint;
     /** Instances, motion records and events. */
     output: bigint;
-    /** The pools of routes and of tasks, which stubs borrow from. */
+    /** The pools from which stubs borrow routes and tasks. */
     pools: bigint;
-    /** Queues, tokens and working space. */
+    /** Queues, tokens and scratch space. */
     working: bigint;
     /**
-     * The tables and queues of the host's entities and systems. Stubs' components count as stubs.
+     * The tables and queues of the host's entities and systems. Components of stubs are counted
+     * under `stubs`.
      */
     systems: bigint;
 }
@@ -2410,40 +2560,43 @@ export interface Memory {
 /** A `Mirror`'s settings. */
 export interface MirrorSettings {
     /**
-     * How long a packet of average latency waits before it is shown, up to 0.5. It should cover the
-     * link's jitter.
+     * How long a packet of average latency is buffered before it is applied, up to 0.5. It should
+     * cover the link's jitter.
      */
     delaySeconds: number;
     /**
-     * How often the server is told of the camera and of what the client owns, from 5 to 60.
+     * How often the client reports its camera and its owned stubs to the server, from 5 to 60.
      */
     packetsPerSecond: number;
 }
 
-/** A mirror's figures. Totals run from when it was made. */
+/** A mirror's statistics. Totals count from its creation. */
 export interface MirrorStats {
-    /** The payload that it has been given. */
+    /** Payload bytes received. */
     bytesReceived: bigint;
-    /** The packets that it has been given. */
+    /** Packets received. */
     packetsReceived: bigint;
-    /** Those that could not be read. */
+    /** Packets that could not be decoded. */
     packetsMalformed: bigint;
     /**
-     * Those that came twice, or too late to be used. If they are many, raise
+     * Packets that were duplicates, or arrived too late to be used. If there are many, raise
      * `MirrorSettings::delay_seconds`.
      */
     packetsLate: bigint;
-    /** The stubs that it has been told of. */
+    /** The number of stubs that the server replicates to this client. */
     stubs: number;
-    /** Those of them that wait to appear, as that would be seen, or for room. */
+    /**
+     * How many of those stubs have not spawned yet, because the spawn would be seen or there is no
+     * room.
+     */
     stubsWaiting: number;
-    /** Its commands that were dropped, as 64 were waiting to be sent. */
+    /** Commands dropped because 64 were already waiting to be sent. */
     commandsDropped: number;
-    /** Whether the server does not believe where its camera is. */
+    /** Whether the server has rejected the camera's reported position as unreachable. */
     isMisplaced: boolean;
 }
 
-/** Which lanes admit a class. */
+/** A mode of transport. It decides which lanes a class may use. */
 export type Mode =
     | "motor"
     | "bus"
@@ -2451,34 +2604,35 @@ export type Mode =
     | "tram";
 
 /**
- * A dot's motion, for a shader to evaluate at `DotMotion::time`. A free slot's is all zeros.
+ * A dot's motion, for a shader to evaluate at `DotMotion::time`. The record of a free slot is all
+ * zeros.
  */
 export interface MotionRecord {
-    /** Where it is at `since`, in metres from the step's origin. */
+    /** The position at the time `since`, in metres from the step's origin. */
     position: number[];
-    /** The time that the record counts from. */
+    /** The record's reference time. */
     since: number;
-    /** It is at `position + velocity * (time - since)`. */
+    /** The dot is at `position + velocity * (time - since)`. */
     velocity: number[];
     /** Radians anticlockwise from +x. */
     heading: number;
-    /** Its opacity is `alpha + alpha_rate * (time - since)`, clamped from 0 to 1. */
+    /** The dot's opacity is `alpha + alpha_rate * (time - since)`, clamped from 0 to 1. */
     alpha: number;
     /** See `alpha`. */
     alphaRate: number;
-    /** The seed of its appearance. */
+    /** The seed of the dot's appearance. */
     look: number;
-    /** Its `Kind` as a number. */
+    /** The dot's `Kind` as a number. */
     kind: number;
 }
 
-/** A stub that was moved to the nearest lane, as its own is gone. */
+/** A stub that was moved to the nearest lane, because its own lane no longer exists. */
 export interface Moved {
-    /** The stub. */
+    /** The stub's id. */
     id: StubId;
     /** Where it was saved. */
     from: Point;
-    /** Where it will be. */
+    /** Where it will spawn. */
     to: Point;
 }
 
@@ -2486,64 +2640,69 @@ export interface Moved {
 export interface Neighbour {
     /** The stub. */
     stub: Handle;
-    /** How far it is from the point. */
+    /** The stub's distance from the query point. */
     distanceM: number;
 }
 
 /** A player and its camera. */
 export interface Observer {
     /**
-     * Tells it from the others as they join and leave. Those with zero are told apart by index.
+     * Identifies the observer as observers are added and removed. Observers with an id of zero are
+     * identified by index.
      */
     id: bigint;
     /** The player: the population is kept round this point. */
     position: Point;
-    /** The camera: what is seen, and who becomes an actor, is judged from here. */
+    /** The camera position, from which visibility and actor ranking are computed. */
     eye: Point;
-    /** Where the camera looks, of any length but zero. The camera is taken to be upright. */
+    /**
+     * The camera's view direction, of any non-zero length. The camera is assumed to be upright.
+     */
     facing: Vector;
-    /** In metres a second. */
+    /** In metres per second. */
     velocity: Vector;
-    /** The full horizontal angle of view, from 1 to 360. */
+    /** The full horizontal field of view, from 1 to 360. */
     fovDeg: number;
     /**
-     * The full vertical angle of view, from 1 to 180, which sets no bound. It is ignored with a
-     * `fov_deg` of 180 or more.
+     * The full vertical field of view, from 1 to 180, where 180 means no limit. It is ignored if
+     * `fov_deg` is 180 or more.
      */
     verticalFovDeg: number;
-    /** How far it sees, measured level. */
+    /** The view distance, measured horizontally. */
     viewM: number;
     /** The host's level-of-detail setting, which multiplies ranges. From 0.1 to 10. */
     lodScale: number;
     /** The magnification of a scope, which lengthens ranges in view. From 1 to 100. */
     zoom: number;
-    /** Its height above the ground when flying. */
+    /** The height above the ground when flying. */
     altitudeM: number;
     /**
-     * The length and width of the player, whom people walk round and vehicles brake for: a person's
-     * by default. Give a car's while it drives, and zeros for a free camera. It lies along the
-     * velocity, or at rest along `facing`. One who flies is in nobody's way.
+     * The length and width of the player, whom pedestrians walk round and vehicles brake for. The
+     * default is a person's size. Use a car's size while the player drives, and zeros for a free
+     * camera. The length is aligned with the velocity, or with `facing` when stationary. A flying
+     * observer obstructs nothing.
      */
     bodyM: number[];
-    /** How far indoors it is. */
+    /** How far indoors the observer is. */
     interior: Interior;
-    /** How it gets about. */
+    /** How the observer travels. */
     locomotion: Locomotion;
     /** Whether a cutscene is playing, which shortens ranges. */
     cutscene: boolean;
     /**
-     * Set for the one step in which it cuts, teleports or joins. That starts an instant fill,
-     * during which its view, and only its, is ignored.
+     * Set this for the one step in which the observer cuts, teleports or joins. It starts an
+     * instant fill, which ignores this observer's view but no other observer's.
      */
     cut: boolean;
     /**
-     * Others keep clear of its body, but do not fear it and are never hit by it: for a scripted
-     * camera.
+     * Stubs avoid the observer's body, but do not fear it and are never hit by it. Use this for a
+     * scripted camera.
      */
     isHarmless: boolean;
     /**
-     * Its picture is drawn on another machine, whose dots are not this world's. Dots then become
-     * stubs before they are within its braking distance, as there each is a new arrival.
+     * The observer's view is drawn on another machine, which has different dots from this world.
+     * Dots then become stubs before they are within the observer's braking distance, because on
+     * that machine each new stub is a spawn.
      */
     isRemote: boolean;
 }
@@ -2574,35 +2733,40 @@ export interface Orphan {
     stub: Handle;
 }
 
-/** A car in a kerbside slot. It is scenery, and no stub, until the host takes it. */
+/** A car in a kerbside slot. It is scenery, not a stub, until the host takes it. */
 export interface ParkedCar {
-    /** Names its slot, for one bake of the city. */
+    /** Identifies the car's slot, within one bake of the city. */
     id: bigint;
-    /** Its middle, on the ground, in world coordinates. */
+    /** The centre, at ground level, in world coordinates. */
     position: Point;
     /** The facing direction: the yaw about the host's up axis, in radians. */
     heading: number;
-    /** Radians by which its nose is up. */
+    /** The nose-up pitch, in radians. */
     pitch: number;
     /** From bumper to bumper. */
     lengthM: number;
     /** Without mirrors. */
     widthM: number;
-    /** Its opacity, from 0 to 1. */
+    /** Opacity, from 0 to 1. */
     alpha: number;
-    /** The seed of its appearance. */
+    /** The seed of the car's appearance. */
     look: number;
 }
 
-/** An event as one stub perceived it. */
+/** A stimulus as one stub perceived it. */
 export interface Percept {
     /** The stimulus's source. */
     source: Handle;
     /** The stimulus's position. */
     position: Vector;
-    /** From 0 to 1: less with distance, and with each person that panic passed through. */
+    /**
+     * From 0 to 1. It falls with distance, and each time that panic spreads to another person.
+     */
     strength: number;
-    /** The stimulus's number, counted from 1. Panic keeps the number of what started it. */
+    /**
+     * The stimulus's number, counted from 1. Panic keeps the number of the stimulus that started
+     * it.
+     */
     event: number;
     /** What was noticed. */
     kind: StimulusKind;
@@ -2613,13 +2777,13 @@ export interface Percept {
 /** What the server's host lets a client do. */
 export type Permissions = number;
 
-/** What a stub is like. It follows from the world's seed and the stub's id. */
+/** A stub's character traits. They are derived from the world's seed and the stub's id. */
 export interface Personality {
-    /** From 0 (bold) to 1, evenly spread. */
+    /** From 0 (bold) to 1, uniformly distributed. */
     timidity: number;
-    /** From 0 to 1, evenly spread. */
+    /** From 0 to 1, uniformly distributed. */
     curiosity: number;
-    /** From 0 (walks alone) to 1, evenly spread. */
+    /** From 0 (walks alone) to 1, uniformly distributed. */
     sociability: number;
 }
 
@@ -2642,7 +2806,9 @@ export type Phase =
     | "publish"
     | "postPreRender";
 
-/** The host phases whose systems a stub or an entity takes part in. It starts in all. */
+/**
+ * The host phases whose systems a stub or an entity takes part in. The default is all phases.
+ */
 export type Phases = number;
 
 /** A position, in the host's axes and units. */
@@ -2662,7 +2828,8 @@ export interface Polygon {
 }
 
 /**
- * A set of budgets for a class of machine, and one observer: see `Budgets::for_observers`.
+ * A set of budgets for a class of machine and one observer. For more observers, see
+ * `Budgets::for_observers`.
  */
 export type Preset =
     | "low"
@@ -2671,7 +2838,7 @@ export type Preset =
     | "ultra";
 
 /**
- * How much a stub matters. Only background stubs come and go of the world's own accord.
+ * How important a stub is. Only background stubs are spawned and despawned automatically.
  */
 export type Priority =
     | "background"
@@ -2679,51 +2846,55 @@ export type Priority =
     | "quest"
     | "story";
 
-/** A thing of the host's, such as a crate, that is a dummy until it matters. */
+/** An object of the host's, such as a crate, that is a dummy until it needs to be real. */
 export interface Prop {
-    /** The host's name for it, which is unique. */
+    /** The host's unique id for the prop. */
     id: bigint;
-    /** Where it is. */
+    /** The prop's position. */
     position: Point;
-    /** It is real this near an observer, up to 500. */
+    /** The prop is real within this distance of an observer, up to 500. */
     realM: number;
-    /** A prop's. */
+    /** A prop archetype. */
     archetype: number;
 }
 
-/** All that a verdict depends on, from `World::prop`. */
+/** Everything that a verdict depends on, from `World::prop`. */
 export interface PropFacts {
-    /** What stands in the way of a conversion. */
+    /** The reasons not to convert the prop. */
     blockers: Blockers;
-    /** The number of its last request. */
+    /** The serial of the prop's last request. */
     serial: number;
-    /** What it is; none if there is no such prop. */
+    /** The prop's form, or none if there is no such prop. */
     form: PropForm | undefined;
-    /** What the host has for it. */
+    /** The form that the host currently has for the prop. */
     representation: PropForm | undefined;
-    /** What it has been asked to become, until the host answers. */
+    /** The requested form, until the host answers the request. */
     pending: PropForm | undefined;
 }
 
 /**
- * What a prop is. How it is drawn, and how often it is updated, are the host's own business.
+ * A prop's level of simulation. The host decides how each form is drawn and how often it is
+ * updated.
  */
 export type PropForm =
     | "dummy"
     | "real";
 
-/** Level distances from an observer, before its speed, zoom and the rest scale them. */
+/**
+ * Horizontal distances from an observer, before scaling by its speed, zoom and other properties.
+ */
 export interface Ranges {
     /**
-     * Stubs reach this far in view, and three quarters of it elsewhere. It shrinks to fit the
-     * budget, but never below what hiding a refused dot needs: about 130 m.
+     * The range of stubs in view. Out of view it is three quarters of this. It shrinks to fit the
+     * budget, but never below about 130 m: the distance needed to fade out a dot that cannot become
+     * a stub.
      */
     stubsM: F32PerKind;
-    /** Dots reach this far. Over their budget, they thin out evenly. */
+    /** The range of dots. When dots exceed their budget, they thin out evenly. */
     dotsM: F32PerKind;
-    /** Actors reach this far. */
+    /** The range of actors. */
     actorsM: F32PerKind;
-    /** Stubs reach this far above and below. */
+    /** The range of stubs above and below the observer. */
     heightM: number;
     /** The vehicles' range is centred on where the observer will be after this long. */
     lookAheadSeconds: number;
@@ -2731,15 +2902,15 @@ export interface Ranges {
     growToBudget: boolean;
 }
 
-/** Work for each second of simulated time, with a cap for each step. */
+/** An amount of work per second of simulated time, with a cap per step. */
 export interface Rate {
     /** The throughput, whatever the frame rate. */
     perSecond: number;
-    /** The most in one step. */
+    /** The maximum in one step. */
     perStep: number;
 }
 
-/** Why a stub leaves. */
+/** Why a stub is despawned. */
 export type Reason =
     | "outOfRange"
     | "stuck"
@@ -2757,40 +2928,44 @@ export type Reason =
     | "streamedOut";
 
 /**
- * Counts of what a client has been refused. An honest one has few: a grab that came second, say. It
- * is for the game to disconnect one that has many.
+ * Counts of a client's rejected packets and requests. An honest client has few, such as a claim
+ * that another client made first. The game decides whether to disconnect a client that has many.
  */
 export interface Refusals {
-    /** Packets that could not be read. */
+    /** Packets that could not be decoded. */
     malformed: number;
     /** Packets, joins, claims and commands beyond the rates allowed. */
     flood: number;
-    /** Joins with another version, city or set of components. */
+    /** Joins with a different version, city or set of components. */
     mismatch: number;
-    /** Places of its camera, or of a stub that it owns, that it could not have reached. */
+    /**
+     * Reported positions of its camera, or of a stub that it owns, that it could not have reached.
+     */
     place: number;
     /** Claims that were not granted. */
     claims: number;
-    /** Commands that it has no permission for, or that name what it may not touch. */
+    /** Commands that it has no permission for, or whose target it may not affect. */
     commands: number;
 }
 
-/** What the source of an event is to a stub. Those who walk together are friends. */
+/**
+ * A stub's relationship to the source of a stimulus. Pedestrians who walk together are friends.
+ */
 export type Relationship =
     | "stranger"
     | "friend"
     | "enemy";
 
-/** How a replay went. */
+/** The result of a replay. */
 export interface Replayed {
-    /** The steps that were played. It stops where it diverges. */
+    /** The number of steps played. A replay stops where it diverges. */
     steps: bigint;
-    /** How often the hashes were compared and agreed. */
+    /** The number of times that the hashes were compared and matched. */
     checks: bigint;
-    /** Where it first differed. */
+    /** Where the replay first diverged, if it did. */
     divergence: Divergence | undefined;
     /**
-     * Whether it was recorded by this simulation version. If not, hashes cannot be compared.
+     * Whether the recording was made by this simulation version. If not, hashes cannot be compared.
      */
     isComparable: boolean;
 }
@@ -2809,54 +2984,60 @@ export interface Reply {
 
 /** A level of response, such as police on foot or in cars. */
 export interface Responder {
-    /** A person's or a vehicle's. */
+    /** A person or vehicle archetype. */
     archetype: number;
-    /** The most that can be called, up to 1,024. The crowd makes way for so many. */
+    /**
+     * Maximum number of units that can be called, up to 1,024. They displace background stubs if
+     * necessary.
+     */
     budget: number;
 }
 
 /**
- * One row of the response table. A stub that notices something draws one of the rows for that
- * stimulus and its kind, in proportion to their weights. With no row, or no weight, it does
- * nothing.
+ * One row of the response table. A stub that notices a stimulus picks one of the rows for that
+ * stimulus and its own kind at random, in proportion to their weights. If there is no such row, or
+ * all weights are zero, it does nothing.
  */
 export interface Response {
-    /** The task, whose point is the stimulus's position; or none, to do nothing. */
+    /** The task, or none to do nothing. The task's point is the stimulus's position. */
     task: TaskKind | undefined;
-    /** What it answers. */
+    /** The stimulus that this row responds to. */
     stimulus: StimulusKind;
-    /** Who answers so. */
+    /** The kind of stub that responds. */
     kind: Kind;
     /** The task's urgency. */
     urgency: Urgency;
-    /** The least and the most time that the task lasts, up to an hour. */
+    /** The minimum and maximum duration of the task, up to an hour. */
     seconds: number[];
     /** The task's pace. */
     pace: number;
-    /** How much speaks for it. */
+    /** How likely this row is to be picked. */
     weights: Weights;
 }
 
-/** What restoring a snapshot did. */
+/** The result of restoring a snapshot. */
 export interface Restored {
-    /** What brings the host's actors and tokens into line. Act on them as on a step's. */
+    /**
+     * The events that bring the host's actors and tokens in line with the restored state. Handle
+     * them like a step's events.
+     */
     events: Items<Event>;
     /**
-     * Set if the snapshot is another simulation version's, so that hashes cannot be compared. The
-     * save in it was loaded, as by `World::load`, and from format 2 on also its settings, demand,
-     * entities and resources.
+     * Set if the snapshot is from another simulation version, so that hashes cannot be compared. In
+     * that case the save inside the snapshot was loaded, as by `World::load`. From format 2 on, so
+     * were its settings, demand, entities and resources.
      */
     asSave: Loaded | undefined;
 }
 
-/** Whether a lane's vehicles go first where it crosses or joins another. */
+/** Whether a lane's vehicles go first where the lane crosses or joins another. */
 export type RightOfWay =
     | "inferred"
     | "priority"
     | "giveWay"
     | "stop";
 
-/** What a line of the schedule is. */
+/** The kind of a schedule entry. */
 export type Role =
     | "kernel"
     | "host"
@@ -2865,31 +3046,36 @@ export type Role =
 /** A routine that was added to one world. */
 export type RoutineId = number;
 
-/** What one client gets, and what it may do. */
+/** The limits and permissions of one client. */
 export interface Rules {
     /**
-     * The payload that it is sent, from 2,000 up. When that is too little, the range of its stubs
-     * shrinks.
+     * The client's payload bandwidth, at least 2,000. If it is too low, the range of the client's
+     * stubs shrinks.
      */
     bytesPerSecond: number;
-    /** The same while its streets fill, after it joins or cuts. */
+    /** The client's bandwidth while its streets fill, after a join or a camera cut. */
     fillBytesPerSecond: number;
     /**
-     * The most stubs that it is told of, up to 30,000. Memory is set aside for them when it
-     * connects.
+     * The maximum number of stubs replicated to the client, up to 30,000. Their memory is allocated
+     * when it connects.
      */
     stubs: number;
-    /** The most stubs that it may own, up to 8. */
+    /** The maximum number of stubs that the client may own, up to 8. */
     claims: number;
-    /** It is told of nothing further off, whatever its view. From 250 to 10,000. */
+    /**
+     * The maximum replication distance, whatever the client's view distance. From 250 to 10,000.
+     */
     rangeM: number;
-    /** How fast it, and what it owns, may move. */
+    /** The maximum speed of the client's camera and of the stubs that it owns. */
     topSpeedMps: number;
-    /** How near it must be to what it takes. */
+    /** The maximum distance from which the client may claim a stub or a parked car. */
     reachM: number;
-    /** After a silence this long it loses what it owns, and must join again. */
+    /**
+     * After this long without a packet, the client loses the stubs that it owns, and must join
+     * again.
+     */
     timeoutSeconds: number;
-    /** What it may do. By default it may take vehicles. */
+    /** What the client may do. By default, it may take vehicles. */
     permissions: Permissions;
 }
 
@@ -2912,20 +3098,23 @@ export type Scalar =
     | "enum";
 
 /**
- * A place that is often in use, by nobody in particular. Its user then joins the crowd.
+ * A scenario point: a place that an anonymous stub uses from time to time. Afterwards the user
+ * joins the crowd.
  */
 export interface Scenario {
-    /** Where, and what is done there. */
+    /** Where the user stands, and what it does there. */
     spot: Spot;
-    /** From when until when, which may be past midnight. Equal hours are all day. */
+    /** The start and end hours. The range may span midnight. Equal hours mean all day. */
     hours: number[];
-    /** The chance, from 0 to 1, that it is taken when it is free and an observer is near. */
+    /**
+     * The chance, from 0 to 1, that the point gets a user when it is free and an observer is near.
+     */
     chance: number;
     /** How long a user stays, up to a day. */
     staySeconds: number;
-    /** How long it rests after a user or a lost chance, up to a day. */
+    /** How long the point stays empty after a user leaves or the chance fails, up to a day. */
     cooldownSeconds: number;
-    /** A person's or a vehicle's. */
+    /** A person or vehicle archetype. */
     archetype: number;
 }
 
@@ -2939,76 +3128,80 @@ export interface ScenarioUser {
 
 /** A scene's run settings. */
 export interface SceneInfo {
-    /** How many steps a run of it has. */
+    /** The number of steps in a run. */
     frames: number;
-    /** How many cameras it has: at least one. */
+    /** The number of cameras, which is at least one. */
     observers: number;
     /** Steps per second. */
     frameRate: number;
 }
 
-/** One line of the schedule. */
+/** One entry of the schedule. */
 export interface Scheduled {
     /** Its name. */
     name: string;
     /** Its phase. */
     phase: Phase;
-    /** Whose it is. */
+    /** Whether it is a kernel pass, a host system or a sync point. */
     role: Role;
 }
 
 /**
  * How much a stub deserves an actor. Within range, `total` is `priority + half_m / (half_m +
- * cost_m)`, and beyond it zero.
+ * cost_m)`. Out of range it is zero.
  */
 export interface Score {
     /** The score. */
     total: number;
     /**
-     * What a stub without an actor had to beat, in the last step, to be considered for one.
+     * The score that a stub without an actor had to exceed, in the last step, to be considered for
+     * one.
      */
     threshold: number;
-    /** Twice its priority class. */
+    /** Twice the stub's priority class. */
     priority: number;
     /**
-     * The cost at which closeness is a half. It grows with the archetype's weight and the
-     * observer's scale, and for a stub that has an actor already.
+     * The cost at which the closeness term is 0.5. It grows with the archetype's weight and the
+     * observer's scale, and is larger for a stub that already has an actor.
      */
     halfM: number;
-    /** The sum of the next four. */
+    /** The sum of `distance_m`, `height_m`, `unseen_m` and `interest_m`. */
     costM: number;
-    /** The level distance, now or by when an actor could be built, whichever is less. */
+    /**
+     * The horizontal distance from the observer, now or by the time an actor could be built,
+     * whichever is less.
+     */
     distanceM: number;
-    /** What being on another level adds. */
+    /** The penalty for being above or below the observer. */
     heightM: number;
-    /** What not having been seen lately adds. */
+    /** The penalty for not having been seen recently. */
     unseenM: number;
-    /** What a point of interest takes off: zero or less. */
+    /** The reduction for being near a point of interest: zero or negative. */
     interestM: number;
-    /** The index of the observer that it is judged by. */
+    /** The index of the observer that the stub is scored against. */
     observer: number;
 }
 
 /** The place of one user of a `Spot`, seated or standing. */
 export interface Seat {
-    /** The ground under the user. */
+    /** The point on the ground under the user. */
     position: Point;
     /** The facing direction: the yaw about the host's up axis, in radians. */
     heading: number;
 }
 
 /**
- * A trailer, or a section of a tram behind its first. The stub's own transform is the first
- * section's.
+ * A trailer, or a tram section behind the first. The stub's own transform is that of the first
+ * section.
  */
 export interface Section {
     /** The vehicle. */
     stub: Handle;
-    /** Its middle, on the ground, in world coordinates. */
+    /** The centre, at ground level, in world coordinates. */
     position: Point;
     /** The facing direction: the yaw about the host's up axis, in radians. */
     heading: number;
-    /** Radians by which its front is up. */
+    /** The nose-up pitch, in radians. */
     pitch: number;
     /** Without the coupling. */
     lengthM: number;
@@ -3018,31 +3211,32 @@ export interface Section {
     alpha: number;
     /** The vehicle's look. */
     look: number;
-    /** Its place behind the first section, from 1. */
+    /** The section's position behind the first section, counted from 1. */
     number: number;
 }
 
 /** A `Replicator`'s settings. */
 export interface ServerSettings {
-    /** How many clients may be connected. The world must allow as many observers. */
+    /** The maximum number of connected clients. The world must allow as many observers. */
     clients: number;
     /**
-     * How often each client is brought up to date, from 5 to 60. Clients take turns over the steps.
+     * Updates per second for each client, from 5 to 60. Clients' updates are staggered over the
+     * steps.
      */
     updatesPerSecond: number;
 }
 
-/** A baked `Line`, with its timetable. Distances are from its start. */
+/** A baked `Line`, with its timetable. Distances are from the start of the line. */
 export interface Service {
-    /** The line as it was planned. */
+    /** The line as it was given in the plan. */
     line: Line;
-    /** Its baked lanes, in order. */
+    /** The line's baked lanes, in order. */
     lanes: Items<LaneId>;
-    /** Where its vehicles stand at each stop. */
+    /** The position of a vehicle at each stop. */
     stops: Items<Point>;
-    /** From its start to its end. */
+    /** The length of the line. */
     lengthM: number;
-    /** The time that a trip takes by the timetable. */
+    /** The scheduled duration of a trip. */
     durationSeconds: number;
     /**
      * The departure time of trip zero, in simulated time. Each later trip departs one headway after
@@ -3062,36 +3256,40 @@ export interface Share {
 /** A part of a signal program in which no light changes. */
 export interface SignalPhase {
     /**
-     * What each signal group shows, from group 1. Every group of the junction needs a light.
+     * The light of each signal group, starting with group 1. Every group of the junction needs a
+     * light.
      */
     lights: Items<Light>;
-    /** How long it lasts: 0.01 s or more. */
+    /** How long the phase lasts: 0.01 s or more. */
     seconds: number;
 }
 
 /**
- * A fixed cycle for one junction's signals, in place of the times of `Config::signals`.
+ * A fixed cycle for one junction's signals, which replaces the timings in `Config::signals`.
  */
 export interface SignalProgram {
-    /** The junction that it governs. A junction has at most one program. */
+    /** The junction that the program controls. A junction has at most one program. */
     junction: bigint;
-    /** From 1 to 1,000 phases, which last an hour at most, and then repeat. */
+    /** From 1 to 1,000 phases, which together last at most an hour, and then repeat. */
     phases: Items<SignalPhase>;
     /** A time, in seconds since the world began, at which the first phase starts. */
     offsetSeconds: number;
 }
 
 /**
- * The times of the phases that each signalled junction goes through, one for each of its groups.
+ * Signal timings. Each signalled junction cycles through one phase for each of its signal groups.
  */
 export interface Signals {
-    /** The green of a group that has vehicles. */
+    /** The green time of a group that has vehicles. */
     greenSeconds: number;
-    /** How long a crossing shows green, and the green of a group of people alone. */
+    /** The green time of a crossing, and of a group that has only pedestrians. */
     walkSeconds: number;
-    /** The least amber after each green. Vehicles get more where the speed limit needs it. */
+    /**
+     * The minimum amber time after each green. Vehicles get longer where the speed limit requires
+     * it.
+     */
     amberSeconds: number;
-    /** The red for everybody after each amber. */
+    /** The time for which all signals are red after each amber. */
     allRedSeconds: number;
 }
 
@@ -3105,46 +3303,46 @@ export type Simd =
     | "neon"
     | "wasm128";
 
-/** A run of slots. */
+/** A range of consecutive slots. */
 export interface SlotRange {
-    /** The first. */
+    /** The first slot. */
     start: number;
-    /** One past the last. */
+    /** One past the last slot. */
     end: number;
 }
 
-/** A request for a stub. It is placed on the nearest fitting lane within 30 m. */
+/** A request for a stub. The stub is placed on the nearest suitable lane within 30 m. */
 export interface Spawn {
-    /** Where. */
+    /** Where to spawn the stub. */
     position: Point;
-    /** A `StubId::fixed` id, or zero for the world to choose. */
+    /** An id from `StubId::fixed`, or zero to let the world choose. */
     id: StubId;
-    /** The value that its events carry. */
+    /** The value that the stub's events carry. */
     user: bigint;
-    /** Its small state. */
+    /** A small state that the host stores with the stub. */
     state: number;
-    /** Which of the host's types it is, below 4,096. */
+    /** The host's character or vehicle type, below 4,096. */
     archetype: number;
-    /** The seed of its appearance, and of its walking speed. */
+    /** The seed of the stub's appearance and walking speed. */
     look: number;
-    /** What it is. */
+    /** Person or vehicle. */
     kind: Kind;
-    /** How much it matters. */
+    /** The stub's priority. */
     priority: Priority;
-    /** Lets it appear at once in plain view. */
+    /** Lets the stub appear at once, even in view. */
     force: boolean;
     /**
-     * Makes it one of the host's own: it appears at once just at its position, under
-     * `Control::Host`, up to 1 km from a lane.
+     * Spawns the stub under `Control::Host`. It appears at once, exactly at `position`, which may
+     * be up to 1 km from a lane.
      */
     isHosts: boolean;
 }
 
-/** A place where a background stub is about to appear, for the host to veto. */
+/** A place where a background stub is about to spawn. The host may veto the spawn. */
 export interface SpawnPoint {
-    /** Where. */
+    /** Where the stub would spawn. */
     position: Point;
-    /** What would appear. */
+    /** The kind of stub that would spawn. */
     kind: Kind;
 }
 
@@ -3152,17 +3350,19 @@ export interface SpawnPoint {
 export interface Spline {
     /** The engine's id. Its lanes have the source `spline/ID`. */
     id: bigint;
-    /** Its centre line. */
+    /** The centre line. */
     curve: Curve;
-    /** The width of each lane of a road, from 2 to 6; or of a footway, from 0.5 to 30. */
+    /**
+     * The width of each lane of a road, from 2 to 6 m; or the width of a footway, from 0.5 to 30 m.
+     */
     widthM: number;
-    /** A road's limit, from 1 to 80. */
+    /** A road's speed limit, from 1 to 80 m/s. */
     speedLimitMps: number;
-    /** Multiplies the usual density, from 0 to 50. */
+    /** A multiplier of the base density, from 0 to 50. */
     busyness: number;
     /** `Road`, `Footway`, `Crossing` or `Steps`. */
     kind: LaneKind;
-    /** A road's lanes along the curve and against it, at most 6 each. */
+    /** A road's number of lanes along the curve and against it, at most 6 each. */
     lanes: number[];
     /** Whether a road has a sidewalk on its left, and on its right. */
     sidewalks: boolean[];
@@ -3181,28 +3381,30 @@ export interface Splines {
     /** The centre lines of roads and footways. */
     splines: Items<Spline>;
     /**
-     * Each governs the junction within 35 m along its road, or else makes a signalled crossing.
+     * Traffic signal positions. Each controls the junction within 35 m along its road, or else
+     * makes a signalled crossing.
      */
     signals: Items<Point>;
     /**
-     * Each is for those who drive along its road to the nearest junction, within 50 m. One on a
-     * junction is for every road.
+     * Stop sign positions. A sign applies to vehicles that approach the nearest junction along its
+     * road, within 50 m. A sign placed on a junction applies to every road there.
      */
     stopSigns: Items<Point>;
     /**
-     * The same, but one on a junction is for the roads that end there, or else for every road.
+     * Give-way (yield) sign positions, matched like `stop_signs`. A sign placed on a junction
+     * applies to the roads that end there, or to every road if none ends there.
      */
     giveWaySigns: Items<Point>;
     /**
-     * Squares, parks and interiors. Each is joined to the footways that touch it, so its `portals`
-     * stay empty.
+     * Squares, parks and interiors. Leave their `portals` empty: each is joined to the footways
+     * that touch it.
      */
     walkAreas: Items<ListedArea>;
     /** Bus stops, benches and shop windows. */
     workPoints: Items<WorkPoint>;
     /** The work points that have seats or queues. */
     spots: Items<WorkSpot>;
-    /** The buildings, which are taken as they are. */
+    /** The buildings, which are copied to the plan unchanged. */
     buildings: Items<Building>;
     /** The doors. */
     doors: Items<Door>;
@@ -3212,38 +3414,40 @@ export interface Splines {
     cycleways: Items<Cycleway>;
 }
 
-/** Where somebody stands, and how. */
+/** Where and how a stub stands. */
 export interface Spot {
-    /** Within 30 m of a lane. Whoever has it stands as near as that lane allows. */
+    /**
+     * The position, within 30 m of a lane. The stub stands as close to it as that lane allows.
+     */
     position: Point;
     /** The facing direction: the yaw about the host's up axis, in radians. */
     heading: number;
-    /** What a person shows there. */
+    /** The activity that a person shows there. */
     activity: Activity;
 }
 
-/** What a step did, and what held it back. */
+/** What a step did, and which limits held it back. */
 export interface Stats {
-    /** Living dots. Those fading out are not counted. */
+    /** Live dots, excluding dots that are fading out. */
     dots: U32PerKind;
     /**
-     * Living stubs, with or without an actor. Pending and retired ones, and occupants, are not
+     * Live stubs, with or without an actor. Pending stubs, retired stubs and occupants are not
      * counted.
      */
     stubs: U32PerKind;
-    /** Living stubs that are in vehicles. */
+    /** Live stubs that are inside vehicles. */
     occupants: number;
     /** Attached actors. */
     actors: U32PerKind;
-    /** Actors that are built, and wait to be attached. */
+    /** Actors that are built and waiting to be attached. */
     waitingActors: U32PerKind;
     /** Actor tokens that the host has not answered. */
     actorsInFlight: number;
-    /** How far stubs reach in view of the first observer. */
+    /** The range of stubs in the first observer's view. */
     stubRangeM: F32PerKind;
-    /** How far dots reach from the first observer. */
+    /** The range of dots from the first observer. */
     dotRangeM: F32PerKind;
-    /** The gates that were shut. */
+    /** The gates that were set. */
     gates: Gates;
     /** Every limit that held work back. */
     heldBack: HeldBack;
@@ -3254,25 +3458,25 @@ export interface Stats {
     /** Stubs that looked ahead and chose a new speed. */
     stubsUpdated: number;
     /**
-     * Those of them that had more to decide than a speed and a heading: at the end of a fragment,
-     * at a junction, near a body, or with a task. These cost the most.
+     * The updated stubs that had to decide more than a speed and a heading: at the end of a
+     * fragment, at a junction, near a body, or with a task. These updates cost the most.
      */
     stubsSteered: number;
-    /** Stubs created, those made from dots included. */
+    /** Stubs created, including those promoted from dots. */
     spawned: number;
     /** Dots that became stubs. */
     promoted: number;
     /** Stubs that became dots. */
     demoted: number;
-    /** Dots placed to meet a deficit. */
+    /** Dots placed to fill a deficit. */
     dotsPlaced: number;
     /** Dots taken off their lanes, to be placed elsewhere. */
     dotsLifted: DotsLifted;
-    /** Changes that would have been pops, by what excused them. */
+    /** Changes that would normally count as pops, by the exception that allowed them. */
     exceptions: Exceptions;
     /** The host's entities. */
     entities: number;
-    /** Changes and commands of the host's systems that were refused. */
+    /** Changes and commands from the host's systems that were rejected. */
     refused: number;
     /** The number of stubs retired, indexed by reason. */
     retired: number[];
@@ -3298,23 +3502,32 @@ export type Status =
     | "unsupported"
     | "panic";
 
-/** Something that happens in a place. */
+/** An occurrence at a position, which nearby stubs may notice. */
 export interface Stimulus {
-    /** Where. */
+    /** Where it happens. */
     position: Point;
-    /** Who caused it or whom it befell, or null. The source does not notice it. */
+    /**
+     * The stub or entity that caused it or that it happened to, or null. The source does not notice
+     * its own stimulus.
+     */
     source: Handle;
     /**
-     * How far it is noticed, up to 500 m. Its strength falls from 1 to 0 over that distance.
+     * The distance within which it is noticed, up to 500 m. Its strength falls from 1 to 0 over
+     * that distance.
      */
     radiusM: number;
-    /** How long newcomers go on noticing it, up to an hour. Zero is an instant. */
+    /**
+     * How long it lasts, up to an hour. Stubs that arrive during that time notice it too. Zero
+     * means a single instant.
+     */
     seconds: number;
-    /** What it is. */
+    /** The kind of stimulus. */
     kind: StimulusKind;
-    /** The faction that caused it, unless its source is a stub. */
+    /** The faction that caused it. Ignored if the source is a stub. */
     faction: number;
-    /** Whether it must be seen to be noticed, so that the walls of buildings stop it. */
+    /**
+     * Whether a stub needs a line of sight to notice it. If so, the walls of buildings block it.
+     */
     needsSight: boolean;
 }
 
@@ -3324,56 +3537,56 @@ export interface Stimulus {
  */
 export type StimulusKind = number;
 
-/** A copy of what is known of a stub. */
+/** A copy of a stub's state. */
 export interface Stub {
-    /** Its handle. */
+    /** The stub's handle. */
     handle: Handle;
-    /** Its identity. */
+    /** The stub's identity. */
     id: StubId;
-    /** The host's value, which every event about it carries. */
+    /** The host's value, which every event about the stub carries. */
     user: bigint;
-    /** Where it is; while it is pending, where it was asked for. */
+    /** The stub's position. While the stub is pending, this is the requested position. */
     position: Point;
-    /** The vehicle that it is in, or is boarding. */
+    /** The vehicle that the stub is in, or is boarding. */
     vehicle: Handle;
-    /** A small state that the host keeps with it. */
+    /** A small state that the host stores with the stub. */
     state: number;
     /** The facing direction: the yaw about the host's up axis, in radians. */
     heading: number;
-    /** Its speed. */
+    /** The stub's speed. */
     speedMps: number;
-    /** Its opacity, from 0 to 1. */
+    /** Opacity, from 0 to 1. */
     alpha: number;
-    /** The lane that it holds a slot on, as of its last update. */
+    /** The lane on which the stub holds a slot, as of its last update. */
     lane: LaneId;
     /**
-     * How far along that lane it is. A vehicle that has left the lane since its last update is past
-     * the lane's length.
+     * The distance along that lane. It exceeds the lane's length for a vehicle that has left the
+     * lane since its last update.
      */
     offsetM: number;
-    /** The work point that it holds. */
+    /** The work point that the stub has reserved. */
     workPoint: WorkPointId;
-    /** Which of the host's types it is. */
+    /** The host's character or vehicle type. */
     archetype: number;
-    /** The seed of its appearance. */
+    /** The seed of the stub's appearance. */
     look: number;
-    /** What it is. */
+    /** Person or vehicle. */
     kind: Kind;
-    /** How much it matters. */
+    /** The stub's priority. */
     priority: Priority;
-    /** Who moves it. */
+    /** Who moves the stub. */
     control: Control;
-    /** Whether the host has pinned it. */
+    /** Whether the host has pinned the stub. */
     isPinned: boolean;
-    /** Whether a save would hold it. */
+    /** Whether a save would include the stub. */
     isSavable: boolean;
-    /** How far it has come, from `Queued` to `Ready`. */
+    /** The stub's progress, from `Queued` to `Ready`. */
     status: TokenStatus;
-    /** What it is doing. */
+    /** What the stub is doing. */
     activity: Activity;
-    /** Why it is leaving, once it is retired. */
+    /** Why the stub is being despawned, once it is retired. */
     retired: Reason | undefined;
-    /** The tier of its attached actor. */
+    /** The tier of the stub's attached actor. */
     tier: ActorTier | undefined;
 }
 
@@ -3385,13 +3598,13 @@ export type StubId = bigint;
 
 /** An observer, a body or a stub. */
 export interface Target {
-    /** Which one it is. */
+    /** An id, an index or a handle's bits, depending on `kind`. */
     id: bigint;
-    /** What sort of thing it is. */
+    /** The type of object. */
     kind: TargetKind;
 }
 
-/** What sort of thing a `Target` names. */
+/** The type of object that a `Target` refers to. */
 export type TargetKind =
     | "none"
     | "observer"
@@ -3400,58 +3613,59 @@ export type TargetKind =
 
 /** Something for a stub to do. */
 export interface Task {
-    /** What. */
+    /** The kind of task. */
     kind: TaskKind;
-    /** What it goes to, faces or flees from. */
+    /** The point that the stub goes to, faces or flees from. */
     point: Point;
     /**
-     * It is completed after being active for this long, which may be infinite. A `GoTo` or a `GoIn`
-     * that has not arrived by then is aborted.
+     * The task completes after being active for this long, which may be infinite. A `GoTo` or a
+     * `GoIn` that has not arrived by then is aborted.
      */
     seconds: number;
-    /** Multiplies the stub's speed, from 0.1 to 2.5. A vehicle never goes faster for it. */
+    /** Multiplies the stub's speed, from 0.1 to 2.5. It never makes a vehicle faster. */
     pace: number;
     /**
-     * What the point keeps to as that moves, if anything. `Follow` and `Pursue` need one, and are
-     * aborted when it is gone.
+     * A moving object that `point` tracks, if any. `Follow` and `Pursue` require a target, and are
+     * aborted when it no longer exists.
      */
     target: Target;
 }
 
-/** What a task is. */
+/** The kind of a task. Each description starts with the tree that the task runs on. */
 export type TaskKind =
     | {
-        /** Movement: along the lanes, turning at random. */
+        /** Movement: travel along the lanes, turning at random. */
         tag: "wander";
     }
     | {
         /**
-         * Movement: by a route to the lane nearest the point, which must be within 50 m of it. A
-         * vehicle stops at the kerb there. If the host sent it, it stays until it is given another
-         * task.
+         * Movement: follow a route to the lane nearest the point. That lane must be within 50 m of
+         * the point. A vehicle stops at the kerb there. If the host gave the task, the stub stays
+         * until it gets another task.
          */
         tag: "goTo";
     }
     | {
-        /** Movement, for people: catch up with this person, and walk in its party. */
+        /** Movement, for people: catch up with this person, and walk in the same group. */
         tag: "accompany";
         leader: Handle;
     }
     | {
         /**
-         * Primary, for people: reserve a place, go there, wait in any queue, and stay. Its time
-         * runs from the arrival.
+         * Primary, for people: reserve a place, go there, wait in any queue, and stay. The task's
+         * time runs from arrival.
          */
         tag: "useWorkPoint";
         workPoint: WorkPointId;
     }
     | {
-        /** Primary, for people: stand facing the point, once off any crossing. */
+        /** Primary, for people: leave any crossing, then stand facing the point. */
         tag: "watch";
     }
     | {
         /**
-         * Primary: get away from the point. People run, and spread panic if an event caused it.
+         * Primary: get away from the point. People run, and spread panic if a stimulus caused the
+         * task.
          */
         tag: "flee";
     }
@@ -3473,17 +3687,18 @@ export type TaskKind =
     }
     | {
         /**
-         * Motion: stand at a kerb until the way is clear. It is only ever reported, never given.
+         * Motion: wait at a kerb until the way is clear. This task is only reported; a host cannot
+         * give it.
          */
         tag: "waitToCross";
     }
     | {
-        /** One of the host's own, on the tree that it names. */
+        /** A host-defined routine, on the tree that the routine specifies. */
         tag: "routine";
         routine: RoutineId;
     }
     | {
-        /** Movement: keep so many metres behind the target. */
+        /** Movement: stay this many metres behind the target. */
         tag: "follow";
         /** The distance to keep. */
         distanceM: number;
@@ -3495,7 +3710,8 @@ export type TaskKind =
     }
     | {
         /**
-         * Movement, for people: walk to this vehicle, and take a passenger's seat once it stands.
+         * Movement, for people: walk to this vehicle, and take a passenger seat once it has
+         * stopped.
          */
         tag: "getIn";
         vehicle: Handle;
@@ -3508,7 +3724,10 @@ export type TaskKind =
         tag: "takeCover";
     }
     | {
-        /** Primary, for people: run up to the point, and stay for as long as it is within 15 m. */
+        /**
+         * Primary, for people: run up to the point, and stay for as long as the point is within 15
+         * m.
+         */
         tag: "confront";
     }
     | {
@@ -3521,7 +3740,7 @@ export type TaskKind =
     }
     | {
         /**
-         * A reflex: jump, brake or swerve out of the way of whatever is coming, until it has
+         * A reflex: jump, brake or swerve out of the way of an oncoming object, until it has
          * passed.
          */
         tag: "dodge";
@@ -3531,29 +3750,32 @@ export type TaskKind =
         tag: "fall";
     }
     | {
-        /** A reflex, for people: fall and die. One that is not of the background gets up again. */
+        /** A reflex, for people: fall and die. A stub above background priority gets up again. */
         tag: "die";
     }
     | {
-        /** A reflex, for vehicles: stop where it is, with its hazard lights on. */
+        /** A reflex, for vehicles: stop on the spot, with the hazard lights on. */
         tag: "halt";
     }
     | {
         /**
-         * Primary, for people: walk to this door and through it. The stub is then retired. It is
-         * aborted in a world without buildings.
+         * Primary, for people: walk to this door and through it. The stub is then retired. The task
+         * is aborted in a world without buildings.
          */
         tag: "goIn";
         door: DoorId;
     }
     | {
-        /** Primary: walk out of this door to the street. It is only ever reported, never given. */
+        /**
+         * Primary: walk out of this door to the street. This task is only reported; a host cannot
+         * give it.
+         */
         tag: "comeOut";
         door: DoorId;
     }
 ;
 
-/** How far a task has come. */
+/** The progress of a task. */
 export type TaskState =
     | "pending"
     | "active"
@@ -3561,11 +3783,11 @@ export type TaskState =
     | "aborted";
 
 /**
- * What each stage of behaviour did in the last step that was not paused. Those that end in
- * `waiting` are work that a budget carried to a later step.
+ * What each stage of behaviour did in the last step that was not paused. Fields that end in
+ * `waiting` count work that a budget deferred to a later step.
  */
 export interface Thinking {
-    /** Stimuli that last or wait. */
+    /** Stimuli that are active or waiting. */
     stimuli: number;
     /** Stimuli whose scan is overdue. */
     stimuliWaiting: number;
@@ -3573,23 +3795,25 @@ export interface Thinking {
     scanned: number;
     /** Percepts produced. */
     perceived: number;
-    /** Percepts that went unheeded for want of room in their queue, of a mind or of a slot. */
+    /**
+     * Percepts that were dropped because their queue was full, or no mind or task slot was free.
+     */
     missed: number;
     /** Percepts taken from the queue. */
     decisions: number;
-    /** Those that led to no task. */
+    /** Percepts taken from the queue that led to no task. */
     ignored: number;
-    /** Those of suppressed stubs. */
+    /** Percepts taken from the queue whose stubs were suppressed. */
     suppressed: number;
-    /** Percepts that were known, and tasks that were there already. */
+    /** Percepts that the stub already knew, and tasks that it already had. */
     duplicates: number;
     /** Percepts in the queue, due or not. */
     percepts: number;
     /** Minds in use. */
     minds: number;
-    /** Minds that took a turn. */
+    /** Minds that were updated. */
     turns: number;
-    /** Minds whose turn is overdue. */
+    /** Minds whose update is overdue. */
     turnsWaiting: number;
     /** Tasks that became active, for the first time or again. */
     activated: number;
@@ -3607,21 +3831,23 @@ export interface Thinking {
     searches: number;
     /** Searches that are under way or queued. */
     searchesWaiting: number;
-    /** Walkers who looked about for company or a work point. */
+    /** Pedestrians that searched for a companion or a work point. */
     habitSearches: number;
 }
 
 /** Part of an entry's day. */
 export interface TimePhase {
-    /** Where. With more members than spots, they share. */
+    /** Where the members stand. If there are more members than spots, they share. */
     spots: Items<Spot>;
-    /** When it starts: from 0 to 24. It lasts until the next does. */
+    /**
+     * The hour at which the phase starts, from 0 to 24. It lasts until the next phase starts.
+     */
     hour: number;
-    /** How many are there, up to 1,024: the first so many of the entry's members. */
+    /** The number of members present, up to 1,024. They are the first members of the entry. */
     quantity: number;
     /**
-     * Whether the first member has the first spot, and so on. If not, they are spread over all the
-     * spots, in the same way each day.
+     * Whether the first member takes the first spot, and so on. If not, the members are spread over
+     * all the spots, in the same way each day.
      */
     isInOrder: boolean;
 }
@@ -3631,7 +3857,7 @@ export interface TimePhase {
  */
 export type Token = bigint;
 
-/** How far a token, or a stub, has come. */
+/** The progress of a token or a stub. */
 export type TokenStatus =
     | "queued"
     | "stubCreated"
@@ -3644,8 +3870,8 @@ export type TokenStatus =
     | "timedOut";
 
 /**
- * One of a mind's four parallel trees. Each has a slot for each `Urgency`, and runs the most urgent
- * task that it holds.
+ * One of a mind's four parallel task trees. Each tree has a slot for each `Urgency`, and runs its
+ * most urgent task.
  */
 export type Tree =
     | "primary"
@@ -3665,7 +3891,7 @@ export interface U32PerKind {
     vehicles: number;
 }
 
-/** Which of two tasks interrupts the other. */
+/** Decides which of two tasks interrupts the other. */
 export type Urgency =
     | "habit"
     | "interest"
@@ -3684,76 +3910,89 @@ export interface Vector {
 }
 
 /**
- * One row of `Demand::classes`. Each pair is the least and the most, and a vehicle's look says
- * where between them it is.
+ * One row of `Demand::classes`. Each pair is a minimum and a maximum, and a vehicle's look selects
+ * a value between the two.
  */
 export interface VehicleClass {
-    /** Unique among the classes. */
+    /** The name, which must be unique among the classes. */
     name: string;
-    /** Zones, each with what multiplies the share there, from 0 to 100. */
+    /** Pairs of a zone and a multiplier on the share in that zone, from 0 to 100. */
     zones: Items<ZoneShare>;
-    /** Of its first section, from 1 to 12. */
+    /** The length of the first section, from 1 to 12. */
     lengthM: number[];
-    /** From 0.4 to 2.5. Over 1.9 only if the whole vehicle is longer than 5 m. */
+    /** From 0.4 to 2.5. It may exceed 1.9 only if the whole vehicle is longer than 5 m. */
     widthM: number[];
-    /** The speed that it keeps under, from 2 to 40. */
+    /** The maximum speed, from 2 to 40. */
     topSpeedMps: number[];
     /** Multiplies `Driving::acceleration_mps2`, from 0.2 to 2.5. */
     accelerationShare: number;
     /**
-     * Of the path of its middle. From 1 to 6, or to 7.4 if it is longer than 5 m. Such a vehicle
-     * keeps out of tighter streets.
+     * The turning radius, measured at the vehicle's centre. From 1 to 6, or up to 7.4 for a vehicle
+     * longer than 5 m. Such a vehicle avoids streets that are tighter.
      */
     turningRadiusM: number;
-    /** The length of each of those, from 1 to 12. Off rails, its axle is at its middle. */
+    /**
+     * The length of each trailer, from 1 to 12. Except on a tram, the trailer's axle is at its
+     * centre.
+     */
     trailerLengthM: number;
     /**
-     * The gap between two sections, from 0.3 to 3. Off rails, this and half a trailer make up to 5.
+     * The gap between two sections, from 0.3 to 3. Except on a tram, the gap plus half a trailer's
+     * length must not exceed 5.
      */
     couplingM: number;
     /**
-     * Its share of traffic against the other classes, from 0 to 1,000,000. Lines come on top.
+     * The class's share of traffic relative to the other classes, from 0 to 1,000,000. Vehicles
+     * that run lines are in addition to it.
      */
     share: number;
-    /** Multiplies the share throughout each hour from midnight, from 0 to 100. */
+    /** A multiplier on the share for each whole hour from midnight, from 0 to 100. */
     hourly: number[];
-    /** Which lanes admit it. */
+    /** Which lanes the class may use. */
     mode: Mode;
-    /** With the driver's, from 1 to 41. */
+    /** The number of seats, including the driver's, from 1 to 41. */
     seats: number;
-    /** How many sections follow its first, up to 4. Only a tram has more than one. */
+    /**
+     * The number of sections behind the first, up to 4. Only a tram may have more than one.
+     */
     trailers: number;
     /**
-     * Whether it is among the parked cars, and parks and drives off. It must fit in 5 by 1.9 m.
+     * Whether the class appears among parked cars, and parks and drives off. If so, it must fit in
+     * 5 by 1.9 m.
      */
     parks: boolean;
 }
 
-/** What a vehicle has besides a stub's transform. */
+/** A vehicle's state, beyond its stub's transform. */
 export interface VehicleDetail {
-    /** Its stub. */
+    /** The vehicle's stub. */
     stub: Handle;
     /** From bumper to bumper. */
     lengthM: number;
     /** Without mirrors. */
     widthM: number;
-    /** Radians by which its nose is up. */
+    /** The nose-up pitch, in radians. */
     pitch: number;
-    /** Radians by which its front wheels are turned to the left. */
+    /** The angle of the front wheels to the left, in radians. */
     steering: number;
-    /** The time to simulate it for in this frame: zero for a dummy whose turn it is not. */
+    /**
+     * The time step with which to simulate the vehicle in this frame. It is zero for a dummy that
+     * is not due for an update.
+     */
     stepSeconds: number;
-    /** Its level. */
+    /** The vehicle's level. */
     level: VehicleLevel;
-    /** What the host has asked of its level. */
+    /** The host's constraints on the level. */
     flags: VehicleFlags;
-    /** Its lights. */
+    /** The lights that are on. */
     lights: Lights;
-    /** The people in it, the driver included, whether they are stubs or only this number. */
+    /** The number of people inside, including the driver, whether or not they are stubs. */
     occupants: number;
 }
 
-/** What the host asks of a vehicle's level. No flag exceeds a budget. */
+/**
+ * The host's constraints on a vehicle's level. No flag can make the world exceed a budget.
+ */
 export type VehicleFlags = number;
 
 /**
@@ -3775,23 +4014,29 @@ export interface VehicleSize {
 }
 
 /**
- * The detail of vehicles. Distances are from an observer, before its speed, zoom and the rest scale
- * them. The counts are in `Budgets`.
+ * Settings for vehicle detail. Distances are from an observer, before scaling by its speed, zoom
+ * and other properties. The counts are in `Budgets`.
  */
 export interface Vehicles {
-    /** A vehicle this near may be real. */
+    /** A vehicle within this distance may be real. */
     realM: number;
-    /** A vehicle this near may be a dummy. Only those have passengers who are stubs. */
+    /**
+     * A vehicle within this distance may be a dummy. Only such vehicles have passengers that are
+     * stubs.
+     */
     dummyM: number;
-    /** A vehicle counts as this share nearer, from 0 to 0.9, for the level that it has. */
+    /**
+     * When deciding whether a vehicle keeps its level, it counts as nearer by this fraction, from 0
+     * to 0.9.
+     */
     hysteresis: number;
     /** Divides an emergency vehicle's distance. */
     emergencyWeight: number;
-    /** The time between a dummy's turns to be simulated. */
+    /** The time between simulation updates of a dummy. */
     dummyStepSeconds: number;
-    /** The share of kerbside slots that have a car. */
+    /** The fraction of kerbside slots that have a car. */
     parkedShare: number;
-    /** Parked cars reach this far, and never less than a fade needs: about 150 m. */
+    /** The range of parked cars. It is never less than a fade needs: about 150 m. */
     parkedM: number;
     /** Headlights go on at this hour. */
     duskHour: number;
@@ -3799,35 +4044,37 @@ export interface Vehicles {
     dawnHour: number;
 }
 
-/** Whether a prop may be converted, or else the first reason why not, in this order. */
+/**
+ * Whether a prop may be converted, or the first reason why not, in the order listed here.
+ */
 export type Verdict =
     | {
         /** There is no such prop. */
         tag: "invalidAction";
     }
     | {
-        /** The host has nothing for it. */
+        /** The host has no representation of the prop. */
         tag: "noRepresentation";
     }
     | {
-        /** An earlier request has not been answered, and is kept. */
+        /** An earlier request has not been answered, and remains in force. */
         tag: "pending";
     }
     | {
-        /** What the host has is not what the prop is. */
+        /** The host's representation differs from the prop's form. */
         tag: "mismatch";
     }
     | {
-        /** It has that form. */
+        /** The prop already has that form. */
         tag: "alreadySo";
     }
     | {
-        /** The first of its blockers that applies. */
+        /** The first of the prop's blockers that applies. */
         tag: "blocked";
         blocker: Blockers;
     }
     | {
-        /** It may. */
+        /** The prop may be converted. */
         tag: "allowed";
     }
 ;
@@ -3840,33 +4087,34 @@ export interface Version {
     apiLevel: number;
 }
 
-/** An upright cylinder in which a script has its way for a time. */
+/** An upright cylinder in which a script applies an effect for a time. */
 export interface Volume {
-    /** The host's name for it. */
+    /** The host's id for the volume. */
     id: bigint;
-    /** Its middle. */
+    /** The centre. */
     position: Point;
-    /** What it does. */
+    /** What the volume does. */
     effect: Effect;
     /** Up to 2,000. */
     radiusM: number;
-    /** How far it reaches up, and down. */
+    /** How far the volume extends above its centre, and also below. */
     heightM: number;
-    /** How long it lasts, which may be infinite. */
+    /** How long the volume lasts. It may be infinite. */
     seconds: number;
 }
 
-/** Why a stub stands: the answer of `World::wait`. */
+/** Why a stub is stopped. `World::wait` returns it. */
 export interface Wait {
     /**
-     * The stub that it waits for, or null. Ask about that one in turn to find the head of a jam.
+     * The stub that is being waited for, or null. Query that stub in turn to find the head of a
+     * jam.
      */
     on: Handle;
-    /** What it waits for. */
+    /** What the stub is waiting for. */
     cause: WaitCause;
 }
 
-/** What a stub waits for. */
+/** What a stub is waiting for. */
 export type WaitCause =
     | "queue"
     | "signal"
@@ -3879,58 +4127,59 @@ export type WaitCause =
     | "deadEnd"
     | "closure";
 
-/** A square, a park or an interior, in which people appear, wander and cross. */
+/** A square, a park or an interior, in which people spawn, wander and cross. */
 export interface WalkArea {
     /** An index into `CityPlan::zones`. */
     zone: number;
     /**
-     * Multiplies its density, from 0 to 100. At 1 it is that of a footway 3 m wide, by the square
-     * metre.
+     * Multiplies the area's density, from 0 to 100. At 1, the density per square metre equals that
+     * of a footway 3 m wide.
      */
     busyness: number;
-    /** The author's id, which all its lanes have. */
+    /** The author's id. All the area's lanes get this id. */
     id: bigint;
     /**
-     * Polygons that together cover it, such as those of a navigation mesh, each by its corners in
-     * order. They may touch or overlap, and may make several storeys, joined by ramps or stairs.
-     * What none covers is a wall. There may be 1,500,000 corners, within 5 km each way.
+     * Polygons that together cover the area, such as those of a navigation mesh, each as a list of
+     * corners in order. They may touch or overlap, and may form several storeys joined by ramps or
+     * stairs. Anything not covered is a wall. There may be up to 1,500,000 corners, spanning up to
+     * 5 km on each axis.
      */
     polygons: Items<Polygon>;
     /**
-     * Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m. With none, it
-     * is joined to every such lane that touches it.
+     * The entrances: nodes of the plan's pedestrian lanes that are on the area or within 5 m of it.
+     * If the list is empty, the area is joined to every pedestrian lane that touches it.
      */
     portals: BigUint64Array;
 }
 
 /**
- * How much speaks for a response: `base`, plus each other weight times its fact, which is from 0 to
- * 1. A sum below zero counts as zero. Each weight is from -1,000 to 1,000.
+ * The weight of a response: `base`, plus each other field times the value that it applies to, which
+ * is from 0 to 1. A negative sum counts as zero. Each field is from -1,000 to 1,000.
  */
 export interface Weights {
-    /** Always counts. */
+    /** The constant term. */
     base: number;
-    /** For `Percept::strength`. */
+    /** Multiplied by `Percept::strength`. */
     strength: number;
-    /** For `Personality::timidity`. */
+    /** Multiplied by `Personality::timidity`. */
     timidity: number;
-    /** For `Personality::curiosity`. */
+    /** Multiplied by `Personality::curiosity`. */
     curiosity: number;
-    /** For the alertness that earlier events have left. */
+    /** Multiplied by the alertness left by earlier events. */
     alertness: number;
-    /** Counts if the source is a friend. */
+    /** Added if the source is a friend. */
     friend: number;
-    /** Counts if the source is an enemy. */
+    /** Added if the source is an enemy. */
     enemy: number;
 }
 
-/** A place that a bounded number of members can reserve. */
+/** A place that a limited number of members can reserve. */
 export interface WorkPoint {
     /** The author's id. */
     id: bigint;
-    /** Where it is. */
+    /** The work point's position. */
     position: Point;
-    /** How many can hold it at once. */
+    /** How many members can reserve it at once. */
     capacity: number;
     /** What people do there. */
     kind: WorkPointKind;
@@ -3956,60 +4205,64 @@ export interface WorkSpot {
     /** The author's id. */
     id: bigint;
     /**
-     * One or more, within 30 m of the first. People walk straight to them from the nearest footway
-     * or walk area.
+     * One or more seats, all within 30 m of the first. People walk straight to them from the
+     * nearest footway or walk area.
      */
     seats: Items<Seat>;
     /**
-     * The line that they stand along, from its head. Where it ends, or if it is empty, the bake
-     * leads the line on through the space that there is.
+     * The line along which people queue, starting at the head. Where the line ends, or if it is
+     * empty, the bake extends it through the available space.
      */
     queueLine: Items<Point>;
-    /** The least and the most time that a passer-by stays, up to a day. */
+    /** The minimum and maximum time that a passer-by stays, up to a day. */
     staySeconds: number[];
     /** Multiplies the chance that a passer-by stops, from 0 to 100. */
     appeal: number;
-    /** The host's own number for what it is, by which it picks an animation. */
+    /** A host-defined type number, from which the host picks an animation. */
     kind: number;
-    /** How many may wait in line for a seat. With the seats, there may be 64. */
+    /**
+     * How many people may queue for a seat. Seats and queue places together may number up to 64.
+     */
     queueLength: number;
     /**
-     * What its users show. Those who are `Sitting` come to their seats from the front, and stay put
-     * when others pass.
+     * The activity that the spot's users show. Users that are `Sitting` approach their seats from
+     * the front, and do not move when others pass.
      */
     activity: Activity;
 }
 
 /** A district with its own density. */
 export interface Zone {
-    /** The name that scenes and tools know it by. */
+    /** The name by which scenes and tools refer to the zone. */
     name: string;
-    /** Multiplies the density of its lanes, from 0 to 100. */
+    /** Multiplies the density of the zone's lanes, from 0 to 100. */
     density: F32PerKind;
     /**
-     * The multiplier throughout each hour from midnight, from 0 to 100, in place of
-     * `Density::hourly`. Where that is zero, there is still nobody.
+     * A multiplier for each whole hour from midnight, from 0 to 100, which replaces
+     * `Density::hourly`. At hours when `Density::hourly` is zero, the zone is still empty.
      */
     hourly: OptionalF32x24PerKind;
 }
 
-/** The crowd of one zone. */
+/** The rules for the crowd in one zone. */
 export interface ZoneRules {
     /**
-     * Archetypes and their weights. They replace the usual weights for each kind that they include.
+     * Archetypes and their weights. They replace the default weights for each kind that they
+     * include.
      */
     mix: Items<Share>;
-    /** Multiplies its densities, from 0 to 100. */
+    /** A multiplier for the zone's densities, from 0 to 100. */
     density: F32PerKind;
     /**
-     * Multiplies them again on each hour from midnight, from 0 to 100. It changes in steps of a
-     * quarter of an hour between them.
+     * A further multiplier for each hour from midnight, from 0 to 100. Between the hours it is
+     * interpolated in steps of a quarter of an hour.
      */
     hourly: F32x24PerKind;
     /** An index into `City::zones`. */
     zone: number;
     /**
-     * Whether its stubs are spared culling, as in an interior, until the budget needs them.
+     * Whether the zone's stubs are exempt from culling until the budget needs them, as in an
+     * interior.
      */
     isProtected: boolean;
 }
@@ -4688,47 +4941,57 @@ export interface Api {
         create(world: World, settings: Given<MirrorSettings>): Mirror;
     };
     Blockers: {
-        /** Either way: the host does not know what it is. */
+        /** Blocks both directions: the host has no metadata for the prop. */
         missingMetadata: Blockers;
-        /** Either way: it is being created or destroyed. */
+        /** Blocks both directions: the prop is being created or destroyed. */
         lifecycle: Blockers;
-        /** Either way: it is being streamed. The world adds it for a dummy whose cell is out. */
+        /**
+         * Blocks both directions: the prop is being streamed. The world adds this for a dummy whose
+         * cell is unloaded.
+         */
         streaming: Blockers;
-        /** It stays a dummy. The world adds it while the archetype is not loaded. */
+        /** The prop stays a dummy. The world adds this while the archetype is not loaded. */
         assetNotReady: Blockers;
-        /** It stays a dummy, as something is in its place. */
+        /** The prop stays a dummy, because something occupies its place. */
         unsafeToMakeReal: Blockers;
-        /** It stays real, as there is no dummy to go back to. */
+        /** The prop stays real, because it has no dummy to return to. */
         noLinkedDummy: Blockers;
-        /** Either way: its interior is not there. */
+        /** Blocks both directions: the prop's interior is missing. */
         invalidInterior: Blockers;
         /**
-         * It is made real at any distance, and stays so. The world adds it in a forcing volume.
+         * The prop is made real at any distance, and stays real. The world adds this inside a
+         * `ForceReal` volume.
          */
         pinnedReal: Blockers;
-        /** It stays real. The world adds it while the prop is seen too near for a fade. */
+        /**
+         * The prop stays real. The world adds this while the prop is visible and too near to fade.
+         */
         visible: Blockers;
         /**
-         * It stays real in a scoped or first-person view. The world adds it if seen with a zoom.
+         * The prop stays real in a scoped or first-person view. The world adds this if a zoomed
+         * observer sees the prop.
          */
         scoped: Blockers;
-        /** It stays real, as a dummy would not show its damage. */
+        /** The prop stays real, because a dummy would not show its damage. */
         damaged: Blockers;
-        /** It is made real at any distance, and stays so. */
+        /** The prop is made real at any distance, and stays real. */
         neededByScript: Blockers;
-        /** It stays real: a script, a generator or a cutscene owns it. */
+        /** The prop stays real, because a script, a generator or a cutscene owns it. */
         owned: Blockers;
-        /** Either way: another machine controls it. */
+        /** Blocks both directions: another machine controls the prop. */
         network: Blockers;
-        /** Either way: a replay is running. The world adds it under its gate. */
+        /**
+         * Blocks both directions: a replay is running. The world adds this while the `REPLAY` gate
+         * is set.
+         */
         replay: Blockers;
-        /** It stays real while a player holds it. */
+        /** The prop stays real while a player holds it. */
         held: Blockers;
-        /** It stays real while a remote player sees it. */
+        /** The prop stays real while a remote player sees it. */
         seenRemotely: Blockers;
-        /** It stays real, being temporary or a fragment. */
+        /** The prop stays real, because it is temporary or is a broken-off piece. */
         temporary: Blockers;
-        /** Either way: the host says so. */
+        /** Blocks both directions, for any other reason of the host's. */
         hostPolicy: Blockers;
     };
     Components: {
@@ -4763,23 +5026,26 @@ export interface Api {
     };
     Gates: {
         /**
-         * Time stands still: nobody moves, comes or goes, unless forced out. Actors still follow
-         * the camera.
+         * Time is stopped. No member moves, spawns or despawns, except by a forced despawn. Actors
+         * are still assigned as the camera moves.
          */
         paused: Gates;
         /**
-         * Nobody new appears. Those who exist carry on, and leave as usual. When it opens, the
-         * streets fill unseen, or at once with a cut.
+         * No new members spawn. Existing members continue, and despawn as usual. When the flag is
+         * cleared, the streets refill out of view, or at once with a cut.
          */
         disabled: Gates;
         /**
-         * The host is playing back a recording: as paused, and actors stay as they are too. Even
-         * those who are forced out leave only when it is over.
+         * The host is playing back a recording. This is like `PAUSED`, but actors do not change
+         * either, and even forced despawns wait until it ends.
          */
         replay: Gates;
         /** The screen is faded out, so nothing counts as seen. */
         screenFaded: Gates;
-        /** There is no observer, so nobody comes, or leaves for being far. Set by the world. */
+        /**
+         * There is no observer, so no member spawns, or despawns because of distance. The world
+         * sets this flag.
+         */
         noObserver: Gates;
     };
     HeldBack: {
@@ -4805,17 +5071,21 @@ export interface Api {
         stubBudget: HeldBack;
         /** `Budgets::actors`. */
         actorBudget: HeldBack;
-        /** A pool had no room, headroom and all, or its freed ids were still resting. */
+        /**
+         * A pool was full, including its headroom, or its freed ids were still in their reuse
+         * delay.
+         */
         capacity: HeldBack;
         /**
-         * A limit on the host's systems. Their commands wait; for the rest see `Frame::refusals`.
+         * A limit on the host's systems. Their commands are deferred; for other effects see
+         * `Frame::refusals`.
          */
         systems: HeldBack;
-        /** A limit on thinking, of those in `behaviour`'s settings. */
+        /** One of the limits on thinking in the `behaviour` settings. */
         thinking: HeldBack;
-        /** A limit on routes, of the same. */
+        /** One of the limits on routes in the behaviour settings. */
         routes: HeldBack;
-        /** `Limits::level_changes`, or the room or the budget for occupants. */
+        /** `Limits::level_changes`, or the capacity or the budget for occupants. */
         vehicles: HeldBack;
         /** `Budgets::parked_cars`. */
         parkedBudget: HeldBack;
@@ -4842,34 +5112,39 @@ export interface Api {
         /** One of the paths over a `WalkArea`. */
         area: LaneFlags;
         /**
-         * A road lane with a strip 2.2 m wide on its kerb side, outside its own width. Cars park
-         * wherever that is clear of every other lane.
+         * A road lane with a parking strip 2.2 m wide on its kerb side, outside the lane's own
+         * width. Cars park wherever the strip is clear of every other lane.
          */
         parking: LaneFlags;
-        /** Runs off the edge of the map, so it is meant to have no way on, or no way in. */
+        /**
+         * Runs off the edge of the map, so it is expected to have no next lane or no previous lane.
+         */
         edge: LaneFlags;
-        /** A lane that admits nobody is for buses, once `CityPlan::all_modes` is set. */
+        /** Makes a lane whose `admits` is empty a bus lane, if `CityPlan::all_modes` is set. */
         forBuses: LaneFlags;
         /**
-         * The same for bicycles. A lane that is for them alone needs 1.1 m between its line and the
-         * next.
+         * Like `FOR_BUSES`, but for bicycles. A lane for bicycles only needs 1.1 m between its
+         * centre line and the next lane's.
          */
         forBicycles: LaneFlags;
-        /** Trams may use it. A lane that admits nobody is theirs, once `all_modes` is set. */
+        /**
+         * Trams may use the lane. If its `admits` is empty and `all_modes` is set, it is reserved
+         * for trams.
+         */
         rails: LaneFlags;
-        /** Bicycles keep off it, whatever its speed limit. */
+        /** Bicycles may not use the lane, whatever its speed limit. */
         noBicycles: LaneFlags;
     };
     Lights: {
-        /** It is slowing, or held at rest. */
+        /** The vehicle is slowing, or is held stationary. */
         brake: Lights;
-        /** It is turning or moving over to the left, or is about to turn. */
+        /** The vehicle is turning or moving over to the left, or is about to turn left. */
         left: Lights;
-        /** The same to the right. With `LEFT`, they are the hazard lights. */
+        /** Like `LEFT`, but to the right. `LEFT` and `RIGHT` together are the hazard lights. */
         right: Lights;
         /** It is dark, or the vehicle is in a tunnel. */
         head: Lights;
-        /** It is an emergency vehicle. */
+        /** The vehicle is an emergency vehicle. */
         beacon: Lights;
     };
     Permissions: {
@@ -4877,13 +5152,16 @@ export interface Api {
         takeVehicles: Permissions;
         /** Own people. */
         takePeople: Permissions;
-        /** Take and kill stubs that are pinned, or of a quest or the story, as it may others. */
+        /**
+         * Claim and kill stubs that are pinned, or that have quest or story priority, as it may
+         * other stubs.
+         */
         touchImportant: Permissions;
-        /** Make stimuli, such as gunshots, within its range. */
+        /** Create stimuli, such as gunshots, within its range. */
         stimulate: Permissions;
-        /** Kill stubs that it knows of. */
+        /** Kill stubs that are replicated to it. */
         kill: Permissions;
-        /** Be anywhere after a cut. */
+        /** Move to any position with a camera cut. */
         teleport: Permissions;
         /** Fly, which widens its ranges. */
         fly: Permissions;
@@ -4935,15 +5213,21 @@ export interface Api {
         firstFixed: StubId;
     };
     VehicleFlags: {
-        /** It is real at any distance, ahead of those that are only near. */
+        /**
+         * The vehicle is real at any distance, and takes precedence over vehicles that are only
+         * near.
+         */
         forceReal: VehicleFlags;
-        /** The same for being at least a dummy. */
+        /**
+         * The vehicle is at least a dummy at any distance, and takes precedence over vehicles that
+         * are only near.
+         */
         forceDummy: VehicleFlags;
-        /** It is at most a dummy. */
+        /** The vehicle is at most a dummy. */
         blockReal: VehicleFlags;
-        /** It keeps the level that it has, whatever the other flags. */
+        /** The vehicle keeps its current level, whatever the other flags. */
         blockChange: VehicleFlags;
-        /** It counts as nearer than it is, and shows its beacon. */
+        /** The vehicle counts as nearer than it is, and shows its beacon. */
         emergency: VehicleFlags;
     };
 }

@@ -18,7 +18,7 @@ extern "C" {
 
 // The number of releases that added to the API. A library works with every header whose level is
 // at most its own.
-#define THRONG_API_LEVEL 1
+#define THRONG_API_LEVEL 2
 
 // In C++, each kind of id is a distinct type.
 #ifdef __cplusplus
@@ -95,7 +95,7 @@ THRONG_ID(ThrongLaneId, uint32_t);
 // A baked work point. Zero means none.
 THRONG_ID(ThrongWorkPointId, uint32_t);
 
-// What a member is.
+// The kind of a member.
 typedef uint8_t ThrongKind;
 enum {
     // Walks on footways, crossings and steps.

@@ -15,35 +15,35 @@ extern "C" {
 
 // ---- Types
 
-// A side of a target. Those who are to go ahead or to the left try to head it off.
+// A side of a target. Pursuers assigned to `Ahead` or `Left` try to head the target off.
 typedef uint8_t ThrongFlank;
 enum {
-    // Behind it.
+    // Behind the target.
     THRONG_FLANK_BEHIND = 0,
-    // In front of it.
+    // In front of the target.
     THRONG_FLANK_AHEAD = 1,
-    // To its left.
+    // To the target's left.
     THRONG_FLANK_LEFT = 2,
-    // To its right.
+    // To the target's right.
     THRONG_FLANK_RIGHT = 3,
 };
 
 // The tags of a ThrongTaskKind.
 enum {
-    // Movement: along the lanes, turning at random.
+    // Movement: travel along the lanes, turning at random.
     THRONG_TASK_KIND_WANDER = 1,
-    // Movement: by a route to the lane nearest the point, which must be within 50 m of it. A
-    // vehicle stops at the kerb there. If the host sent it, it stays until it is given another
-    // task.
+    // Movement: follow a route to the lane nearest the point. That lane must be within 50 m of the
+    // point. A vehicle stops at the kerb there. If the host gave the task, the stub stays until it
+    // gets another task.
     THRONG_TASK_KIND_GO_TO = 2,
-    // Movement, for people: catch up with this person, and walk in its party.
+    // Movement, for people: catch up with this person, and walk in the same group.
     THRONG_TASK_KIND_ACCOMPANY = 3,
-    // Primary, for people: reserve a place, go there, wait in any queue, and stay. Its time runs
-    // from the arrival.
+    // Primary, for people: reserve a place, go there, wait in any queue, and stay. The task's time
+    // runs from arrival.
     THRONG_TASK_KIND_USE_WORK_POINT = 4,
-    // Primary, for people: stand facing the point, once off any crossing.
+    // Primary, for people: leave any crossing, then stand facing the point.
     THRONG_TASK_KIND_WATCH = 5,
-    // Primary: get away from the point. People run, and spread panic if an event caused it.
+    // Primary: get away from the point. People run, and spread panic if a stimulus caused the task.
     THRONG_TASK_KIND_FLEE = 6,
     // Primary, for people: crouch on the spot.
     THRONG_TASK_KIND_COWER = 7,
@@ -53,41 +53,43 @@ enum {
     THRONG_TASK_KIND_GLANCE = 9,
     // Motion: keep the task's pace.
     THRONG_TASK_KIND_KEEP_PACE = 10,
-    // Motion: stand at a kerb until the way is clear. It is only ever reported, never given.
+    // Motion: wait at a kerb until the way is clear. This task is only reported; a host cannot give
+    // it.
     THRONG_TASK_KIND_WAIT_TO_CROSS = 11,
-    // One of the host's own, on the tree that it names.
+    // A host-defined routine, on the tree that the routine specifies.
     THRONG_TASK_KIND_ROUTINE = 12,
-    // Movement: keep so many metres behind the target.
+    // Movement: stay this many metres behind the target.
     THRONG_TASK_KIND_FOLLOW = 13,
     // Movement: chase the target, and when it slows, stop on this side of it.
     THRONG_TASK_KIND_PURSUE = 14,
-    // Movement, for people: walk to this vehicle, and take a passenger's seat once it stands.
+    // Movement, for people: walk to this vehicle, and take a passenger seat once it has stopped.
     THRONG_TASK_KIND_GET_IN = 15,
     // Primary, for people: run behind a vehicle or round a corner, out of sight of the point, and
     // crouch.
     THRONG_TASK_KIND_TAKE_COVER = 16,
-    // Primary, for people: run up to the point, and stay for as long as it is within 15 m.
+    // Primary, for people: run up to the point, and stay for as long as the point is within 15 m.
     THRONG_TASK_KIND_CONFRONT = 17,
     // Primary, for vehicles: pull aside, and enter no junction.
     THRONG_TASK_KIND_MAKE_WAY = 18,
     // Secondary, for vehicles: sound the horn once.
     THRONG_TASK_KIND_SOUND_HORN = 19,
-    // A reflex: jump, brake or swerve out of the way of whatever is coming, until it has passed.
+    // A reflex: jump, brake or swerve out of the way of an oncoming object, until it has passed.
     THRONG_TASK_KIND_DODGE = 20,
     // A reflex, for people: lie on the ground.
     THRONG_TASK_KIND_FALL = 21,
-    // A reflex, for people: fall and die. One that is not of the background gets up again.
+    // A reflex, for people: fall and die. A stub above background priority gets up again.
     THRONG_TASK_KIND_DIE = 22,
-    // A reflex, for vehicles: stop where it is, with its hazard lights on.
+    // A reflex, for vehicles: stop on the spot, with the hazard lights on.
     THRONG_TASK_KIND_HALT = 23,
-    // Primary, for people: walk to this door and through it. The stub is then retired. It is
+    // Primary, for people: walk to this door and through it. The stub is then retired. The task is
     // aborted in a world without buildings.
     THRONG_TASK_KIND_GO_IN = 24,
-    // Primary: walk out of this door to the street. It is only ever reported, never given.
+    // Primary: walk out of this door to the street. This task is only reported; a host cannot give
+    // it.
     THRONG_TASK_KIND_COME_OUT = 25,
 };
 
-// What a task is.
+// The kind of a task. Each description starts with the tree that the task runs on.
 typedef struct ThrongTaskKind {
     // The variant. The union member of the same name, if there is one, holds its fields.
     uint32_t tag;
@@ -268,14 +270,14 @@ typedef struct ThrongOptionalTaskKind {
     ThrongTaskKind value;
 } ThrongOptionalTaskKind;
 
-// Which of two tasks interrupts the other.
+// Decides which of two tasks interrupts the other.
 typedef uint8_t ThrongUrgency;
 enum {
-    // What people do of their own accord.
+    // What people do unprompted.
     THRONG_URGENCY_HABIT = 0,
-    // A reaction that an errand outweighs.
+    // A reaction that is less urgent than an errand.
     THRONG_URGENCY_INTEREST = 1,
-    // The usual one for a host's task.
+    // The usual urgency for a host's task.
     THRONG_URGENCY_ERRAND = 2,
     // A reaction to danger.
     THRONG_URGENCY_ALARM = 3,
@@ -283,22 +285,22 @@ enum {
     THRONG_URGENCY_SCRIPT = 4,
 };
 
-// How much speaks for a response: `base`, plus each other weight times its fact, which is from 0 to
-// 1. A sum below zero counts as zero. Each weight is from -1,000 to 1,000.
+// The weight of a response: `base`, plus each other field times the value that it applies to, which
+// is from 0 to 1. A negative sum counts as zero. Each field is from -1,000 to 1,000.
 typedef struct ThrongWeights {
-    // Always counts.
+    // The constant term.
     float base;
-    // For `Percept::strength`.
+    // Multiplied by `Percept::strength`.
     float strength;
-    // For `Personality::timidity`.
+    // Multiplied by `Personality::timidity`.
     float timidity;
-    // For `Personality::curiosity`.
+    // Multiplied by `Personality::curiosity`.
     float curiosity;
-    // For the alertness that earlier events have left.
+    // Multiplied by the alertness left by earlier events.
     float alertness;
-    // Counts if the source is a friend.
+    // Added if the source is a friend.
     float friend_;
-    // Counts if the source is an enemy.
+    // Added if the source is an enemy.
     float enemy;
     // Reserved for future fields.
     uint8_t spare[16];
@@ -310,23 +312,23 @@ static inline ThrongWeights throng_default_weights(void) {
     return value;
 }
 
-// One row of the response table. A stub that notices something draws one of the rows for that
-// stimulus and its kind, in proportion to their weights. With no row, or no weight, it does
-// nothing.
+// One row of the response table. A stub that notices a stimulus picks one of the rows for that
+// stimulus and its own kind at random, in proportion to their weights. If there is no such row, or
+// all weights are zero, it does nothing.
 typedef struct ThrongResponse {
-    // The task, whose point is the stimulus's position; or none, to do nothing.
+    // The task, or none to do nothing. The task's point is the stimulus's position.
     ThrongOptionalTaskKind task;
-    // What it answers.
+    // The stimulus that this row responds to.
     ThrongStimulusKind stimulus;
-    // Who answers so.
+    // The kind of stub that responds.
     ThrongKind kind;
     // The task's urgency.
     ThrongUrgency urgency;
-    // The least and the most time that the task lasts, up to an hour.
+    // The minimum and maximum duration of the task, up to an hour.
     float seconds[2];
     // The task's pace.
     float pace;
-    // How much speaks for it.
+    // How likely this row is to be picked.
     ThrongWeights weights;
     // Reserved for future fields.
     uint8_t spare[12];
@@ -344,21 +346,22 @@ typedef struct ThrongResponseList {
     size_t count;
 } ThrongResponseList;
 
-// How a vehicle is driven. Whatever its style, it hits nobody.
+// How a vehicle is driven. No style makes a vehicle hit anything.
 typedef struct ThrongDrivingStyle {
-    // Multiplies the speed limit, from 0.25 to 2.5. One that keeps to its lane goes up to 1.3.
+    // Multiplies the speed limit, from 0.25 to 2.5. The effect is capped at 1.3 for a vehicle that
+    // keeps to its lane.
     float speed;
-    // Multiplies the time kept to the vehicle ahead, from 0.5 to 2.5.
+    // Multiplies the time gap to the vehicle ahead, from 0.5 to 2.5.
     float gap;
-    // It goes on red as soon as its way is clear, and others give way to it.
+    // The vehicle drives through a red light as soon as its path is clear, and others yield to it.
     bool runs_lights;
-    // It steers round a queue that stands. If it also runs lights, it weaves once it has been held
-    // up.
+    // The vehicle steers round a stopped queue. If it also runs lights, it starts to weave once it
+    // has been held up.
     bool overtakes;
-    // While it has a task it leaves its lane, and weaves at speed over the whole road, the opposite
-    // lane too. It then heeds no light.
+    // While the vehicle has a task, it leaves its lane and weaves at speed across the whole road,
+    // including the opposite lane. It then ignores all signals.
     bool weaves;
-    // Traffic makes way for it while it moves.
+    // Traffic makes way for the vehicle while it is moving.
     bool has_siren;
     // Reserved for future fields.
     uint8_t spare[20];
@@ -370,10 +373,10 @@ static inline ThrongDrivingStyle throng_default_driving_style(void) {
     return value;
 }
 
-// What the source of an event is to a stub. Those who walk together are friends.
+// A stub's relationship to the source of a stimulus. Pedestrians who walk together are friends.
 typedef uint8_t ThrongRelationship;
 enum {
-    // Nobody in particular.
+    // No relationship.
     THRONG_RELATIONSHIP_STRANGER = 0,
     // A friend.
     THRONG_RELATIONSHIP_FRIEND = 1,
@@ -381,13 +384,13 @@ enum {
     THRONG_RELATIONSHIP_ENEMY = 2,
 };
 
-// How one faction regards another. It need not be mutual.
+// How one faction regards another. The attitude need not be mutual.
 typedef struct ThrongAttitude {
-    // Whose attitude it is.
+    // The faction that holds the attitude.
     uint8_t faction;
-    // Whom it is about.
+    // The faction that the attitude is about.
     uint8_t towards;
-    // What those are to it.
+    // What the members of `towards` are to the members of `faction`.
     ThrongRelationship relationship;
     // Reserved for future fields.
     uint8_t spare[5];
@@ -405,45 +408,48 @@ typedef struct ThrongAttitudeList {
     size_t count;
 } ThrongAttitudeList;
 
-// How stubs think, set by `World::set_behaviour`.
+// The behaviour settings. Set them with `World::set_behaviour`.
 typedef struct ThrongBehaviour {
     // The size of this struct, in bytes.
     uint32_t size;
     // Gives every mind a turn in every step, and lifts the budgets of scans, decisions and turns.
     bool full_update;
-    // The stubs that may have something on their mind at once. Twice as many percepts may wait.
+    // Maximum number of stubs with a mind (tasks or other behaviour state). Twice as many percepts
+    // may be queued.
     uint32_t minds;
-    // The stimuli that may last, or wait to be noticed, at once.
+    // Maximum number of stimuli that are lasting or waiting to be noticed.
     uint32_t stimuli;
-    // The stubs that stimuli may reach in a step. A stimulus that is begun is finished.
+    // The number of stubs that stimuli may reach per step. A stimulus whose scan has started is
+    // always finished.
     uint32_t scans;
-    // The percepts that are decided on in a step.
+    // Maximum number of percepts decided on per step.
     uint32_t decisions;
-    // The minds that take a turn in a step.
+    // Maximum number of minds that take a turn per step.
     uint32_t turns;
-    // The lanes that route finding looks at in a step.
+    // Maximum number of lanes that route finding visits per step.
     uint32_t search_steps;
-    // The walkers who look about for company or a work point in a step.
+    // The number of pedestrians per step who may look for a party or a work point.
     uint32_t habit_searches;
-    // The share of people who would start a party, from 0 to 1. Anybody may join one that has room.
+    // The fraction of people who would start a party, from 0 to 1. Any person may join a party that
+    // has room.
     float company_share;
-    // The chance that somebody who passes a free work point alone stops there, from 0 to 1.
+    // The chance that a lone pedestrian stops at a free work point when passing it, from 0 to 1.
     float pause_chance;
-    // The share of its strength that panic keeps from one person to the next, from 0 to 0.95.
+    // The fraction of its strength that panic keeps from one person to the next, from 0 to 0.95.
     float contagion;
-    // The chance that a witness who fled then walks back to where it was, from 0 to 1. It is what
-    // refills a street that stays in view.
+    // The chance that a witness who fled walks back afterwards, from 0 to 1. This refills a street
+    // that stays in view.
     float return_chance;
     // The response table, of up to 2,048 rows.
     ThrongResponseList responses;
-    // How a driver who flees drives.
+    // The driving style of a fleeing driver.
     ThrongDrivingStyle fleeing_style;
-    // How a response unit drives, and any driver who pursues.
+    // The driving style of a response unit, and of any pursuing driver.
     ThrongDrivingStyle emergency_style;
-    // The faction of each archetype. Those beyond its end are in faction 0.
+    // The faction of each archetype. Archetypes beyond the end of the list are in faction 0.
     ThrongU8List factions;
-    // How factions regard each other, in up to 2,048 rows. Without a row, the members of one
-    // faction other than 0 are friends, and all others are strangers.
+    // How factions regard each other, in up to 2,048 rows. Where no row applies, members of the
+    // same faction (other than 0) are friends, and all others are strangers.
     ThrongAttitudeList attitudes;
 } ThrongBehaviour;
 ThrongStatus throng_behaviour_defaults(ThrongBehaviour* defaults);
@@ -454,14 +460,15 @@ static inline ThrongBehaviour throng_default_behaviour(void) {
     return value;
 }
 
-// What sort of thing a `Target` names.
+// The type of object that a `Target` refers to.
 typedef uint8_t ThrongTargetKind;
 enum {
     // Nothing.
     THRONG_TARGET_KIND_NONE = 0,
-    // The observer with that `id`, or else the one at that index whose `id` is zero.
+    // The observer with that `id`, or failing that, the observer at that index if its `id` is zero.
     THRONG_TARGET_KIND_OBSERVER = 1,
-    // The body at that index of the input's. Keep it at that index for as long as it is a target.
+    // The body at that index in the input. Keep the body at that index for as long as it is a
+    // target.
     THRONG_TARGET_KIND_BODY = 2,
     // The stub whose handle has those bits.
     THRONG_TARGET_KIND_STUB = 3,
@@ -469,9 +476,9 @@ enum {
 
 // An observer, a body or a stub.
 typedef struct ThrongTarget {
-    // Which one it is.
+    // An id, an index or a handle's bits, depending on `kind`.
     uint64_t id;
-    // What sort of thing it is.
+    // The type of object.
     ThrongTargetKind kind;
     // Reserved for future fields.
     uint8_t spare[7];
@@ -485,17 +492,17 @@ static inline ThrongTarget throng_default_target(void) {
 
 // Something for a stub to do.
 typedef struct ThrongTask {
-    // What.
+    // The kind of task.
     ThrongTaskKind kind;
-    // What it goes to, faces or flees from.
+    // The point that the stub goes to, faces or flees from.
     ThrongPoint point;
-    // It is completed after being active for this long, which may be infinite. A `GoTo` or a `GoIn`
-    // that has not arrived by then is aborted.
+    // The task completes after being active for this long, which may be infinite. A `GoTo` or a
+    // `GoIn` that has not arrived by then is aborted.
     float seconds;
-    // Multiplies the stub's speed, from 0.1 to 2.5. A vehicle never goes faster for it.
+    // Multiplies the stub's speed, from 0.1 to 2.5. It never makes a vehicle faster.
     float pace;
-    // What the point keeps to as that moves, if anything. `Follow` and `Pursue` need one, and are
-    // aborted when it is gone.
+    // A moving object that `point` tracks, if any. `Follow` and `Pursue` require a target, and are
+    // aborted when it no longer exists.
     ThrongTarget target;
 } ThrongTask;
 ThrongStatus throng_task_defaults(ThrongTask* defaults);
@@ -505,15 +512,16 @@ static inline ThrongTask throng_default_task(void) {
     return value;
 }
 
-// An event as one stub perceived it.
+// A stimulus as one stub perceived it.
 typedef struct ThrongPercept {
     // The stimulus's source.
     ThrongHandle source;
     // The stimulus's position.
     ThrongVector position;
-    // From 0 to 1: less with distance, and with each person that panic passed through.
+    // From 0 to 1. It falls with distance, and each time that panic spreads to another person.
     float strength;
-    // The stimulus's number, counted from 1. Panic keeps the number of what started it.
+    // The stimulus's number, counted from 1. Panic keeps the number of the stimulus that started
+    // it.
     uint32_t event;
     // What was noticed.
     ThrongStimulusKind kind;
@@ -525,13 +533,13 @@ typedef struct ThrongPercept {
 
 // The tags of a ThrongCause.
 enum {
-    // Of its own accord.
+    // The stub chose the task unprompted.
     THRONG_CAUSE_HABIT = 1,
-    // The host gave it.
+    // The host gave the task.
     THRONG_CAUSE_ORDER = 2,
-    // It decided on it after noticing this.
+    // The stub chose the task after noticing this stimulus.
     THRONG_CAUSE_EVENT = 3,
-    // Its community, its scenario point or a call wants it somewhere.
+    // The stub's community, its scenario point or a call needs it somewhere.
     THRONG_CAUSE_DUTY = 4,
 };
 
@@ -545,31 +553,33 @@ typedef struct ThrongCause {
     };
 } ThrongCause;
 
-// One of a mind's four parallel trees. Each has a slot for each `Urgency`, and runs the most urgent
-// task that it holds.
+// One of a mind's four parallel task trees. Each tree has a slot for each `Urgency`, and runs its
+// most urgent task.
 typedef uint8_t ThrongTree;
 enum {
-    // What the stub is doing. Its task steers, unless the movement tree's is more urgent.
+    // The stub's main action. This tree's task steers the stub, unless the movement tree's task is
+    // more urgent.
     THRONG_TREE_PRIMARY = 0,
-    // What it does on the side. Its task never steers, and no other tree holds it up.
+    // A side action. This tree's task never steers, and no other tree interrupts it.
     THRONG_TREE_SECONDARY = 1,
-    // Where it is going. Its task is pending while a primary one at least as urgent steers.
+    // Where the stub is going. This tree's task is pending while a primary task of equal or higher
+    // urgency steers.
     THRONG_TREE_MOVEMENT = 2,
-    // How it moves. Its task is pending while a more urgent one steers. It sets the pace, or if it
-    // is a reflex, steers in place of the others.
+    // How the stub moves. This tree's task is pending while a more urgent task steers. It sets the
+    // pace or, if it is a reflex, steers instead of the other trees.
     THRONG_TREE_MOTION = 3,
 };
 
-// How far a task has come.
+// The progress of a task.
 typedef uint8_t ThrongTaskState;
 enum {
-    // It has not started, or is interrupted. Its time does not run.
+    // The task has not started, or is interrupted. Its timer does not run.
     THRONG_TASK_STATE_PENDING = 0,
-    // It runs.
+    // The task is running.
     THRONG_TASK_STATE_ACTIVE = 1,
-    // It did what it was for, or its time is up.
+    // The task reached its goal, or its time ran out.
     THRONG_TASK_STATE_COMPLETED = 2,
-    // It was cancelled or replaced, cannot be done, or its stub has left.
+    // The task was cancelled or replaced, is impossible, or its stub has been despawned.
     THRONG_TASK_STATE_ABORTED = 3,
 };
 
@@ -577,47 +587,50 @@ enum {
 typedef struct ThrongAssignment {
     // The task.
     ThrongTask task;
-    // Why it has it.
+    // Why the stub has the task.
     ThrongCause cause;
-    // How much of the task's time has run, as of the stub's last turn to think.
+    // How much of the task's time has elapsed, as of the stub's last behaviour update.
     float active_seconds;
-    // Its slot's tree.
+    // The tree of the task's slot.
     ThrongTree tree;
-    // Its slot's urgency.
+    // The urgency of the task's slot.
     ThrongUrgency urgency;
-    // How far it has come.
+    // The task's progress.
     ThrongTaskState state;
     // Reserved for future fields.
     uint8_t spare[9];
 } ThrongAssignment;
 
-// What a stub is like. It follows from the world's seed and the stub's id.
+// A stub's character traits. They are derived from the world's seed and the stub's id.
 typedef struct ThrongPersonality {
-    // From 0 (bold) to 1, evenly spread.
+    // From 0 (bold) to 1, uniformly distributed.
     float timidity;
-    // From 0 to 1, evenly spread.
+    // From 0 to 1, uniformly distributed.
     float curiosity;
-    // From 0 (walks alone) to 1, evenly spread.
+    // From 0 (walks alone) to 1, uniformly distributed.
     float sociability;
     // Reserved for future fields.
     uint8_t spare[20];
 } ThrongPersonality;
 
-// Something that happens in a place.
+// An occurrence at a position, which nearby stubs may notice.
 typedef struct ThrongStimulus {
-    // Where.
+    // Where it happens.
     ThrongPoint position;
-    // Who caused it or whom it befell, or null. The source does not notice it.
+    // The stub or entity that caused it or that it happened to, or null. The source does not notice
+    // its own stimulus.
     ThrongHandle source;
-    // How far it is noticed, up to 500 m. Its strength falls from 1 to 0 over that distance.
+    // The distance within which it is noticed, up to 500 m. Its strength falls from 1 to 0 over
+    // that distance.
     float radius_m;
-    // How long newcomers go on noticing it, up to an hour. Zero is an instant.
+    // How long it lasts, up to an hour. Stubs that arrive during that time notice it too. Zero
+    // means a single instant.
     float seconds;
-    // What it is.
+    // The kind of stimulus.
     ThrongStimulusKind kind;
-    // The faction that caused it, unless its source is a stub.
+    // The faction that caused it. Ignored if the source is a stub.
     uint8_t faction;
-    // Whether it must be seen to be noticed, so that the walls of buildings stop it.
+    // Whether a stub needs a line of sight to notice it. If so, the walls of buildings block it.
     bool needs_sight;
     // Reserved for future fields.
     uint8_t spare[12];
@@ -634,7 +647,7 @@ typedef struct ThrongBehaviourOrderGive {
     ThrongHandle stub;
     // The task.
     ThrongTask task;
-    // What it interrupts, and is interrupted by.
+    // Decides which tasks it interrupts, and which tasks interrupt it.
     ThrongUrgency urgency;
 } ThrongBehaviourOrderGive;
 
@@ -650,64 +663,67 @@ typedef struct ThrongBehaviourOrderCancel {
 typedef struct ThrongBehaviourOrderSuppress {
     // The stub.
     ThrongHandle stub;
-    // Whether it is suppressed.
+    // True to suppress the stub, false to resume.
     bool suppressed;
 } ThrongBehaviourOrderSuppress;
 
 typedef struct ThrongBehaviourOrderReport {
     // The stub.
     ThrongHandle stub;
-    // Whether it is reported.
+    // Whether to report on the stub.
     bool reported;
 } ThrongBehaviourOrderReport;
 
 typedef struct ThrongBehaviourOrderRelate {
     // The stub.
     ThrongHandle stub;
-    // Any handle but null: a stub, or an entity that stands for the player.
+    // Any handle except null: a stub, or an entity that represents the player.
     ThrongHandle other;
-    // What the other is to it. `Stranger` forgets the other.
+    // The relationship. `Stranger` removes the stored entry.
     ThrongRelationship relationship;
 } ThrongBehaviourOrderRelate;
 
 typedef struct ThrongBehaviourOrderSetStyle {
     // The vehicle.
     ThrongHandle stub;
-    // Its style.
+    // The driving style.
     ThrongDrivingStyle style;
 } ThrongBehaviourOrderSetStyle;
 
 typedef struct ThrongBehaviourOrderSetFaction {
     // The stub.
     ThrongHandle stub;
-    // Its faction.
+    // The new faction.
     uint8_t faction;
 } ThrongBehaviourOrderSetFaction;
 
 // The tags of a ThrongBehaviourOrder.
 enum {
-    // Makes something happen that those around it may notice.
+    // Emits a stimulus that nearby stubs may notice.
     THRONG_BEHAVIOUR_ORDER_STIMULATE = 1,
-    // Puts a task in the slot of its tree and urgency. It aborts what is there, unless that is the
-    // same task, which then goes on undisturbed.
+    // Puts a task in the slot for its tree and urgency, and aborts the task already in that slot.
+    // If the two tasks are the same, the existing task continues undisturbed.
     THRONG_BEHAVIOUR_ORDER_GIVE = 2,
     // Aborts the task in a slot, if there is one.
     THRONG_BEHAVIOUR_ORDER_CANCEL = 3,
-    // Stops a stub's decisions and holds its tasks pending, or lets them go on. It still perceives.
+    // Suspends or resumes a stub's decisions. A suppressed stub still perceives, but its tasks stay
+    // pending.
     THRONG_BEHAVIOUR_ORDER_SUPPRESS = 4,
-    // Asks for a `Notice` of all that a stub notices and does, and keeps its nearby list fresh.
-    // Without it there are notices only of the tasks that the host gave.
+    // Requests a `Notice` for everything that a stub notices and does, and keeps its list of nearby
+    // stubs up to date. By default, only tasks given by the host produce notices.
     THRONG_BEHAVIOUR_ORDER_REPORT = 5,
-    // Sets what a stub makes of events whose source is `other`. It can know four others.
+    // Sets a stub's relationship to `other`, which affects how it reacts to stimuli from that
+    // source. A stub stores up to four relationships.
     THRONG_BEHAVIOUR_ORDER_RELATE = 6,
-    // Sets how a vehicle is driven, whatever its task. `LAWFUL` leaves that to its tasks again.
+    // Sets a vehicle's driving style, whatever its task. `LAWFUL` lets its tasks choose the style
+    // again.
     THRONG_BEHAVIOUR_ORDER_SET_STYLE = 7,
-    // Puts a stub in another faction than its archetype's.
+    // Sets a stub's faction, overriding the faction of its archetype.
     THRONG_BEHAVIOUR_ORDER_SET_FACTION = 8,
 };
 
-// A command about behaviour. One that names a stub, which may be pending, gives it a mind, and is
-// refused with the field `minds` if there is none to spare.
+// A behaviour command. A command that names a stub, which may be pending, allocates a mind (the
+// stub's behaviour state). If no mind is free, it fails with an error for the field `minds`.
 typedef struct ThrongBehaviourOrder {
     // The variant. The union member of the same name, if there is one, holds its fields.
     uint32_t tag;
@@ -808,33 +824,33 @@ static inline ThrongBehaviourOrder throng_behaviour_order_set_faction(
 typedef struct ThrongBehaviourNoticeNoticed {
     // The stimulus's number.
     uint32_t event;
-    // From 0 to 1.
+    // The perceived strength, from 0 to 1.
     float strength;
     // What it noticed.
     ThrongStimulusKind kind;
 } ThrongBehaviourNoticeNoticed;
 
 typedef struct ThrongBehaviourNoticeTask {
-    // The task.
+    // The kind of task.
     ThrongTaskKind kind;
-    // Its slot's urgency.
+    // The urgency of the task's slot.
     ThrongUrgency urgency;
-    // Its state.
+    // The task's new state.
     ThrongTaskState state;
-    // Whether the host gave it.
+    // Whether the host gave the task.
     bool is_given;
 } ThrongBehaviourNoticeTask;
 
 // The tags of a ThrongBehaviourNotice.
 enum {
-    // A reported stub has noticed something.
+    // A stub that has reporting enabled has noticed a stimulus.
     THRONG_BEHAVIOUR_NOTICE_NOTICED = 1,
-    // A task is in a new state. Each that the host gave ends in exactly one notice of `Completed`
-    // or `Aborted`, which may come just after its stub is removed.
+    // A task has changed state. Every task given by the host ends with exactly one `Completed` or
+    // `Aborted` notice, which may arrive just after its stub is removed.
     THRONG_BEHAVIOUR_NOTICE_TASK = 2,
 };
 
-// An event about behaviour.
+// A behaviour event.
 typedef struct ThrongBehaviourNotice {
     // The variant. The union member of the same name, if there is one, holds its fields.
     uint32_t tag;
@@ -845,10 +861,10 @@ typedef struct ThrongBehaviourNotice {
     };
 } ThrongBehaviourNotice;
 
-// What each stage of behaviour did in the last step that was not paused. Those that end in
-// `waiting` are work that a budget carried to a later step.
+// What each stage of behaviour did in the last step that was not paused. Fields that end in
+// `waiting` count work that a budget deferred to a later step.
 typedef struct ThrongThinking {
-    // Stimuli that last or wait.
+    // Stimuli that are active or waiting.
     uint32_t stimuli;
     // Stimuli whose scan is overdue.
     uint32_t stimuli_waiting;
@@ -856,23 +872,23 @@ typedef struct ThrongThinking {
     uint32_t scanned;
     // Percepts produced.
     uint32_t perceived;
-    // Percepts that went unheeded for want of room in their queue, of a mind or of a slot.
+    // Percepts that were dropped because their queue was full, or no mind or task slot was free.
     uint32_t missed;
     // Percepts taken from the queue.
     uint32_t decisions;
-    // Those that led to no task.
+    // Percepts taken from the queue that led to no task.
     uint32_t ignored;
-    // Those of suppressed stubs.
+    // Percepts taken from the queue whose stubs were suppressed.
     uint32_t suppressed;
-    // Percepts that were known, and tasks that were there already.
+    // Percepts that the stub already knew, and tasks that it already had.
     uint32_t duplicates;
     // Percepts in the queue, due or not.
     uint32_t percepts;
     // Minds in use.
     uint32_t minds;
-    // Minds that took a turn.
+    // Minds that were updated.
     uint32_t turns;
-    // Minds whose turn is overdue.
+    // Minds whose update is overdue.
     uint32_t turns_waiting;
     // Tasks that became active, for the first time or again.
     uint32_t activated;
@@ -890,38 +906,38 @@ typedef struct ThrongThinking {
     uint32_t searches;
     // Searches that are under way or queued.
     uint32_t searches_waiting;
-    // Walkers who looked about for company or a work point.
+    // Pedestrians that searched for a companion or a work point.
     uint32_t habit_searches;
     // Reserved for future fields.
     uint8_t spare[32];
 } ThrongThinking;
 
-// How far a stub has come with going somewhere.
+// A stub's progress towards its destination.
 typedef uint8_t ThrongJourney;
 enum {
-    // It is going nowhere.
+    // The stub has no destination.
     THRONG_JOURNEY_NONE = 0,
-    // It is on its way, or waits for its route.
+    // The stub is on its way, or is waiting for its route.
     THRONG_JOURNEY_UNDERWAY = 1,
-    // It is there: a person as near as its lane allows, and a vehicle within 10 m.
+    // The stub has arrived: a person as close as its lane allows, a vehicle within 10 m.
     THRONG_JOURNEY_ARRIVED = 2,
-    // No open lanes lead there.
+    // No open lanes lead to the destination.
     THRONG_JOURNEY_NO_WAY = 3,
 };
 
-// What a task knows when its stub thinks.
+// The inputs to a routine in one turn of its stub.
 typedef struct ThrongTurn {
     // The stub.
     ThrongHandle stub;
-    // Where it is.
+    // The stub's position.
     ThrongPoint position;
-    // The task, with its cause and the time that it has run.
+    // The task, with its cause and the time for which it has run.
     ThrongAssignment assignment;
     // The nearest few people within 6 m, nearest first.
     ThrongHandleList nearby;
-    // From 0 to 1.
+    // The stub's alertness, from 0 to 1.
     float alertness;
-    // How its last act has gone, if that was `Act::GoTo` or `Act::StopAt`.
+    // The progress of the last act, if that was `Act::GoTo` or `Act::StopAt`.
     ThrongJourney journey;
     // Reserved for future fields.
     uint8_t spare[27];
@@ -936,25 +952,26 @@ typedef struct ThrongActStand {
 
 // The tags of a ThrongAct.
 enum {
-    // Go along the lanes, turning at random.
+    // Follow the lanes, turning at random.
     THRONG_ACT_WANDER = 1,
     // Go to a point by a route.
     THRONG_ACT_GO_TO = 2,
-    // Get away from a point.
+    // Move away from a point.
     THRONG_ACT_SHUN = 3,
-    // A person stands facing a point, shown in this activity, and a vehicle pulls over.
+    // A person stands facing a point and shows this activity. A vehicle pulls over.
     THRONG_ACT_STAND = 4,
-    // Walk in a person's party, once it is near. The task is aborted if it cannot be joined.
+    // Walk in a person's party, once close enough. The task is aborted if the party cannot be
+    // joined.
     THRONG_ACT_ACCOMPANY = 5,
     // End the task as completed.
     THRONG_ACT_COMPLETE = 6,
     // End the task as aborted.
     THRONG_ACT_ABORT = 7,
-    // As `GoTo`, but a vehicle stops at the kerb there, and has arrived only then.
+    // Like `GoTo`, but a vehicle stops at the kerb, and has arrived only once it has stopped.
     THRONG_ACT_STOP_AT = 8,
 };
 
-// What a task has its stub do. One with a point that is not a number aborts the task.
+// What a task makes its stub do. An act with a NaN point aborts the task.
 typedef struct ThrongAct {
     // The variant. The union member of the same name, if there is one, holds its fields.
     uint32_t tag;

@@ -17,12 +17,12 @@ extern "C" {
 
 // A district with its own density.
 typedef struct ThrongZone {
-    // The name that scenes and tools know it by.
+    // The name by which scenes and tools refer to the zone.
     const char* name;
-    // Multiplies the density of its lanes, from 0 to 100.
+    // Multiplies the density of the zone's lanes, from 0 to 100.
     ThrongF32PerKind density;
-    // The multiplier throughout each hour from midnight, from 0 to 100, in place of
-    // `Density::hourly`. Where that is zero, there is still nobody.
+    // A multiplier for each whole hour from midnight, from 0 to 100, which replaces
+    // `Density::hourly`. At hours when `Density::hourly` is zero, the zone is still empty.
     ThrongOptionalF32x24PerKind hourly;
     // Reserved for future fields.
     uint8_t spare[16];
@@ -46,17 +46,17 @@ typedef struct ThrongCityInfo {
     ThrongPoint low;
     // The opposite corner.
     ThrongPoint high;
-    // The credit line that the data's licence asks for, or empty.
+    // The credit line that the data's licence requires, or empty.
     const char* credit;
     // The longitude and latitude of the origin, for a real place.
     ThrongOptionalF64x2 geo_origin;
     // The plan's zones.
     ThrongZoneList zones;
-    // The number of baked lanes. A two-way footway is two, and a long lane several.
+    // The number of baked lanes. A two-way footway counts as two, and a long lane as several.
     uint64_t lane_count;
     // The number of fragments.
     uint64_t fragment_count;
-    // The memory that the city takes.
+    // The memory that the city uses.
     uint64_t memory_bytes;
     // Kilometres of lane, weighted by busyness and zone. Multiply by a density to get the city's
     // population.
@@ -65,7 +65,7 @@ typedef struct ThrongCityInfo {
     uint8_t spare[32];
 } ThrongCityInfo;
 
-// Facts about a lane.
+// Properties of a lane.
 typedef uint16_t ThrongLaneFlags;
 // On a bridge.
 #define THRONG_LANE_FLAGS_BRIDGE THRONG_AS(ThrongLaneFlags, 0x1u)
@@ -79,18 +79,20 @@ typedef uint16_t ThrongLaneFlags;
 #define THRONG_LANE_FLAGS_ONE_WAY THRONG_AS(ThrongLaneFlags, 0x10u)
 // One of the paths over a `WalkArea`.
 #define THRONG_LANE_FLAGS_AREA THRONG_AS(ThrongLaneFlags, 0x20u)
-// A road lane with a strip 2.2 m wide on its kerb side, outside its own width. Cars park wherever
-// that is clear of every other lane.
+// A road lane with a parking strip 2.2 m wide on its kerb side, outside the lane's own width. Cars
+// park wherever the strip is clear of every other lane.
 #define THRONG_LANE_FLAGS_PARKING THRONG_AS(ThrongLaneFlags, 0x40u)
-// Runs off the edge of the map, so it is meant to have no way on, or no way in.
+// Runs off the edge of the map, so it is expected to have no next lane or no previous lane.
 #define THRONG_LANE_FLAGS_EDGE THRONG_AS(ThrongLaneFlags, 0x80u)
-// A lane that admits nobody is for buses, once `CityPlan::all_modes` is set.
+// Makes a lane whose `admits` is empty a bus lane, if `CityPlan::all_modes` is set.
 #define THRONG_LANE_FLAGS_FOR_BUSES THRONG_AS(ThrongLaneFlags, 0x100u)
-// The same for bicycles. A lane that is for them alone needs 1.1 m between its line and the next.
+// Like `FOR_BUSES`, but for bicycles. A lane for bicycles only needs 1.1 m between its centre line
+// and the next lane's.
 #define THRONG_LANE_FLAGS_FOR_BICYCLES THRONG_AS(ThrongLaneFlags, 0x200u)
-// Trams may use it. A lane that admits nobody is theirs, once `all_modes` is set.
+// Trams may use the lane. If its `admits` is empty and `all_modes` is set, it is reserved for
+// trams.
 #define THRONG_LANE_FLAGS_RAILS THRONG_AS(ThrongLaneFlags, 0x400u)
-// Bicycles keep off it, whatever its speed limit.
+// Bicycles may not use the lane, whatever its speed limit.
 #define THRONG_LANE_FLAGS_NO_BICYCLES THRONG_AS(ThrongLaneFlags, 0x800u)
 
 // What a lane is for.
@@ -98,66 +100,67 @@ typedef uint8_t ThrongLaneKind;
 enum {
     // A sidewalk or path.
     THRONG_LANE_KIND_FOOTWAY = 0,
-    // A footway over a road. Nobody is spawned on one.
+    // A footway across a road. Nothing spawns on a crossing.
     THRONG_LANE_KIND_CROSSING = 1,
     // A flight of steps.
     THRONG_LANE_KIND_STEPS = 2,
     // One lane of a road.
     THRONG_LANE_KIND_ROAD = 3,
-    // Takes vehicles over a junction. It has no target density, and nobody is spawned on one.
+    // Takes vehicles across a junction. It has no target density, and nothing spawns on it.
     THRONG_LANE_KIND_CONNECTOR = 4,
 };
 
-// Whether a lane's vehicles go first where it crosses or joins another.
+// Whether a lane's vehicles go first where the lane crosses or joins another.
 typedef uint8_t ThrongRightOfWay;
 enum {
     // The bake decides, by the size of each road and the direction of each turn.
     THRONG_RIGHT_OF_WAY_INFERRED = 0,
-    // They go before all others but those on a roundabout. Between two such lanes, a turn gives
-    // way.
+    // Vehicles go before all others, except those on a roundabout. Between two such lanes, the
+    // turning lane yields.
     THRONG_RIGHT_OF_WAY_PRIORITY = 1,
-    // They slow down, and give way.
+    // Vehicles slow down and yield.
     THRONG_RIGHT_OF_WAY_GIVE_WAY = 2,
-    // They come to a halt where the lane starts, and then give way.
+    // Vehicles stop where the lane starts, and then yield.
     THRONG_RIGHT_OF_WAY_STOP = 3,
 };
 
-// A baked lane: one direction of a planned lane, at most 128 m of it.
+// A baked lane: one direction of up to 128 m of a planned lane.
 typedef struct ThrongLane {
-    // The id of the planned lane that it is part of.
+    // The id of the planned lane that this lane is part of.
     uint64_t author_id;
-    // Its junction, or zero.
+    // The lane's junction, or zero.
     uint64_t junction;
-    // Its address.
+    // The lane's address.
     ThrongLaneId id;
     // The other direction of a two-way lane.
     ThrongLaneId twin;
-    // The lane before it in its chain.
+    // The previous lane in the chain.
     ThrongLaneId chain_previous;
-    // The first fragment of the lane after it in its chain.
+    // The first fragment of the next lane in the chain.
     ThrongFragmentId chain_next;
-    // Its length along the centre line.
+    // The length along the centre line.
     float length_m;
-    // Its width, which it shares with its twin.
+    // The width, which the lane shares with its twin.
     float width_m;
-    // Its speed limit.
+    // The speed limit.
     float speed_limit_mps;
-    // The plan's multiplier of its density.
+    // The plan's multiplier on the lane's density.
     float busyness;
     // An index into `City::zones`.
     uint16_t zone;
-    // Facts about it.
+    // Properties of the lane.
     ThrongLaneFlags flags;
-    // What it is for.
+    // What the lane is for.
     ThrongLaneKind kind;
-    // Who may use it. A lane that is reserved for some modes admits no kind: see `is_for`.
+    // The kinds that may use the lane. It is empty for a lane that is reserved for certain modes:
+    // see `is_for`.
     ThrongKindSet admits;
-    // Whether it is the twin that runs against its plan's points.
+    // Whether the lane is the twin that runs against the order of its planned points.
     bool is_reversed;
-    // Which of its junction's signals governs it, or zero.
+    // Which of the junction's signals controls the lane, or zero.
     uint8_t signal_group;
-    // Its right of way, as the plan gives it. Of a long lane that has `Stop`, only the first part
-    // has it.
+    // The right of way from the plan. If a long lane has `Stop`, only its first baked lane keeps
+    // that.
     ThrongRightOfWay right_of_way;
     // Reserved for future fields.
     uint8_t spare[23];
@@ -165,11 +168,11 @@ typedef struct ThrongLane {
 
 // A straight piece of a lane.
 typedef struct ThrongFragment {
-    // Where it starts.
+    // The start point.
     ThrongPoint start;
-    // Where it ends.
+    // The end point.
     ThrongPoint end;
-    // Its address.
+    // The fragment's address.
     ThrongFragmentId id;
     // Reserved for future fields.
     uint8_t spare[12];
@@ -181,7 +184,7 @@ typedef struct ThrongLanePoint {
     ThrongPoint position;
     // The lane.
     ThrongLaneId lane;
-    // How far along the lane it is.
+    // The distance along the lane.
     float offset_m;
     // Reserved for future fields.
     uint8_t spare[8];
@@ -198,19 +201,19 @@ enum {
     THRONG_WORK_POINT_KIND_BENCH = 2,
     // Wait to cross.
     THRONG_WORK_POINT_KIND_KERB = 3,
-    // Whatever its `Spot` says.
+    // The activity that the work point's `Spot` defines.
     THRONG_WORK_POINT_KIND_SPOT = 4,
-    // Wait for a tram. Nobody does in a world that has none.
+    // Wait for a tram. It is unused in a world without trams.
     THRONG_WORK_POINT_KIND_TRAM_STOP = 5,
 };
 
-// A place that a bounded number of members can reserve.
+// A place that a limited number of members can reserve.
 typedef struct ThrongWorkPoint {
     // The author's id.
     uint64_t id;
-    // Where it is.
+    // The work point's position.
     ThrongPoint position;
-    // How many can hold it at once.
+    // How many members can reserve it at once.
     uint16_t capacity;
     // What people do there.
     ThrongWorkPointKind kind;
@@ -236,18 +239,19 @@ typedef struct ThrongPolygonList {
     size_t count;
 } ThrongPolygonList;
 
-// A building: upright walls round a footprint, from half a metre under the ground up to a flat
-// roof. It counts only in a world whose `Config::buildings` is set.
+// A building: vertical walls round a footprint, from half a metre below the ground up to a flat
+// roof. It has an effect only if `Config::buildings` is set.
 typedef struct ThrongBuilding {
     // The author's id.
     uint64_t id;
-    // The corners of its outer wall, in order, at the height of the ground: from 3 to 10,000.
+    // The corners of the outer wall, in order, at ground height: from 3 to 10,000 corners.
     ThrongPointList footprint;
-    // The same for each of its courtyards.
+    // The corners of each courtyard, in the same form.
     ThrongPolygonList courtyards;
-    // From its lowest corner to its roof, up to 1,000 m.
+    // The height from the lowest corner to the roof, up to 1,000 m.
     float height_m;
-    // The open height under it, for a part that spans a passage. A building with any hides nobody.
+    // The open height under the building, for a part that spans a passage. A building with non-zero
+    // clearance hides nothing.
     float clearance_m;
     // Reserved for future fields.
     uint8_t spare[16];
@@ -265,26 +269,26 @@ typedef struct ThrongBuildingList {
     size_t count;
 } ThrongBuildingList;
 
-// What is behind a door, which sets how many use it at each hour.
+// What is behind a door. It sets how many people use the door at each hour.
 typedef uint8_t ThrongDoorKind;
 enum {
     // People leave in the morning, and come back in the evening.
     THRONG_DOOR_KIND_HOME = 0,
     // Busy by day, and shut at night.
     THRONG_DOOR_KIND_SHOP = 1,
-    // People come in the morning, and leave in the late afternoon.
+    // People arrive in the morning, and leave in the late afternoon.
     THRONG_DOOR_KIND_OFFICE = 2,
     // Always busy, and most of all in the rush hours.
     THRONG_DOOR_KIND_STATION = 3,
 };
 
-// A place where people leave the streets and join them. It counts only in a world whose
-// `Config::buildings` is set.
+// A place where people leave and enter the streets. It has an effect only if `Config::buildings` is
+// set.
 typedef struct ThrongDoor {
     // The author's id.
     uint64_t id;
-    // The middle of its threshold. A footway or a walk area must be within 30 m and about level,
-    // with no wall or road between.
+    // The centre of the threshold. A footway or a walk area must be within 30 m and at about the
+    // same height, with no wall or road in between.
     ThrongPoint position;
     // The facing direction: the yaw about the host's up axis, in radians.
     float heading;
@@ -292,9 +296,9 @@ typedef struct ThrongDoor {
     float width_m;
     // How far behind the threshold people appear and vanish, from 0.5 to 10 m.
     float depth_m;
-    // Multiplies the flow of its kind, from 0 to 100.
+    // Multiplies the default flow for the door's kind, from 0 to 100.
     float busyness;
-    // What is behind it.
+    // What is behind the door.
     ThrongDoorKind kind;
     // Reserved for future fields.
     uint8_t spare[15];
@@ -308,7 +312,7 @@ static inline ThrongDoor throng_default_door(void) {
 
 // The place of one user of a `Spot`, seated or standing.
 typedef struct ThrongSeat {
-    // The ground under the user.
+    // The point on the ground under the user.
     ThrongPoint position;
     // The facing direction: the yaw about the host's up axis, in radians.
     float heading;
@@ -333,22 +337,22 @@ typedef struct ThrongSeatList {
 typedef struct ThrongWorkSpot {
     // The author's id.
     uint64_t id;
-    // One or more, within 30 m of the first. People walk straight to them from the nearest footway
-    // or walk area.
+    // One or more seats, all within 30 m of the first. People walk straight to them from the
+    // nearest footway or walk area.
     ThrongSeatList seats;
-    // The line that they stand along, from its head. Where it ends, or if it is empty, the bake
-    // leads the line on through the space that there is.
+    // The line along which people queue, starting at the head. Where the line ends, or if it is
+    // empty, the bake extends it through the available space.
     ThrongPointList queue_line;
-    // The least and the most time that a passer-by stays, up to a day.
+    // The minimum and maximum time that a passer-by stays, up to a day.
     float stay_seconds[2];
     // Multiplies the chance that a passer-by stops, from 0 to 100.
     float appeal;
-    // The host's own number for what it is, by which it picks an animation.
+    // A host-defined type number, from which the host picks an animation.
     uint16_t kind;
-    // How many may wait in line for a seat. With the seats, there may be 64.
+    // How many people may queue for a seat. Seats and queue places together may number up to 64.
     uint16_t queue_length;
-    // What its users show. Those who are `Sitting` come to their seats from the front, and stay put
-    // when others pass.
+    // The activity that the spot's users show. Users that are `Sitting` approach their seats from
+    // the front, and do not move when others pass.
     ThrongActivity activity;
     // Reserved for future fields.
     uint8_t spare[15];
@@ -376,52 +380,56 @@ typedef struct ThrongZoneShareList {
     size_t count;
 } ThrongZoneShareList;
 
-// Which lanes admit a class.
+// A mode of transport. It decides which lanes a class may use.
 typedef uint8_t ThrongMode;
 enum {
-    // The lanes of general traffic.
+    // Uses the lanes of general traffic.
     THRONG_MODE_MOTOR = 0,
-    // Those and bus lanes. It calls at bus stops, and runs bus lines.
+    // Uses general lanes and bus lanes. It calls at bus stops, and runs bus lines.
     THRONG_MODE_BUS = 1,
-    // Cycleways, and roads with a limit of up to 70 km/h, where it keeps to the kerb.
+    // Uses cycleways, and roads with a speed limit of up to 70 km/h, where it keeps to the kerb.
     THRONG_MODE_BICYCLE = 2,
-    // Lanes that have rails. It runs tram lines, and has right of way.
+    // Uses lanes that have rails. It runs tram lines, and has right of way.
     THRONG_MODE_TRAM = 3,
 };
 
-// One row of `Demand::classes`. Each pair is the least and the most, and a vehicle's look says
-// where between them it is.
+// One row of `Demand::classes`. Each pair is a minimum and a maximum, and a vehicle's look selects
+// a value between the two.
 typedef struct ThrongVehicleClass {
-    // Unique among the classes.
+    // The name, which must be unique among the classes.
     const char* name;
-    // Zones, each with what multiplies the share there, from 0 to 100.
+    // Pairs of a zone and a multiplier on the share in that zone, from 0 to 100.
     ThrongZoneShareList zones;
-    // Of its first section, from 1 to 12.
+    // The length of the first section, from 1 to 12.
     float length_m[2];
-    // From 0.4 to 2.5. Over 1.9 only if the whole vehicle is longer than 5 m.
+    // From 0.4 to 2.5. It may exceed 1.9 only if the whole vehicle is longer than 5 m.
     float width_m[2];
-    // The speed that it keeps under, from 2 to 40.
+    // The maximum speed, from 2 to 40.
     float top_speed_mps[2];
     // Multiplies `Driving::acceleration_mps2`, from 0.2 to 2.5.
     float acceleration_share;
-    // Of the path of its middle. From 1 to 6, or to 7.4 if it is longer than 5 m. Such a vehicle
-    // keeps out of tighter streets.
+    // The turning radius, measured at the vehicle's centre. From 1 to 6, or up to 7.4 for a vehicle
+    // longer than 5 m. Such a vehicle avoids streets that are tighter.
     float turning_radius_m;
-    // The length of each of those, from 1 to 12. Off rails, its axle is at its middle.
+    // The length of each trailer, from 1 to 12. Except on a tram, the trailer's axle is at its
+    // centre.
     float trailer_length_m;
-    // The gap between two sections, from 0.3 to 3. Off rails, this and half a trailer make up to 5.
+    // The gap between two sections, from 0.3 to 3. Except on a tram, the gap plus half a trailer's
+    // length must not exceed 5.
     float coupling_m;
-    // Its share of traffic against the other classes, from 0 to 1,000,000. Lines come on top.
+    // The class's share of traffic relative to the other classes, from 0 to 1,000,000. Vehicles
+    // that run lines are in addition to it.
     float share;
-    // Multiplies the share throughout each hour from midnight, from 0 to 100.
+    // A multiplier on the share for each whole hour from midnight, from 0 to 100.
     float hourly[24];
-    // Which lanes admit it.
+    // Which lanes the class may use.
     ThrongMode mode;
-    // With the driver's, from 1 to 41.
+    // The number of seats, including the driver's, from 1 to 41.
     uint8_t seats;
-    // How many sections follow its first, up to 4. Only a tram has more than one.
+    // The number of sections behind the first, up to 4. Only a tram may have more than one.
     uint8_t trailers;
-    // Whether it is among the parked cars, and parks and drives off. It must fit in 5 by 1.9 m.
+    // Whether the class appears among parked cars, and parks and drives off. If so, it must fit in
+    // 5 by 1.9 m.
     bool parks;
     // Reserved for future fields.
     uint8_t spare[32];
@@ -441,14 +449,14 @@ typedef struct ThrongVehicleClassList {
 
 // One direction of a bus or tram line. It runs all day, in a world that has a class of its mode.
 typedef struct ThrongLine {
-    // The author's id, which sets when within a headway its vehicles depart.
+    // The author's id. It also sets the offset of departures within a headway.
     uint64_t id;
-    // What its vehicles show, such as `4`.
+    // The name that the line's vehicles display, such as `4`.
     const char* name;
-    // The ids of its lanes, each of which leads to the next: up to 200 km in all.
+    // The ids of the line's lanes, each of which leads to the next: up to 200 km in total.
     ThrongU64List lanes;
-    // In order, up to 1,000, each within 30 m of the lanes. A vehicle stands with the middle of its
-    // first section abreast of each.
+    // Up to 1,000 stops, in order, each within 30 m of the lanes. A vehicle stops with the centre
+    // of its first section level with the stop.
     ThrongPointList stops;
     // The time between two departures, from 30 s to a day.
     float headway_seconds;
@@ -464,17 +472,17 @@ static inline ThrongLine throng_default_line(void) {
     return value;
 }
 
-// A baked `Line`, with its timetable. Distances are from its start.
+// A baked `Line`, with its timetable. Distances are from the start of the line.
 typedef struct ThrongService {
-    // The line as it was planned.
+    // The line as it was given in the plan.
     ThrongLine line;
-    // Its baked lanes, in order.
+    // The line's baked lanes, in order.
     ThrongLaneIdList lanes;
-    // Where its vehicles stand at each stop.
+    // The position of a vehicle at each stop.
     ThrongPointList stops;
-    // From its start to its end.
+    // The length of the line.
     float length_m;
-    // The time that a trip takes by the timetable.
+    // The scheduled duration of a trip.
     float duration_seconds;
     // The departure time of trip zero, in simulated time. Each later trip departs one headway after
     // the previous trip.
@@ -489,41 +497,44 @@ typedef struct ThrongServiceList {
     size_t count;
 } ThrongServiceList;
 
-// One lane of a plan. A lane leads on to those of its traveller's kind whose `from` is its `to`.
+// One lane of a plan. A lane leads to every lane for the same kind of member whose `from` node is
+// this lane's `to` node.
 typedef struct ThrongLanePlan {
-    // The author's id, which the baked lanes keep. It should be unique and survive edits.
+    // The author's id, which the baked lanes keep. It should be unique, and stable across edits.
     uint64_t id;
     // The centre line, in the direction of travel: two points or more, 5 cm to 200 km long.
     ThrongPointList points;
-    // The node at the first point: any number. Ends that share one must lie within 1 m.
+    // The node at the first point, which may be any number. Lane ends that share a node must lie
+    // within 1 m of each other.
     uint64_t from;
     // The node at the last point.
     uint64_t to;
-    // The junction that a connector or crossing belongs to: any number, or zero for none. Those of
+    // The junction that a connector or crossing belongs to: any number, or zero for none. Lanes of
     // one junction that cross or merge are baked as conflicting.
     uint64_t junction;
     // From 0.5 to 50 m.
     float width_m;
-    // From 0.5 to 100 m/s. It binds vehicles, which never exceed 40 m/s.
+    // From 0.5 to 100 m/s. It applies to vehicles, which never exceed 40 m/s.
     float speed_limit_mps;
     // Multiplies the density, and the chance that a stub turns into the lane. From 0 to 100.
     float busyness;
-    // Which of `CityPlan::sources` it was made from, from 1, or zero for none. Only tools read it.
+    // Which of `CityPlan::sources` the lane was made from, counted from 1, or zero for none. Only
+    // tools read it.
     uint32_t source;
     // An index into `CityPlan::zones`.
     uint16_t zone;
-    // Facts about the lane.
+    // Properties of the lane.
     ThrongLaneFlags flags;
     // What the lane is for.
     ThrongLaneKind kind;
-    // Whether it is travelled both ways, which only people's lanes can be. It is then baked into
-    // two twin lanes that share its width and its density.
+    // Whether the lane is travelled in both directions. Only pedestrian lanes can be two-way. Such
+    // a lane is baked into two twin lanes that share its width and its density.
     bool two_way;
-    // Who may use it: its kind's traveller, or nobody.
+    // Who may use the lane: either the kind of member that it is built for, or none.
     ThrongKindSet admits;
-    // Which of its junction's signals governs it, from 1, or zero for none.
+    // Which of the junction's signals controls the lane, counted from 1, or zero for none.
     uint8_t signal_group;
-    // A connector's right of way. It holds on green too.
+    // A connector's right of way. It also applies on a green light.
     ThrongRightOfWay right_of_way;
     // Reserved for future fields.
     uint8_t spare[15];
@@ -549,9 +560,10 @@ typedef struct ThrongWorkPointList {
 
 // A part of a signal program in which no light changes.
 typedef struct ThrongSignalPhase {
-    // What each signal group shows, from group 1. Every group of the junction needs a light.
+    // The light of each signal group, starting with group 1. Every group of the junction needs a
+    // light.
     ThrongLightList lights;
-    // How long it lasts: 0.01 s or more.
+    // How long the phase lasts: 0.01 s or more.
     float seconds;
     // Reserved for future fields.
     uint8_t spare[12];
@@ -569,11 +581,11 @@ typedef struct ThrongSignalPhaseList {
     size_t count;
 } ThrongSignalPhaseList;
 
-// A fixed cycle for one junction's signals, in place of the times of `Config::signals`.
+// A fixed cycle for one junction's signals, which replaces the timings in `Config::signals`.
 typedef struct ThrongSignalProgram {
-    // The junction that it governs. A junction has at most one program.
+    // The junction that the program controls. A junction has at most one program.
     uint64_t junction;
-    // From 1 to 1,000 phases, which last an hour at most, and then repeat.
+    // From 1 to 1,000 phases, which together last at most an hour, and then repeat.
     ThrongSignalPhaseList phases;
     // A time, in seconds since the world began, at which the first phase starts.
     float offset_seconds;
@@ -607,17 +619,18 @@ typedef struct ThrongWorkSpotList {
 
 // A walk area as an item of a list. It has no `size` field, as list items have a fixed size.
 typedef struct ThrongListedArea {
-    // The author's id, which all its lanes have.
+    // The author's id. All the area's lanes get this id.
     uint64_t id;
-    // Polygons that together cover it, such as those of a navigation mesh, each by its corners in
-    // order. They may touch or overlap, and may make several storeys, joined by ramps or stairs.
-    // What none covers is a wall. There may be 1,500,000 corners, within 5 km each way.
+    // Polygons that together cover the area, such as those of a navigation mesh, each as a list of
+    // corners in order. They may touch or overlap, and may form several storeys joined by ramps or
+    // stairs. Anything not covered is a wall. There may be up to 1,500,000 corners, spanning up to
+    // 5 km on each axis.
     ThrongPolygonList polygons;
-    // Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m. With none, it
-    // is joined to every such lane that touches it.
+    // The entrances: nodes of the plan's pedestrian lanes that are on the area or within 5 m of it.
+    // If the list is empty, the area is joined to every pedestrian lane that touches it.
     ThrongU64List portals;
-    // Multiplies its density, from 0 to 100. At 1 it is that of a footway 3 m wide, by the square
-    // metre.
+    // Multiplies the area's density, from 0 to 100. At 1, the density per square metre equals that
+    // of a footway 3 m wide.
     float busyness;
     // An index into `CityPlan::zones`.
     uint16_t zone;
@@ -647,9 +660,9 @@ typedef struct ThrongLineList {
 typedef struct ThrongCityPlan {
     // The size of this struct, in bytes.
     uint32_t size;
-    // Whether people keep to the left. Road lanes lie where their points are, either way.
+    // Whether people keep to the left. Either way, road lanes lie exactly where their points are.
     bool keep_left;
-    // The credit line that the data's licence asks for, or empty.
+    // The credit line that the data's licence requires, or empty.
     const char* credit;
     // The longitude and latitude of the origin, in degrees, for a real place.
     ThrongOptionalF64x2 geo_origin;
@@ -659,9 +672,9 @@ typedef struct ThrongCityPlan {
     ThrongLanePlanList lanes;
     // The places that members can reserve.
     ThrongWorkPointList work_points;
-    // The names of the elements of the author's data, such as `way/7`, that lanes refer to.
+    // The names of the elements in the source data that lanes refer to, such as `way/7`.
     ThrongTextList sources;
-    // The junctions whose signals have times of their own.
+    // Custom signal timings for individual junctions.
     ThrongSignalProgramList signal_programs;
     // The buildings.
     ThrongBuildingList buildings;
@@ -669,14 +682,14 @@ typedef struct ThrongCityPlan {
     ThrongDoorList doors;
     // The work points that have seats or queues.
     ThrongWorkSpotList spots;
-    // The areas that `add_walk_area` has laid lanes over. Without its area, a lane with the flag
-    // `AREA` is walked as any other.
+    // The areas for which `add_walk_area` has added lanes. If its area is missing, a lane with the
+    // flag `AREA` is walked like any other lane.
     ThrongListedAreaList walk_areas;
     // The bus and tram lines.
     ThrongLineList lines;
-    // Whether the bake takes the lines, and the lanes that are for buses, bicycles or trams alone.
-    // Set it for a world that has such classes: other traffic must make room for those lanes, used
-    // or not.
+    // Whether the bake includes the lines, and the lanes reserved for buses, bicycles or trams. Set
+    // it for a world that has such classes. Other traffic must leave room for those lanes, whether
+    // or not they are used.
     bool all_modes;
     // Reserved for future fields.
     uint8_t spare[7];
@@ -689,23 +702,24 @@ static inline ThrongCityPlan throng_default_city_plan(void) {
     return value;
 }
 
-// A square, a park or an interior, in which people appear, wander and cross.
+// A square, a park or an interior, in which people spawn, wander and cross.
 typedef struct ThrongWalkArea {
     // The size of this struct, in bytes.
     uint32_t size;
     // An index into `CityPlan::zones`.
     uint16_t zone;
-    // Multiplies its density, from 0 to 100. At 1 it is that of a footway 3 m wide, by the square
-    // metre.
+    // Multiplies the area's density, from 0 to 100. At 1, the density per square metre equals that
+    // of a footway 3 m wide.
     float busyness;
-    // The author's id, which all its lanes have.
+    // The author's id. All the area's lanes get this id.
     uint64_t id;
-    // Polygons that together cover it, such as those of a navigation mesh, each by its corners in
-    // order. They may touch or overlap, and may make several storeys, joined by ramps or stairs.
-    // What none covers is a wall. There may be 1,500,000 corners, within 5 km each way.
+    // Polygons that together cover the area, such as those of a navigation mesh, each as a list of
+    // corners in order. They may touch or overlap, and may form several storeys joined by ramps or
+    // stairs. Anything not covered is a wall. There may be up to 1,500,000 corners, spanning up to
+    // 5 km on each axis.
     ThrongPolygonList polygons;
-    // Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m. With none, it
-    // is joined to every such lane that touches it.
+    // The entrances: nodes of the plan's pedestrian lanes that are on the area or within 5 m of it.
+    // If the list is empty, the area is joined to every pedestrian lane that touches it.
     ThrongU64List portals;
 } ThrongWalkArea;
 ThrongStatus throng_walk_area_defaults(ThrongWalkArea* defaults);
@@ -716,16 +730,16 @@ static inline ThrongWalkArea throng_default_walk_area(void) {
     return value;
 }
 
-// A trailer, or a section of a tram behind its first. The stub's own transform is the first
-// section's.
+// A trailer, or a tram section behind the first. The stub's own transform is that of the first
+// section.
 typedef struct ThrongSection {
     // The vehicle.
     ThrongHandle stub;
-    // Its middle, on the ground, in world coordinates.
+    // The centre, at ground level, in world coordinates.
     ThrongPoint position;
     // The facing direction: the yaw about the host's up axis, in radians.
     float heading;
-    // Radians by which its front is up.
+    // The nose-up pitch, in radians.
     float pitch;
     // Without the coupling.
     float length_m;
@@ -735,7 +749,7 @@ typedef struct ThrongSection {
     float alpha;
     // The vehicle's look.
     uint16_t look;
-    // Its place behind the first section, from 1.
+    // The section's position behind the first section, counted from 1.
     uint8_t number;
     // Reserved for future fields.
     uint8_t spare[17];
@@ -749,17 +763,17 @@ typedef struct ThrongSectionList {
 
 // A bus or a tram that runs a trip of a line, and is drawn as a stub or as a dot.
 typedef struct ThrongLineVehicle {
-    // Its stub, or null while it is a dot.
+    // The vehicle's stub, or null while the vehicle is a dot.
     ThrongHandle stub;
-    // The number of its trip, which rises by one with each departure.
+    // The trip number, which increases by one with each departure.
     uint64_t trip;
     // In world coordinates.
     ThrongPoint position;
     // An index into `City::lines`.
     uint32_t line;
-    // Its `Instances::slot`, among the dots or the stubs.
+    // The vehicle's `Instances::slot`, among the dots or the stubs.
     uint32_t slot;
-    // How far it is behind its timetable. It is negative if it is early.
+    // The delay against the timetable. It is negative if the vehicle is early.
     float late_seconds;
     // Reserved for future fields.
     uint8_t spare[12];

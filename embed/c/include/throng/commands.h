@@ -17,28 +17,28 @@ extern "C" {
 
 // ---- Types
 
-// A request for a stub. It is placed on the nearest fitting lane within 30 m.
+// A request for a stub. The stub is placed on the nearest suitable lane within 30 m.
 typedef struct ThrongSpawn {
-    // Where.
+    // Where to spawn the stub.
     ThrongPoint position;
-    // A `StubId::fixed` id, or zero for the world to choose.
+    // An id from `StubId::fixed`, or zero to let the world choose.
     ThrongStubId id;
-    // The value that its events carry.
+    // The value that the stub's events carry.
     uint64_t user;
-    // Its small state.
+    // A small state that the host stores with the stub.
     uint32_t state;
-    // Which of the host's types it is, below 4,096.
+    // The host's character or vehicle type, below 4,096.
     uint16_t archetype;
-    // The seed of its appearance, and of its walking speed.
+    // The seed of the stub's appearance and walking speed.
     uint16_t look;
-    // What it is.
+    // Person or vehicle.
     ThrongKind kind;
-    // How much it matters.
+    // The stub's priority.
     ThrongPriority priority;
-    // Lets it appear at once in plain view.
+    // Lets the stub appear at once, even in view.
     bool force;
-    // Makes it one of the host's own: it appears at once just at its position, under
-    // `Control::Host`, up to 1 km from a lane.
+    // Spawns the stub under `Control::Host`. It appears at once, exactly at `position`, which may
+    // be up to 1 km from a lane.
     bool is_hosts;
     // Reserved for future fields.
     uint8_t spare[20];
@@ -50,12 +50,13 @@ static inline ThrongSpawn throng_default_spawn(void) {
     return value;
 }
 
-// Something of the host's that people walk round and vehicles brake for: a parked car, a barricade,
-// a character that the host drives. It is a box seen from above, and lasts one step.
+// A host object that pedestrians walk round and vehicles brake for, such as a parked car, a
+// barricade or a host-controlled character. It is a rectangle seen from above, and lasts for one
+// step.
 typedef struct ThrongBody {
-    // Its middle. Lanes more than 3 m above or below pass it by.
+    // The centre. The body does not affect lanes more than 3 m above or below it.
     ThrongPoint position;
-    // In metres a second.
+    // In metres per second.
     ThrongVector velocity;
     // The facing direction: the yaw about the host's up axis, in radians.
     float heading;
@@ -76,18 +77,18 @@ static inline ThrongBody throng_default_body(void) {
 // Whether a lane may be entered.
 typedef uint8_t ThrongLaneState;
 enum {
-    // It may.
+    // The lane may be entered.
     THRONG_LANE_STATE_OPEN = 0,
-    // Stubs wait before it, as at a red light, and do not count as stuck.
+    // Stubs wait before the lane, as at a red light, and do not count as stuck.
     THRONG_LANE_STATE_HELD = 1,
-    // Stubs go another way, its dots are moved, and nobody is spawned on it.
+    // Stubs take another route, the lane's dots are moved elsewhere, and nothing spawns on it.
     THRONG_LANE_STATE_CLOSED = 2,
 };
 
 typedef struct ThrongCommandActorBuilt {
     // The event's token.
     ThrongToken token;
-    // Any value that tells this actor from the host's others.
+    // Any value that identifies this actor among the host's actors.
     uint64_t actor;
 } ThrongCommandActorBuilt;
 
@@ -99,7 +100,7 @@ typedef struct ThrongCommandActorFailed {
 typedef struct ThrongCommandDespawn {
     // The stub.
     ThrongHandle stub;
-    // Removes it in this step, even in plain view.
+    // Removes the stub in this step, even if it is in view.
     bool force;
 } ThrongCommandDespawn;
 
@@ -125,30 +126,30 @@ typedef struct ThrongCommandCancel {
 typedef struct ThrongCommandSetPriority {
     // The stub.
     ThrongHandle stub;
-    // Its new class.
+    // The new priority.
     ThrongPriority priority;
 } ThrongCommandSetPriority;
 
 typedef struct ThrongCommandSetValues {
     // The stub.
     ThrongHandle stub;
-    // The value that its events carry.
+    // The value that the stub's events carry.
     uint64_t user;
-    // Its small state.
+    // A small state that the host stores with the stub.
     uint32_t state;
 } ThrongCommandSetValues;
 
 typedef struct ThrongCommandSetControl {
     // The stub.
     ThrongHandle stub;
-    // Who moves it from now on.
+    // Who moves the stub from now on.
     ThrongControl control;
 } ThrongCommandSetControl;
 
 typedef struct ThrongCommandReport {
     // The stub.
     ThrongHandle stub;
-    // Its place, motion and size.
+    // The stub's position, motion and size.
     ThrongBody body;
 } ThrongCommandReport;
 
@@ -162,19 +163,19 @@ typedef struct ThrongCommandAddWaypoint {
 typedef struct ThrongCommandPin {
     // The stub.
     ThrongHandle stub;
-    // Whether it is kept.
+    // True to pin the stub, false to unpin it.
     bool pinned;
 } ThrongCommandPin;
 
 typedef struct ThrongCommandSetSavable {
     // The stub.
     ThrongHandle stub;
-    // Whether it is flagged.
+    // Whether the stub is flagged.
     bool savable;
 } ThrongCommandSetSavable;
 
 typedef struct ThrongCommandForget {
-    // Its id.
+    // The stub's id.
     ThrongStubId id;
 } ThrongCommandForget;
 
@@ -191,26 +192,26 @@ typedef struct ThrongCommandCorrectHeight {
 } ThrongCommandCorrectHeight;
 
 typedef struct ThrongCommandVetoSpawn {
-    // Its index in that list.
+    // The spawn point's index in that list.
     uint32_t index;
 } ThrongCommandVetoSpawn;
 
 typedef struct ThrongCommandSetVehicleFlags {
-    // A vehicle that has joined the city.
+    // A vehicle that is not pending.
     ThrongHandle stub;
-    // Its flags. It cannot be both forced to be real and blocked from that.
+    // The new flags. `FORCE_REAL` and `BLOCK_REAL` cannot both be set.
     ThrongVehicleFlags flags;
 } ThrongCommandSetVehicleFlags;
 
 typedef struct ThrongCommandGetOut {
-    // A vehicle that has joined the city, or one occupant who is to get out.
+    // A vehicle that is not pending, or a single occupant that should get out.
     ThrongHandle stub;
-    // How many, at most. It replaces any earlier count.
+    // The maximum number of people to get out. It replaces any earlier count.
     uint8_t count;
 } ThrongCommandGetOut;
 
 typedef struct ThrongCommandTakeParkedCar {
-    // The `id` of one of the last frame's.
+    // The `id` of a parked car in the last frame.
     uint64_t car;
 } ThrongCommandTakeParkedCar;
 
@@ -222,25 +223,25 @@ typedef struct ThrongCommandSetHour {
 typedef struct ThrongCommandSetZone {
     // An index into `City::zones`.
     uint16_t zone;
-    // Multiplies its densities, from 0 to 100.
+    // Multiplies the zone's densities, from 0 to 100.
     ThrongF32PerKind density;
-    // Multiplies the budgets while observers are in it, from 0 to 1.
+    // Multiplies the budgets while observers are in the zone, from 0 to 1.
     float budget;
 } ThrongCommandSetZone;
 
 typedef struct ThrongCommandSetLane {
     // The lane.
     ThrongLaneId lane;
-    // Its new state.
+    // The lane's new state.
     ThrongLaneState state;
 } ThrongCommandSetLane;
 
 typedef struct ThrongCommandSetSignal {
-    // Its lanes' `junction`.
+    // The `junction` of the signal's lanes.
     uint64_t junction;
-    // Its lanes' `signal_group`.
+    // The `signal_group` of the signal's lanes.
     uint8_t group;
-    // What it shows.
+    // The light to show.
     ThrongLight light;
 } ThrongCommandSetSignal;
 
@@ -252,21 +253,21 @@ typedef struct ThrongCommandResumeSignals {
 typedef struct ThrongCommandSetCellLoaded {
     // The cell.
     ThrongCellId cell;
-    // Whether it is loaded.
+    // Whether the cell is loaded.
     bool loaded;
 } ThrongCommandSetCellLoaded;
 
 typedef struct ThrongCommandSetArchetypeWeight {
     // The archetype, below 4,096.
     uint16_t archetype;
-    // Divides their distance, from 0.01 to 100. It starts at 1.
+    // Divides the stubs' distance, from 0.01 to 100. The default is 1.
     float weight;
 } ThrongCommandSetArchetypeWeight;
 
 typedef struct ThrongCommandSetTierComponents {
     // The tier.
     ThrongActorTier tier;
-    // Its parts.
+    // The tier's components.
     ThrongComponents components;
 } ThrongCommandSetTierComponents;
 
@@ -277,67 +278,70 @@ typedef struct ThrongCommandDragOut {
 
 // The tags of a ThrongCommand.
 enum {
-    // Makes a stimulus, or sets what a stub does.
+    // Emits a stimulus, or sets what a stub does.
     THRONG_COMMAND_BEHAVIOUR = 1,
-    // Calls response units, adds a volume, or tells of a prop or an archetype.
+    // Calls response units, adds a volume, or reports the state of a prop or an archetype.
     THRONG_COMMAND_DEMAND = 2,
-    // Answers a `BuildActor`. A late or second answer is harmless: what it built comes back in a
-    // `DisposeActor`.
+    // Answers a `BuildActor`. A late or duplicate answer is harmless: the world returns that actor
+    // in a `DisposeActor`.
     THRONG_COMMAND_ACTOR_BUILT = 3,
-    // Answers that an actor cannot be built. The stub does without one for a while.
+    // Reports that an actor cannot be built. The stub gets no new actor request for a while.
     THRONG_COMMAND_ACTOR_FAILED = 4,
-    // Asks for a stub. The reply has its handle, which is valid at once, and a token. If a stub
-    // with the same fixed id is on its way out, that one stays instead, where it is; if it is still
-    // pending, the token is its first request's.
+    // Requests a stub. The reply holds a token and the stub's handle, which is valid at once. If a
+    // stub with the same fixed id is being despawned, that stub is kept instead, at its current
+    // position. If that stub is still pending, the reply holds the token of its first request.
     THRONG_COMMAND_SPAWN = 5,
     // Removes a stub as soon as that can be done without a pop.
     THRONG_COMMAND_DESPAWN = 6,
-    // Advises that a background stub should go. The world decides, by that reason's gate.
+    // Suggests that a background stub be despawned. The world decides, using the conditions that
+    // apply to that reason.
     THRONG_COMMAND_ADVISE_REMOVAL = 7,
-    // Reserves a place at a work point, until the reply's token is cancelled or the stub leaves.
+    // Reserves a place at a work point, until the reply's token is cancelled or the stub is
+    // despawned.
     THRONG_COMMAND_RESERVE = 8,
-    // Ends a token as cancelled. After an actor's, its stub does without one for a while.
+    // Cancels a token. If it is an actor's token, the stub gets no new actor request for a while.
     THRONG_COMMAND_CANCEL = 9,
-    // Changes how much a stub matters.
+    // Changes a stub's priority.
     THRONG_COMMAND_SET_PRIORITY = 10,
-    // Sets the values that the host keeps with a stub.
+    // Sets the host's values on a stub.
     THRONG_COMMAND_SET_VALUES = 11,
-    // Sets who moves a stub that has joined the city. One that the host gives up goes back to a
-    // lane that fits it, from where it is. An occupant that the host takes leaves its vehicle at
-    // once.
+    // Sets who moves a stub. The stub must not be pending. When the host releases a stub, it
+    // travels from its current position back to a suitable lane. When the host takes over an
+    // occupant, the occupant leaves its vehicle at once.
     THRONG_COMMAND_SET_CONTROL = 12,
-    // Says where a stub is now that the host steers or owns. It goes on at that velocity for half a
-    // second, or until the next report.
+    // Reports the position of a stub that the host steers or controls. The stub continues at the
+    // reported velocity for half a second, or until the next report.
     THRONG_COMMAND_REPORT = 13,
-    // Adds a point to the path by which a stub that is off its lane will go back: up to 16. Taking
-    // it over again clears them.
+    // Adds a point to the path along which an off-lane stub will return to a lane. A path holds up
+    // to 16 points. Taking over the stub again clears the path.
     THRONG_COMMAND_ADD_WAYPOINT = 14,
-    // Keeps a stub from leaving of the world's accord, whatever its priority, or ends that.
+    // Pins or unpins a stub. A pinned stub is never despawned automatically, whatever its priority.
     THRONG_COMMAND_PIN = 15,
-    // Flags a stub for saves, which also keeps it from leaving of the world's accord. Unflagging it
-    // also forgets that the host has had to do with it.
+    // Flags a stub for saves, which also keeps it from being despawned automatically. Clearing the
+    // flag also clears the record that the host has modified the stub.
     THRONG_COMMAND_SET_SAVABLE = 16,
-    // Drops what is remembered of a stub that is not in the world. A member then comes as new, even
-    // one that was killed.
+    // Discards the remembered state of a stub that is not in the world. A member with that id then
+    // spawns as new, even if it was killed.
     THRONG_COMMAND_FORGET = 17,
-    // Makes a corpse or a wreck of a stub that has joined the city. It stays where it is, under
-    // `Control::Host`, until the rings remove it. Each counts towards `Limits::hosted`. An occupant
-    // stays in its seat instead, and a vehicle whose driver is killed stops for good.
+    // Turns a stub into a corpse or a wreck. The stub must not be pending. It stays where it is,
+    // under `Control::Host`, until the corpse rules remove it, and counts towards `Limits::hosted`.
+    // An occupant stays in its seat instead, and a vehicle whose driver is killed stops
+    // permanently.
     THRONG_COMMAND_KILL = 18,
-    // Sets a stub on a lane on the ground that the host has found under it. The correction lasts to
-    // the end of its fragment.
+    // Moves a stub that is on a lane to the ground height that the host has found under it. The
+    // correction lasts until the stub reaches the end of its fragment.
     THRONG_COMMAND_CORRECT_HEIGHT = 19,
-    // Keeps a stub from appearing at one of the last frame's `spawn_points`.
+    // Prevents a stub from spawning at one of the last frame's `spawn_points`.
     THRONG_COMMAND_VETO_SPAWN = 20,
-    // Replaces what the host asks of a vehicle's level.
+    // Replaces the flags that constrain a vehicle's level.
     THRONG_COMMAND_SET_VEHICLE_FLAGS = 21,
-    // Has people get out of a vehicle, one by one, once it stands. Those who were only a number
-    // appear in their seats first, even in plain view. The driver is the last, and leaves the
-    // vehicle under `Control::Host`.
+    // Makes people get out of a vehicle, one by one, once it has stopped. Occupants that were only
+    // a count first appear in their seats, even in view. The driver gets out last, and the vehicle
+    // is then under `Control::Host`.
     THRONG_COMMAND_GET_OUT = 22,
-    // Makes a parked car a stub of the host's own, of quest priority and with nobody in it. The
-    // reply is a spawn's. The car leaves the list in the step in which the stub joins, and its slot
-    // stays empty.
+    // Turns a parked car into an empty, host-controlled stub of quest priority. The reply is the
+    // same as for a spawn. The car leaves the list of parked cars in the step in which the stub is
+    // created, and its slot stays empty.
     THRONG_COMMAND_TAKE_PARKED_CAR = 23,
     // Sets the time of day.
     THRONG_COMMAND_SET_HOUR = 24,
@@ -345,29 +349,31 @@ enum {
     THRONG_COMMAND_SET_ZONE = 25,
     // Opens, holds or closes one lane.
     THRONG_COMMAND_SET_LANE = 26,
-    // Makes one of a junction's signals show a light until `ResumeSignals`. Whatever the lights,
-    // nobody is let into anybody's way.
+    // Forces one of a junction's signals to show a light until `ResumeSignals`. Whatever the lights
+    // show, stubs on conflicting paths are never let through together.
     THRONG_COMMAND_SET_SIGNAL = 27,
-    // Gives a junction's signals back to their own cycle.
+    // Returns a junction's signals to their normal cycle.
     THRONG_COMMAND_RESUME_SIGNALS = 28,
-    // Says whether the host has a cell loaded; at first it has all. A cell that is out has no
-    // target density, no stub or actor is made in it, and its savable stubs leave until it is back.
+    // Reports whether the host has a cell loaded. All cells start loaded. An unloaded cell has no
+    // target density, and no stub or actor is created in it. Its savable stubs are removed until it
+    // is loaded again.
     THRONG_COMMAND_SET_CELL_LOADED = 29,
-    // Makes stubs of an archetype count as nearer when actors are given out.
+    // Makes stubs of an archetype count as nearer when actors are assigned.
     THRONG_COMMAND_SET_ARCHETYPE_WEIGHT = 30,
-    // Sets the parts that actors of a tier are built with from now on.
+    // Sets the components that actors of a tier are built with from now on.
     THRONG_COMMAND_SET_TIER_COMPONENTS = 31,
-    // Removes everybody, with the usual events, and then fills again as after a cut. Every handle
-    // from before is refused at once.
+    // Removes every member, with the usual events, and then refills the world as after a cut. All
+    // existing handles become stale at once.
     THRONG_COMMAND_RESET = 32,
-    // As `Reset`, but the world stays empty until a `Reset`.
+    // Like `Reset`, but the world stays empty until the next `Reset`.
     THRONG_COMMAND_SHUTDOWN = 33,
-    // Takes a vehicle for the host, and throws its driver out, who then flees or resists. The
-    // vehicle must have a driver, and go no faster than 4 m/s.
+    // Gives the host control of a vehicle and throws its driver out. The driver then flees or
+    // resists. The vehicle must have a driver, and be moving at no more than 4 m/s.
     THRONG_COMMAND_DRAG_OUT = 34,
 };
 
-// A request. One that is refused changes nothing, and the rest of its batch goes ahead.
+// A request to the world. A command that fails changes nothing, and the rest of its batch still
+// runs.
 typedef struct ThrongCommand {
     // The variant. The union member of the same name, if there is one, holds its fields.
     uint32_t tag;
@@ -699,9 +705,9 @@ typedef struct ThrongBodyList {
 // Why a token failed or timed out.
 typedef uint8_t ThrongObstacle;
 enum {
-    // It did neither.
+    // The token did not fail or time out.
     THRONG_OBSTACLE_NONE = 0,
-    // No lane for the kind is near the position.
+    // There is no lane for the stub's kind near the position.
     THRONG_OBSTACLE_NO_LANE_NEARBY = 1,
     // The lane is closed.
     THRONG_OBSTACLE_LANE_CLOSED = 2,
@@ -709,28 +715,28 @@ enum {
     THRONG_OBSTACLE_CELL_OUT = 3,
     // There was no gap in the traffic.
     THRONG_OBSTACLE_NO_SLOT = 4,
-    // The place was in close view, or within an observer's braking distance.
+    // The position was in view and close, or within an observer's braking distance.
     THRONG_OBSTACLE_WOULD_POP = 5,
-    // The budget of stubs was spent.
+    // The stub budget was used up.
     THRONG_OBSTACLE_BUDGET = 6,
-    // A gate was shut, or a limit held the request back.
+    // A gate was set, or a limit held the request back.
     THRONG_OBSTACLE_HELD_BACK = 7,
     // The host failed to build the actor, or never answered.
     THRONG_OBSTACLE_HOST = 8,
 };
 
 typedef struct ThrongEventKindBuildActor {
-    // What to answer.
+    // The token to answer.
     ThrongToken token;
-    // The parts to build.
+    // The components to build.
     ThrongComponents components;
     // The stub's archetype.
     uint16_t archetype;
     // The seed of the stub's appearance.
     uint16_t look;
-    // What the stub is.
+    // Person or vehicle.
     ThrongKind kind;
-    // The tier that those parts make.
+    // The tier that the components belong to.
     ThrongActorTier tier;
 } ThrongEventKindBuildActor;
 
@@ -742,9 +748,9 @@ typedef struct ThrongEventKindAttachActor {
 typedef struct ThrongEventKindChangeActorTier {
     // The host's value for the actor.
     uint64_t actor;
-    // The parts that it should have now.
+    // The components that the actor should now have.
     ThrongComponents components;
-    // Its new tier.
+    // The actor's new tier.
     ThrongActorTier tier;
 } ThrongEventKindChangeActorTier;
 
@@ -759,7 +765,7 @@ typedef struct ThrongEventKindPoolActor {
 } ThrongEventKindPoolActor;
 
 typedef struct ThrongEventKindOfferActor {
-    // That event's token.
+    // The token of the preceding `BuildActor`.
     ThrongToken token;
     // The host's value for the actor.
     uint64_t actor;
@@ -768,15 +774,15 @@ typedef struct ThrongEventKindOfferActor {
 typedef struct ThrongEventKindRestoreActor {
     // The host's value for the actor.
     uint64_t actor;
-    // The parts to build.
+    // The components to build.
     ThrongComponents components;
     // The stub's archetype.
     uint16_t archetype;
     // The seed of the stub's appearance.
     uint16_t look;
-    // What the stub is.
+    // Person or vehicle.
     ThrongKind kind;
-    // The tier that those parts make.
+    // The tier that the components belong to.
     ThrongActorTier tier;
 } ThrongEventKindRestoreActor;
 
@@ -788,19 +794,19 @@ typedef struct ThrongEventKindTokenRestored {
 typedef struct ThrongEventKindTokenEnded {
     // The token.
     ThrongToken token;
-    // How it ended.
+    // How the token ended.
     ThrongTokenStatus status;
-    // Why, if it failed or timed out.
+    // The cause, if the token failed or timed out.
     ThrongObstacle obstacle;
 } ThrongEventKindTokenEnded;
 
 typedef struct ThrongEventKindStubRetired {
-    // Why.
+    // Why the stub is being despawned.
     ThrongReason reason;
 } ThrongEventKindStubRetired;
 
 typedef struct ThrongEventKindVehicleLevelChanged {
-    // Its new level.
+    // The vehicle's new level.
     ThrongVehicleLevel level;
 } ThrongEventKindVehicleLevelChanged;
 
@@ -825,11 +831,11 @@ typedef struct ThrongEventKindDraggedOut {
 } ThrongEventKindDraggedOut;
 
 typedef struct ThrongEventKindContact {
-    // What hit it.
+    // What hit the stub.
     ThrongTarget by;
-    // Where, in world coordinates.
+    // The point of contact, in world coordinates.
     ThrongVector point;
-    // The speed of one against the other.
+    // The relative speed of the two.
     float closing_mps;
 } ThrongEventKindContact;
 
@@ -850,68 +856,69 @@ typedef struct ThrongEventKindCameOut {
 
 // The tags of a ThrongEventKind.
 enum {
-    // Build an actor, keep it hidden, and answer the token when it suits.
+    // Build an actor, keep it hidden, and answer the token when convenient.
     THRONG_EVENT_KIND_BUILD_ACTOR = 1,
-    // Show the actor from this frame on, where `Frame::actors` says.
+    // Show the actor from this frame on, at the pose in `Frame::actors`.
     THRONG_EVENT_KIND_ATTACH_ACTOR = 2,
-    // Add or drop parts of an attached actor.
+    // Add or remove components of an attached actor.
     THRONG_EVENT_KIND_CHANGE_ACTOR_TIER = 3,
-    // Destroy the actor. If its stub is still there, it is an instance again in this frame. An
-    // answer that is repeated long after its token ended, when that is forgotten, brings it again.
+    // Destroy the actor. If its stub still exists, the stub is drawn as an instance again in this
+    // frame. If the host repeats an answer so long after its token ended that the world has
+    // forgotten the token, this event is sent again.
     THRONG_EVENT_KIND_DISPOSE_ACTOR = 4,
-    // Hide the actor and keep it, in place of destroying it. It is in the reuse pool until it is
-    // offered or disposed of.
+    // Hide the actor and keep it, instead of destroying it. It stays in the reuse pool until an
+    // `OfferActor` or a `DisposeActor` names it.
     THRONG_EVENT_KIND_POOL_ACTOR = 5,
-    // A pooled actor of the archetype that the `BuildActor` just before this asks for. It is the
-    // host's again: dress it and answer the token with it, or destroy it.
+    // Offers a pooled actor of the archetype that the preceding `BuildActor` requests. The host
+    // owns the actor again: either set its appearance and answer the token with it, or destroy it.
     THRONG_EVENT_KIND_OFFER_ACTOR = 6,
-    // After a restore: build this actor again, hidden, under the value that it had. It needs no
-    // answer.
+    // Sent after a restore: build this actor again, hidden, with the same value as before. It needs
+    // no answer.
     THRONG_EVENT_KIND_RESTORE_ACTOR = 7,
-    // After a restore: this token, which needs no answer, is open and will end.
+    // Sent after a restore: this token is still open and will end later. It needs no answer.
     THRONG_EVENT_KIND_TOKEN_RESTORED = 8,
-    // The one final event of a token.
+    // A token has ended. Every token gets exactly one such event.
     THRONG_EVENT_KIND_TOKEN_ENDED = 9,
-    // The stub has joined the city.
+    // The stub is no longer pending, and is now in the city.
     THRONG_EVENT_KIND_STUB_CREATED = 10,
-    // The stub is leaving. It can be found until it is removed.
+    // The stub is being despawned. Queries still find it until it is removed.
     THRONG_EVENT_KIND_STUB_RETIRED = 11,
-    // A spawn with its id has called a retired stub back.
+    // A spawn request with the same id has brought a retired stub back.
     THRONG_EVENT_KIND_STUB_REVIVED = 12,
-    // The stub is gone, and its handle stale.
+    // The stub is gone, and its handle is stale.
     THRONG_EVENT_KIND_STUB_REMOVED = 13,
     // An instant fill has ended with this frame.
     THRONG_EVENT_KIND_FILL_ENDED = 14,
-    // The stub has noticed something, or one of its tasks has changed.
+    // The stub has noticed a stimulus, or one of its tasks has changed state.
     THRONG_EVENT_KIND_BEHAVIOUR = 15,
-    // A phase has changed, a unit has arrived, or a prop is to be converted.
+    // A community's phase has changed, a response unit has arrived, or a prop should be converted.
     THRONG_EVENT_KIND_DEMAND = 16,
     // Simulate the vehicle at this level from this frame on.
     THRONG_EVENT_KIND_VEHICLE_LEVEL_CHANGED = 17,
-    // The person is boarding a vehicle, or was a number on it and is now a stub. For boarding
-    // alone, see `Boarded`.
+    // The person is boarding a vehicle, or was only part of its occupant count and is now a stub.
+    // To detect boarding alone, see `Boarded`.
     THRONG_EVENT_KIND_GOT_IN = 18,
     // The person has left a vehicle, and is on its way to a footway.
     THRONG_EVENT_KIND_GOT_OUT = 19,
-    // The person has come from the street, and is now in its seat.
+    // The person has boarded from the street, and is now seated.
     THRONG_EVENT_KIND_BOARDED = 20,
-    // The driver has been dragged out. It follows a `GotOut`.
+    // The driver has been dragged out. This event follows a `GotOut`.
     THRONG_EVENT_KIND_DRAGGED_OUT = 21,
-    // Something that the host moves has hit the stub. The stub reacts in the next step, unless the
-    // host takes it over first.
+    // A host-controlled object has hit the stub. The stub reacts in the next step, unless the host
+    // takes control of it first.
     THRONG_EVENT_KIND_CONTACT = 22,
     // The vehicle sounds its horn.
     THRONG_EVENT_KIND_HORN = 23,
-    // The person is about to go in by a door, which the host should open.
+    // The person is about to enter a door, which the host should open.
     THRONG_EVENT_KIND_AT_DOOR = 24,
-    // The person has gone in by a door. It is retired with this frame, for the reason `Arrived`.
+    // The person has entered a door, and is retired in this frame with the reason `Arrived`.
     THRONG_EVENT_KIND_WENT_IN = 25,
-    // The person has been created behind a door, which the host should open. It reaches the
+    // The person has spawned behind a door, which the host should open. The person reaches the
     // threshold in about a second.
     THRONG_EVENT_KIND_CAME_OUT = 26,
 };
 
-// What happened. A host must act on those about actors, and may ignore the rest.
+// What happened. A host must handle the actor events, and may ignore the rest.
 typedef struct ThrongEventKind {
     // The variant. The union member of the same name, if there is one, holds its fields.
     uint32_t tag;
@@ -941,10 +948,10 @@ typedef struct ThrongEventKind {
     };
 } ThrongEventKind;
 
-// Something that happened. A frame's events are in the order that they happened in, phase by phase,
-// which is the same on every machine. None is ever dropped.
+// Something that happened in a step. A frame lists its events in the order in which they happened,
+// phase by phase. The order is the same on every machine, and no event is ever dropped.
 typedef struct ThrongEvent {
-    // The stub that it concerns, or null.
+    // The stub that the event is about, or null.
     ThrongHandle stub;
     // The host's value for that stub.
     uint64_t user;

@@ -65,7 +65,8 @@ typedef struct ThrongAxes {
     ThrongAxis forward;
 } ThrongAxes;
 
-// A set of budgets for a class of machine, and one observer: see `Budgets::for_observers`.
+// A set of budgets for a class of machine and one observer. For more observers, see
+// `Budgets::for_observers`.
 typedef uint8_t ThrongPreset;
 enum {
     // 5,000 dots, 600 stubs and 40 actors.
@@ -78,25 +79,27 @@ enum {
     THRONG_PRESET_ULTRA = 3,
 };
 
-// Counts, never times. Each can change while running, and a lower one is reached without pops.
+// Budgets are counts, never times. Each can change while the world runs, and a lowered budget is
+// reached without pops.
 typedef struct ThrongBudgets {
-    // Anonymous points: up to 14,000,000 together.
+    // Dots: up to 14,000,000 for both kinds together.
     ThrongU32PerKind dots;
-    // Members with an identity: up to 4,000,000 together.
+    // Stubs: up to 4,000,000 for both kinds together.
     ThrongU32PerKind stubs;
-    // Attached actors: up to 100,000 together.
+    // Attached actors: up to 100,000 for both kinds together.
     ThrongU32PerKind actors;
-    // Actors built ahead of need and not yet attached: up to 100,000 together.
+    // Actors that are built in advance and not yet attached: up to 100,000 for both kinds together.
     ThrongU32PerKind waiting_actors;
     // Vehicles at the real level: up to 100,000.
     uint32_t real_vehicles;
     // Vehicles at the dummy level: up to 100,000.
     uint32_t dummy_vehicles;
-    // Stubs in vehicles, which come on top of the other stubs: up to 100,000. Drivers come first.
+    // Stubs inside vehicles, in addition to the other stubs: up to 100,000. Drivers take
+    // precedence.
     uint32_t occupants;
     // Parked cars: up to 4,000,000.
     uint32_t parked_cars;
-    // Multiplies them all, from 0 to 1: for a host that is short of memory.
+    // Multiplies all the budgets, from 0 to 1. Use it when the host is short of memory.
     float memory_scale;
     // Reserved for future fields.
     uint8_t spare[16];
@@ -111,9 +114,9 @@ static inline ThrongBudgets throng_default_budgets(void) {
 // An instruction set for the batch passes. All give the same bits.
 typedef uint8_t ThrongSimd;
 enum {
-    // The widest that this CPU has.
+    // The widest instruction set that this CPU has.
     THRONG_SIMD_AUTO = 0,
-    // The plain twins, one item at a time.
+    // Scalar code, one element at a time.
     THRONG_SIMD_SCALAR = 1,
     // 128 bits, on every x86-64.
     THRONG_SIMD_SSE2 = 2,
@@ -127,10 +130,10 @@ enum {
     THRONG_SIMD_WASM128 = 6,
 };
 
-// What a frame gives of its dots. It has no effect on the simulation.
+// The form in which a frame outputs its dots. It has no effect on the simulation.
 typedef uint8_t ThrongDotOutput;
 enum {
-    // Instances for the dots of every cell that an observer sees some of.
+    // Instances for the dots of every cell that is at least partly in an observer's view.
     THRONG_DOT_OUTPUT_IN_VIEW = 0,
     // Instances for all dots.
     THRONG_DOT_OUTPUT_ALL = 1,
@@ -140,14 +143,15 @@ enum {
     THRONG_DOT_OUTPUT_NONE = 3,
 };
 
-// The crowd that the streets should have.
+// The target density of the crowd.
 typedef struct ThrongDensity {
-    // Members on a kilometre of lane whose busyness and zone are 1, at an hour whose multiplier is
-    // 1. Both directions of a footway count together.
+    // Members per kilometre of lane, when the lane's busyness and the zone's and hour's multipliers
+    // are all 1. Both directions of a footway count together. 1. Both directions of a footway count
+    // together.
     ThrongF32PerKind per_km;
-    // The multiplier on each hour from midnight; it changes evenly between them.
+    // The multiplier at each hour from midnight. It is interpolated linearly between hours.
     ThrongF32x24PerKind hourly;
-    // How far a cell's count may wander before it is corrected, in standard deviations of a random
+    // How far a cell's count may drift before it is corrected, in standard deviations of a random
     // crowd. A wider band means fewer fades.
     float dead_band;
     // Reserved for future fields.
@@ -160,16 +164,17 @@ static inline ThrongDensity throng_default_density(void) {
     return value;
 }
 
-// Level distances from an observer, before its speed, zoom and the rest scale them.
+// Horizontal distances from an observer, before scaling by its speed, zoom and other properties.
 typedef struct ThrongRanges {
-    // Stubs reach this far in view, and three quarters of it elsewhere. It shrinks to fit the
-    // budget, but never below what hiding a refused dot needs: about 130 m.
+    // The range of stubs in view. Out of view it is three quarters of this. It shrinks to fit the
+    // budget, but never below about 130 m: the distance needed to fade out a dot that cannot become
+    // a stub.
     ThrongF32PerKind stubs_m;
-    // Dots reach this far. Over their budget, they thin out evenly.
+    // The range of dots. When dots exceed their budget, they thin out evenly.
     ThrongF32PerKind dots_m;
-    // Actors reach this far.
+    // The range of actors.
     ThrongF32PerKind actors_m;
-    // Stubs reach this far above and below.
+    // The range of stubs above and below the observer.
     float height_m;
     // The vehicles' range is centred on where the observer will be after this long.
     float look_ahead_seconds;
@@ -185,21 +190,22 @@ static inline ThrongRanges throng_default_ranges(void) {
     return value;
 }
 
-// What keeps comings and goings from being noticed.
+// Settings that hide spawning and despawning from the player.
 typedef struct ThrongConcealment {
-    // Nobody is seen fading nearer than this.
+    // No visible member fades nearer than this.
     float least_distance_m;
     // How long a fade takes, from 0.5 to 5. Fixed at creation.
     float fade_seconds;
-    // Fades start far enough away for an observer to rush at them this fast without warning.
+    // Fades start far enough away that an observer can move towards them at this speed without
+    // warning.
     float top_speed_mps;
     // How hard an observer can brake. Nothing appears within its braking distance.
     float braking_mps2;
-    // Whoever was seen nearby this recently is still there when the observer turns back.
+    // A stub that was seen nearby within this time is still there when the observer turns back.
     float memory_seconds;
-    // How near "nearby" is.
+    // The distance that counts as nearby for `memory_seconds`.
     float memory_range_m;
-    // A stub that stands this long without cause is stuck.
+    // A stub that is stopped for this long without a valid cause is stuck.
     float stuck_seconds;
     // Reserved for future fields.
     uint8_t spare[16];
@@ -211,21 +217,22 @@ static inline ThrongConcealment throng_default_concealment(void) {
     return value;
 }
 
-// The drivers, who follow by the intelligent driver model. Each wants to go at the speed limit.
+// Driver parameters. Vehicles follow each other by the intelligent driver model, with the speed
+// limit as the desired speed.
 typedef struct ThrongDriving {
-    // The time kept to the vehicle ahead.
+    // The time gap to the vehicle ahead.
     float headway_seconds;
-    // The gap between bumpers in a standing queue.
+    // The gap between bumpers in a stopped queue.
     float standing_gap_m;
     // A car's acceleration from rest. A bus has two thirds of it.
     float acceleration_mps2;
-    // The braking that is comfortable.
+    // The comfortable deceleration.
     float braking_mps2;
-    // The share, up to 0.5, by which a driver's headway and acceleration differ with its look.
+    // The fraction, up to 0.5, by which a driver's headway and acceleration vary with its look.
     float variety;
-    // The share of looks that are buses. Fixed at creation.
+    // The fraction of looks that are buses. Fixed at creation.
     float bus_share;
-    // How long a bus halts at a stop. With zero it drives past.
+    // How long a bus waits at a stop. With zero, buses drive past stops.
     float bus_stop_seconds;
     // Reserved for future fields.
     uint8_t spare[16];
@@ -237,22 +244,24 @@ static inline ThrongDriving throng_default_driving(void) {
     return value;
 }
 
-// The detail of vehicles. Distances are from an observer, before its speed, zoom and the rest scale
-// them. The counts are in `Budgets`.
+// Settings for vehicle detail. Distances are from an observer, before scaling by its speed, zoom
+// and other properties. The counts are in `Budgets`.
 typedef struct ThrongVehicles {
-    // A vehicle this near may be real.
+    // A vehicle within this distance may be real.
     float real_m;
-    // A vehicle this near may be a dummy. Only those have passengers who are stubs.
+    // A vehicle within this distance may be a dummy. Only such vehicles have passengers that are
+    // stubs.
     float dummy_m;
-    // A vehicle counts as this share nearer, from 0 to 0.9, for the level that it has.
+    // When deciding whether a vehicle keeps its level, it counts as nearer by this fraction, from 0
+    // to 0.9.
     float hysteresis;
     // Divides an emergency vehicle's distance.
     float emergency_weight;
-    // The time between a dummy's turns to be simulated.
+    // The time between simulation updates of a dummy.
     float dummy_step_seconds;
-    // The share of kerbside slots that have a car.
+    // The fraction of kerbside slots that have a car.
     float parked_share;
-    // Parked cars reach this far, and never less than a fade needs: about 150 m.
+    // The range of parked cars. It is never less than a fade needs: about 150 m.
     float parked_m;
     // Headlights go on at this hour.
     float dusk_hour;
@@ -268,15 +277,16 @@ static inline ThrongVehicles throng_default_vehicles(void) {
     return value;
 }
 
-// The times of the phases that each signalled junction goes through, one for each of its groups.
+// Signal timings. Each signalled junction cycles through one phase for each of its signal groups.
 typedef struct ThrongSignals {
-    // The green of a group that has vehicles.
+    // The green time of a group that has vehicles.
     float green_seconds;
-    // How long a crossing shows green, and the green of a group of people alone.
+    // The green time of a crossing, and of a group that has only pedestrians.
     float walk_seconds;
-    // The least amber after each green. Vehicles get more where the speed limit needs it.
+    // The minimum amber time after each green. Vehicles get longer where the speed limit requires
+    // it.
     float amber_seconds;
-    // The red for everybody after each amber.
+    // The time for which all signals are red after each amber.
     float all_red_seconds;
     // Reserved for future fields.
     uint8_t spare[16];
@@ -288,27 +298,30 @@ static inline ThrongSignals throng_default_signals(void) {
     return value;
 }
 
-// When actors are asked for and given up.
+// When actors are requested and released.
 typedef struct ThrongActorPolicy {
-    // How long the host takes to build an actor. They are asked for that far ahead of need.
+    // How long the host takes to build an actor. Actors are requested this long before they are
+    // needed.
     float latency_seconds;
     // A token that is not answered for this long times out.
     float timeout_seconds;
-    // After a failure or a time-out, a stub is not given another request for this long.
+    // After a failure or a time-out, no actor is requested for the stub for this long.
     float retry_seconds;
-    // An attached actor is kept this long at least, unless its budget or a higher class needs it.
+    // The minimum time that an attached actor is kept, unless the budget or a stub of higher
+    // priority needs it.
     float least_stay_seconds;
-    // A stub with an actor counts as this share nearer, from 0 to 0.9, so that two do not swap to
-    // and fro. The borders between tiers are as wide.
+    // A stub with an actor counts as nearer by this fraction, from 0 to 0.9, so that two stubs do
+    // not keep swapping an actor. The same hysteresis applies to the borders between tiers.
     float hysteresis;
-    // Background actors nearer than this are full.
+    // Background actors nearer than this have the `Full` tier.
     float full_m;
-    // Those from there to here are crowd, and those beyond simple.
+    // Background actors between `full_m` and this distance have the `Crowd` tier. Those further
+    // away have the `Simple` tier.
     float crowd_m;
-    // How many released actors the host keeps for reuse, up to 100,000. With any, it must act on
-    // `PoolActor` and `OfferActor`.
+    // How many released actors the host keeps for reuse, up to 100,000. If this is not zero, the
+    // host must handle `PoolActor` and `OfferActor`.
     uint32_t pool;
-    // How long one is kept.
+    // How long a pooled actor is kept.
     float pool_seconds;
     // Reserved for future fields.
     uint8_t spare[16];
@@ -320,14 +333,16 @@ static inline ThrongActorPolicy throng_default_actor_policy(void) {
     return value;
 }
 
-// When corpses go: by three rings round the observers, and never with a pop. Those of the story,
-// and the pinned, flagged and protected, stay.
+// When corpses are removed. The rule depends on which of three distance rings round the observers a
+// corpse is in, and never causes a pop. Story, pinned, flagged and protected corpses are kept.
 typedef struct ThrongCorpses {
-    // Those nearer than this are kept. Those from here to `outer_m` go when they are unseen.
+    // Corpses nearer than this are kept. Corpses between this distance and `outer_m` are removed
+    // when they are not seen.
     float inner_m;
-    // Those further than this go even if they are seen, by fading.
+    // Corpses further away than this are removed even if they are seen, by fading out.
     float outer_m;
-    // With more than so many, a full budget and none for the rings to remove, the farthest goes.
+    // If there are more corpses than this, the budget is full and the rings remove none, the
+    // farthest corpse is removed.
     uint32_t threshold;
     // Reserved for future fields.
     uint8_t spare[8];
@@ -339,11 +354,11 @@ static inline ThrongCorpses throng_default_corpses(void) {
     return value;
 }
 
-// Work for each second of simulated time, with a cap for each step.
+// An amount of work per second of simulated time, with a cap per step.
 typedef struct ThrongRate {
     // The throughput, whatever the frame rate.
     float per_second;
-    // The most in one step.
+    // The maximum in one step.
     uint32_t per_step;
 } ThrongRate;
 ThrongStatus throng_rate_defaults(ThrongRate* defaults);
@@ -353,13 +368,13 @@ static inline ThrongRate throng_default_rate(void) {
     return value;
 }
 
-// Bounds on input and on work. `Stats::held_back` names those reached.
+// Limits on input and on work. `Stats::held_back` reports the limits that a step reached.
 typedef struct ThrongLimits {
     // Observers in a step: 64 by default, and up to 4,096.
     uint32_t observers;
-    // Commands in a step, those submitted before it included.
+    // Commands in a step, including commands submitted before it.
     uint32_t commands;
-    // Events that a step's own work may cause. Those that commands cause come on top.
+    // Events that a step's own work may cause. Events caused by commands are not counted.
     uint32_t events;
     // The host's spawn requests that may be pending at once.
     uint32_t pending_spawns;
@@ -367,14 +382,15 @@ typedef struct ThrongLimits {
     uint32_t fixed_ids;
     // Places at work points that may be held at once.
     uint32_t reservations;
-    // Savable stubs that may be put away while their cells are out. Any more stay in the world.
+    // Savable stubs that may be stored while their cells are unloaded. Any further stubs stay in
+    // the world.
     uint32_t shelved;
-    // Volumes that may last at once, up to 1,024.
+    // Volumes that may exist at once, up to 1,024.
     uint32_t volumes;
     // The host's bodies in a step.
     uint32_t bodies;
-    // Stubs that the host steers or owns, corpses included, or that are on their way back from
-    // that.
+    // Stubs that the host steers or controls, including corpses, and stubs that are returning to a
+    // lane afterwards.
     uint32_t hosted;
     // Vehicles that have `VehicleFlags`.
     uint32_t flagged_vehicles;
@@ -382,38 +398,40 @@ typedef struct ThrongLimits {
     uint32_t level_changes;
     // Points of interest in a step.
     uint32_t points_of_interest;
-    // Occluded fragments in a step, and likewise occluded stubs.
+    // Occluded fragments in a step. The same limit applies separately to occluded stubs.
     uint32_t occluded;
     // Actor tokens that the host has not answered.
     uint32_t actors_in_flight;
     // Places that a pending spawn tries in one step.
     uint32_t slot_tries;
-    // Dots that may turn on to their next fragment in a step. It is never less than an eighth of
-    // all dots, which keeps their timers from wrapping.
+    // Dots that may move on to their next fragment in a step. The effective limit is never less
+    // than an eighth of all dots, which keeps their timers from wrapping.
     uint32_t dot_turns;
-    // The host's entities. This and the next two cost nothing until the host uses `systems`.
+    // The host's entities. This field and the next two cost nothing until the host uses `systems`.
     uint32_t entities;
-    // The memory for their tables. A row takes 4 bytes more than its components, each set of
-    // components in use takes at least 64 KiB, and tables grow in steps: allow twice what the rows
+    // The memory for entity tables. A row takes 4 bytes more than its components, and each set of
+    // components in use takes at least 64 KiB. Tables grow in steps, so allow twice what the rows
     // need.
     uint32_t entity_bytes;
-    // The room in each queue of a system, and in those of the host's own calls and of its facades.
-    // A message takes 8 bytes and a change 12, each with its value's fields; a command takes 128.
+    // The capacity of each queue of a system, and of the queues for the host's direct calls and for
+    // facades. A message takes 8 bytes and a change takes 12, plus the fields of the value. A
+    // command takes 128.
     uint32_t queue_bytes;
     // Stubs created.
     ThrongRate spawns;
     // Stubs freed.
     ThrongRate deletes;
-    // Dots placed or lifted to meet the ledgers.
+    // Dots placed or removed to meet the ledgers' targets.
     ThrongRate dot_changes;
-    // Actors asked for. An instant fill does not raise it.
+    // Actors requested. An instant fill does not raise this rate.
     ThrongRate actor_requests;
-    // Multiplies the caps of the other three rates during an instant fill. Above 16 it also
-    // quickens the fill after a cut, which is otherwise spread over up to 24 steps.
+    // Multiplies the caps of the other three rates during an instant fill. Above 16 it also speeds
+    // up the fill after a cut, which is otherwise spread over up to 24 steps.
     uint32_t fill_boost;
-    // A longer step is clamped to this, so that a hitch moves nobody through anybody.
+    // A longer time step is clamped to this, so that a hitch cannot move members through each
+    // other.
     float max_step_seconds;
-    // How long a freed handle's slot, or a token's, rests before it is used again.
+    // How long the slot of a freed handle or token stays unused before it is reused.
     float reuse_delay_seconds;
     // How long a spawn request may stay pending.
     float spawn_timeout_seconds;
@@ -427,35 +445,36 @@ static inline ThrongLimits throng_default_limits(void) {
     return value;
 }
 
-// A world's settings. All but those that say so can be changed by `World::configure`.
+// A world's settings. `World::configure` can change all of them, except those marked as fixed at
+// creation.
 typedef struct ThrongConfig {
     // The size of this struct, in bytes.
     uint32_t size;
-    // Marks this world's handles and ids, below 32,768. Give each world that a handle could stray
-    // into its own. Fixed at creation.
+    // A tag, below 32,768, that is stored in this world's handles and ids. Give worlds different
+    // tags if their handles could be mixed up. Fixed at creation.
     uint16_t tag;
-    // The instructions that the batch passes use.
+    // The instruction set that the batch passes use.
     ThrongSimd simd;
-    // What a frame gives of its dots.
+    // The form in which a frame outputs its dots.
     ThrongDotOutput dot_output;
-    // The key of all randomness. Fixed at creation.
+    // The seed of all randomness. Fixed at creation.
     uint64_t seed;
-    // Holds each background spawn back for a step, in which the host may veto it: see
+    // Delays each background spawn by one step, during which the host may veto it. See
     // `Frame::spawn_points`.
     bool vets_spawns;
-    // The time of day to start at. Fixed at creation; later, use a command.
+    // The time of day to start at. Fixed at creation; use a command to change the time later.
     float hour;
     // How many times faster than simulated time the time of day passes.
     float day_speed;
-    // How many archetypes the crowd is drawn from. A stub's is its look modulo this.
+    // The number of archetypes in the crowd. A stub's archetype is its look modulo this number.
     ThrongU16PerKind archetypes;
-    // How many members there may be.
+    // The maximum numbers of members.
     ThrongBudgets budgets;
-    // How many members there should be.
+    // The target density of members.
     ThrongDensity density;
     // How far from an observer each tier reaches.
     ThrongRanges ranges;
-    // What keeps comings and goings from being noticed.
+    // Settings that hide spawning and despawning from the player.
     ThrongConcealment concealment;
     // How vehicles are driven.
     ThrongDriving driving;
@@ -463,15 +482,15 @@ typedef struct ThrongConfig {
     ThrongVehicles vehicles;
     // How long signals show each light.
     ThrongSignals signals;
-    // When actors are asked for and given up.
+    // When actors are requested and released.
     ThrongActorPolicy actors;
     // When corpses are removed.
     ThrongCorpses corpses;
-    // How much a step may take in and do.
+    // Limits on the input and the work of a step.
     ThrongLimits limits;
-    // Says that the host draws the city's buildings. They then hide members and block sight, and
-    // people use their doors. Without it they count for nothing, as a spawn behind an undrawn wall
-    // is a pop.
+    // Set this if the host draws the city's buildings. Buildings then hide members and block sight,
+    // and people use their doors. Otherwise buildings are ignored, because a spawn behind a wall
+    // that is not drawn would be a pop.
     bool buildings;
     // Reserved for future fields.
     uint8_t spare[7];

@@ -17,17 +17,19 @@ extern "C" {
 
 // ---- Types
 
-// Counts of up to 1,000,000 each. Members and users of scenario points are among the stubs too.
+// Limits on demand, each up to 1,000,000. Community members and users of scenario points also count
+// as stubs.
 typedef struct ThrongDemandBudgets {
-    // Members of communities that are about.
+    // Maximum number of community members that have a stub.
     uint32_t members;
-    // Users of scenario points.
+    // Maximum number of users of scenario points.
     uint32_t scenario_users;
-    // Animals.
+    // Maximum number of animals.
     uint32_t animals;
-    // Props that are real, or are being made so.
+    // Maximum number of props that are real or are being made real.
     uint32_t real_props;
-    // Arrivals, moves, departures and conversions in a step: at least 1. An instant fill raises it.
+    // Maximum number of spawns, moves, despawns and conversions per step: at least 1. An instant
+    // fill raises the limit.
     uint32_t changes;
     // Reserved for future fields.
     uint8_t spare[16];
@@ -39,7 +41,7 @@ static inline ThrongDemandBudgets throng_default_demand_budgets(void) {
     return value;
 }
 
-// What an archetype is a type of.
+// What an archetype describes.
 typedef uint8_t ThrongArchetypeKind;
 enum {
     // A `Kind::Person`.
@@ -52,18 +54,18 @@ enum {
     THRONG_ARCHETYPE_KIND_PROP = 3,
 };
 
-// One of the host's types.
+// One of the host's types of person, vehicle, animal or prop.
 typedef struct ThrongArchetype {
     // For the host's own use.
     const char* name;
-    // Its share of the crowd, against the others of its kind: from 0 to 1,000,000. If none of a
-    // kind has any, that crowd goes by `Config::archetypes`.
+    // The archetype's weight in the crowd, relative to the others of its kind: from 0 to 1,000,000.
+    // If all weights of a kind are zero, that crowd uses `Config::archetypes`.
     float weight;
-    // What it is a type of.
+    // What the archetype describes.
     ThrongArchetypeKind kind;
-    // Whether the host has it loaded, until an `Order` says otherwise.
+    // Whether the host has the archetype loaded. An `Order` can change this later.
     bool is_loaded;
-    // A vehicle's class, if the demand has classes: an index into them.
+    // For a vehicle, an index into `Demand::classes`, if that list is not empty.
     uint8_t class_;
     // Reserved for future fields.
     uint8_t spare[9];
@@ -95,18 +97,20 @@ typedef struct ThrongShareList {
     size_t count;
 } ThrongShareList;
 
-// The crowd of one zone.
+// The rules for the crowd in one zone.
 typedef struct ThrongZoneRules {
-    // Archetypes and their weights. They replace the usual weights for each kind that they include.
+    // Archetypes and their weights. They replace the default weights for each kind that they
+    // include.
     ThrongShareList mix;
-    // Multiplies its densities, from 0 to 100.
+    // A multiplier for the zone's densities, from 0 to 100.
     ThrongF32PerKind density;
-    // Multiplies them again on each hour from midnight, from 0 to 100. It changes in steps of a
-    // quarter of an hour between them.
+    // A further multiplier for each hour from midnight, from 0 to 100. Between the hours it is
+    // interpolated in steps of a quarter of an hour.
     ThrongF32x24PerKind hourly;
     // An index into `City::zones`.
     uint16_t zone;
-    // Whether its stubs are spared culling, as in an interior, until the budget needs them.
+    // Whether the zone's stubs are exempt from culling until the budget needs them, as in an
+    // interior.
     bool is_protected;
     // Reserved for future fields.
     uint8_t spare[13];
@@ -124,13 +128,13 @@ typedef struct ThrongZoneRulesList {
     size_t count;
 } ThrongZoneRulesList;
 
-// Where somebody stands, and how.
+// Where and how a stub stands.
 typedef struct ThrongSpot {
-    // Within 30 m of a lane. Whoever has it stands as near as that lane allows.
+    // The position, within 30 m of a lane. The stub stands as close to it as that lane allows.
     ThrongPoint position;
     // The facing direction: the yaw about the host's up axis, in radians.
     float heading;
-    // What a person shows there.
+    // The activity that a person shows there.
     ThrongActivity activity;
     // Reserved for future fields.
     uint8_t spare[11];
@@ -150,14 +154,14 @@ typedef struct ThrongSpotList {
 
 // Part of an entry's day.
 typedef struct ThrongTimePhase {
-    // Where. With more members than spots, they share.
+    // Where the members stand. If there are more members than spots, they share.
     ThrongSpotList spots;
-    // When it starts: from 0 to 24. It lasts until the next does.
+    // The hour at which the phase starts, from 0 to 24. It lasts until the next phase starts.
     float hour;
-    // How many are there, up to 1,024: the first so many of the entry's members.
+    // The number of members present, up to 1,024. They are the first members of the entry.
     uint16_t quantity;
-    // Whether the first member has the first spot, and so on. If not, they are spread over all the
-    // spots, in the same way each day.
+    // Whether the first member takes the first spot, and so on. If not, the members are spread over
+    // all the spots, in the same way each day.
     bool is_in_order;
     // Reserved for future fields.
     uint8_t spare[9];
@@ -175,13 +179,13 @@ typedef struct ThrongTimePhaseList {
     size_t count;
 } ThrongTimePhaseList;
 
-// Members of one archetype who keep one schedule.
+// A group of members with one archetype and one schedule.
 typedef struct ThrongEntry {
-    // Unique in its community.
+    // A name that is unique in the community.
     const char* name;
-    // From 1 to 255, in rising order of hour.
+    // From 1 to 255 phases, in ascending order of hour.
     ThrongTimePhaseList phases;
-    // A person's or a vehicle's.
+    // A person or vehicle archetype.
     uint16_t archetype;
     // Reserved for future fields.
     uint8_t spare[14];
@@ -201,9 +205,9 @@ typedef struct ThrongEntryList {
 
 // The people of one place, such as a market.
 typedef struct ThrongCommunity {
-    // Unique. Its members' ids follow from it.
+    // A unique name. The members' ids are derived from it.
     const char* name;
-    // Its groups.
+    // The community's groups of members.
     ThrongEntryList entries;
     // Reserved for future fields.
     uint8_t spare[16];
@@ -221,19 +225,20 @@ typedef struct ThrongCommunityList {
     size_t count;
 } ThrongCommunityList;
 
-// A place that is often in use, by nobody in particular. Its user then joins the crowd.
+// A scenario point: a place that an anonymous stub uses from time to time. Afterwards the user
+// joins the crowd.
 typedef struct ThrongScenario {
-    // Where, and what is done there.
+    // Where the user stands, and what it does there.
     ThrongSpot spot;
-    // From when until when, which may be past midnight. Equal hours are all day.
+    // The start and end hours. The range may span midnight. Equal hours mean all day.
     float hours[2];
-    // The chance, from 0 to 1, that it is taken when it is free and an observer is near.
+    // The chance, from 0 to 1, that the point gets a user when it is free and an observer is near.
     float chance;
     // How long a user stays, up to a day.
     float stay_seconds;
-    // How long it rests after a user or a lost chance, up to a day.
+    // How long the point stays empty after a user leaves or the chance fails, up to a day.
     float cooldown_seconds;
-    // A person's or a vehicle's.
+    // A person or vehicle archetype.
     uint16_t archetype;
     // Reserved for future fields.
     uint8_t spare[10];
@@ -254,35 +259,35 @@ typedef struct ThrongScenarioList {
 // What an animal moves in.
 typedef uint8_t ThrongMedium;
 enum {
-    // It walks at the height of its habitat's centre, and often rests.
+    // The animal walks at the height of its habitat's centre, and often rests.
     THRONG_MEDIUM_GROUND = 0,
-    // It swims below that height.
+    // The animal swims below the habitat's centre.
     THRONG_MEDIUM_WATER = 1,
-    // It flies above it.
+    // The animal flies above the habitat's centre.
     THRONG_MEDIUM_AIR = 2,
 };
 
-// An upright cylinder that animals keep to. It needs no lanes.
+// An upright cylinder that animals stay inside. It needs no lanes.
 typedef struct ThrongHabitat {
-    // Its middle, on the ground or the water.
+    // The centre, on the ground or on the water's surface.
     ThrongPoint centre;
-    // From 1 to 1,000.
+    // The radius, from 1 to 1,000.
     float radius_m;
-    // How far below or above the centre its water or air reaches, up to 1,000.
+    // How far the water reaches below the centre, or the air above it, up to 1,000.
     float depth_m;
-    // How far outside it an observer may be for it to have animals, up to 2,000.
+    // The habitat has animals while an observer is within this distance of its edge, up to 2,000.
     float range_m;
-    // Their speed, up to 30. Those who make off go at twice that.
+    // The animals' speed, up to 30. They flee at twice this speed.
     float speed_mps;
-    // They make off from an observer this near, up to 100.
+    // The animals flee from an observer this close, up to 100.
     float shy_m;
-    // From when until when they are about. Equal hours are all day.
+    // The hours at which the animals appear and leave. Equal hours mean all day.
     float hours[2];
-    // An animal's.
+    // An animal archetype.
     uint16_t archetype;
-    // How many, up to 1,024.
+    // The number of animals, up to 1,024.
     uint16_t count;
-    // What they move in.
+    // What the animals move in.
     ThrongMedium medium;
     // Reserved for future fields.
     uint8_t spare[15];
@@ -302,9 +307,10 @@ typedef struct ThrongHabitatList {
 
 // A level of response, such as police on foot or in cars.
 typedef struct ThrongResponder {
-    // A person's or a vehicle's.
+    // A person or vehicle archetype.
     uint16_t archetype;
-    // The most that can be called, up to 1,024. The crowd makes way for so many.
+    // Maximum number of units that can be called, up to 1,024. They displace background stubs if
+    // necessary.
     uint16_t budget;
     // Reserved for future fields.
     uint8_t spare[12];
@@ -322,15 +328,15 @@ typedef struct ThrongResponderList {
     size_t count;
 } ThrongResponderList;
 
-// A thing of the host's, such as a crate, that is a dummy until it matters.
+// An object of the host's, such as a crate, that is a dummy until it needs to be real.
 typedef struct ThrongProp {
-    // The host's name for it, which is unique.
+    // The host's unique id for the prop.
     uint64_t id;
-    // Where it is.
+    // The prop's position.
     ThrongPoint position;
-    // It is real this near an observer, up to 500.
+    // The prop is real within this distance of an observer, up to 500.
     float real_m;
-    // A prop's.
+    // A prop archetype.
     uint16_t archetype;
     // Reserved for future fields.
     uint8_t spare[10];
@@ -348,30 +354,32 @@ typedef struct ThrongPropList {
     size_t count;
 } ThrongPropList;
 
-// Everybody that a city should have besides its crowd, and what that crowd is made of. Set it with
-// `World::set_demand`.
+// The population that a city should have besides its background crowd, and what that crowd is made
+// of. Set it with `World::set_demand`.
 typedef struct ThrongDemand {
     // The size of this struct, in bytes.
     uint32_t size;
-    // How many of each there may be at once.
+    // The maximum number of each at one time.
     ThrongDemandBudgets budgets;
-    // The host's types, up to 4,096. An archetype's number is its index here.
+    // The host's types of person, vehicle, animal and prop, up to 4,096. An archetype's number is
+    // its index here.
     ThrongArchetypeList archetypes;
-    // What sets some of the city's zones apart.
+    // Rules for individual zones of the city.
     ThrongZoneRulesList zones;
-    // Those who belong to a place.
+    // The people and vehicles that belong to a place.
     ThrongCommunityList communities;
-    // Places where somebody or other is often doing something.
+    // Places that anonymous stubs use from time to time.
     ThrongScenarioList scenarios;
     // Where animals live.
     ThrongHabitatList habitats;
-    // Those who come when called, up to 256 levels. A level's number is its index here.
+    // The levels of response units that the host can call, up to 256. A level's number is its index
+    // here.
     ThrongResponderList responders;
-    // Things that are real only near an observer.
+    // Objects that are real only near an observer.
     ThrongPropList props;
-    // The vehicles' classes, up to 16, such as `VehicleClass::town`. With none there are cars and
-    // buses, as `Driving` sets them. While the world has any vehicle, only their names and shares
-    // can change.
+    // The vehicle classes, up to 16, such as `VehicleClass::town`. If empty, there are cars and
+    // buses as set by `Driving`. While the world has any vehicles, only the classes' names and
+    // shares can change.
     ThrongVehicleClassList classes;
 } ThrongDemand;
 ThrongStatus throng_demand_defaults(ThrongDemand* defaults);
@@ -382,19 +390,20 @@ static inline ThrongDemand throng_default_demand(void) {
     return value;
 }
 
-// A member of a community who is about.
+// A community member that currently has a stub.
 typedef struct ThrongMember {
-    // Its stub, which may be pending.
+    // The member's stub, which may be pending.
     ThrongHandle stub;
     // An index into `Demand::communities`.
     uint32_t community;
     // An index into that community's entries.
     uint32_t entry;
-    // Its number in that entry.
+    // The member's number in that entry.
     uint16_t number;
-    // Whether the phase in force wants it. If not, it is walking off until nobody would miss it.
+    // Whether the current phase includes the member. If not, it walks off until it can despawn
+    // unnoticed.
     bool is_on_duty;
-    // Whether it has reached its spot.
+    // Whether the member has reached its spot.
     bool has_arrived;
     // Reserved for future fields.
     uint8_t spare[12];
@@ -408,54 +417,58 @@ typedef struct ThrongScenarioUser {
     ThrongHandle stub;
 } ThrongScenarioUser;
 
-// Reasons not to convert a prop, in the order that they are given in. The world adds those that it
-// can tell itself.
+// Reasons not to convert a prop, in the order in which they are reported. The world adds the
+// reasons that it can detect itself.
 typedef uint64_t ThrongBlockers;
-// Either way: the host does not know what it is.
+// Blocks both directions: the host has no metadata for the prop.
 #define THRONG_BLOCKERS_MISSING_METADATA THRONG_AS(ThrongBlockers, 0x1u)
-// Either way: it is being created or destroyed.
+// Blocks both directions: the prop is being created or destroyed.
 #define THRONG_BLOCKERS_LIFECYCLE THRONG_AS(ThrongBlockers, 0x2u)
-// Either way: it is being streamed. The world adds it for a dummy whose cell is out.
+// Blocks both directions: the prop is being streamed. The world adds this for a dummy whose cell is
+// unloaded.
 #define THRONG_BLOCKERS_STREAMING THRONG_AS(ThrongBlockers, 0x4u)
-// It stays a dummy. The world adds it while the archetype is not loaded.
+// The prop stays a dummy. The world adds this while the archetype is not loaded.
 #define THRONG_BLOCKERS_ASSET_NOT_READY THRONG_AS(ThrongBlockers, 0x8u)
-// It stays a dummy, as something is in its place.
+// The prop stays a dummy, because something occupies its place.
 #define THRONG_BLOCKERS_UNSAFE_TO_MAKE_REAL THRONG_AS(ThrongBlockers, 0x10u)
-// It stays real, as there is no dummy to go back to.
+// The prop stays real, because it has no dummy to return to.
 #define THRONG_BLOCKERS_NO_LINKED_DUMMY THRONG_AS(ThrongBlockers, 0x20u)
-// Either way: its interior is not there.
+// Blocks both directions: the prop's interior is missing.
 #define THRONG_BLOCKERS_INVALID_INTERIOR THRONG_AS(ThrongBlockers, 0x40u)
-// It is made real at any distance, and stays so. The world adds it in a forcing volume.
+// The prop is made real at any distance, and stays real. The world adds this inside a `ForceReal`
+// volume.
 #define THRONG_BLOCKERS_PINNED_REAL THRONG_AS(ThrongBlockers, 0x80u)
-// It stays real. The world adds it while the prop is seen too near for a fade.
+// The prop stays real. The world adds this while the prop is visible and too near to fade.
 #define THRONG_BLOCKERS_VISIBLE THRONG_AS(ThrongBlockers, 0x100u)
-// It stays real in a scoped or first-person view. The world adds it if seen with a zoom.
+// The prop stays real in a scoped or first-person view. The world adds this if a zoomed observer
+// sees the prop.
 #define THRONG_BLOCKERS_SCOPED THRONG_AS(ThrongBlockers, 0x200u)
-// It stays real, as a dummy would not show its damage.
+// The prop stays real, because a dummy would not show its damage.
 #define THRONG_BLOCKERS_DAMAGED THRONG_AS(ThrongBlockers, 0x400u)
-// It is made real at any distance, and stays so.
+// The prop is made real at any distance, and stays real.
 #define THRONG_BLOCKERS_NEEDED_BY_SCRIPT THRONG_AS(ThrongBlockers, 0x800u)
-// It stays real: a script, a generator or a cutscene owns it.
+// The prop stays real, because a script, a generator or a cutscene owns it.
 #define THRONG_BLOCKERS_OWNED THRONG_AS(ThrongBlockers, 0x1000u)
-// Either way: another machine controls it.
+// Blocks both directions: another machine controls the prop.
 #define THRONG_BLOCKERS_NETWORK THRONG_AS(ThrongBlockers, 0x2000u)
-// Either way: a replay is running. The world adds it under its gate.
+// Blocks both directions: a replay is running. The world adds this while the `REPLAY` gate is set.
 #define THRONG_BLOCKERS_REPLAY THRONG_AS(ThrongBlockers, 0x4000u)
-// It stays real while a player holds it.
+// The prop stays real while a player holds it.
 #define THRONG_BLOCKERS_HELD THRONG_AS(ThrongBlockers, 0x8000u)
-// It stays real while a remote player sees it.
+// The prop stays real while a remote player sees it.
 #define THRONG_BLOCKERS_SEEN_REMOTELY THRONG_AS(ThrongBlockers, 0x10000u)
-// It stays real, being temporary or a fragment.
+// The prop stays real, because it is temporary or is a broken-off piece.
 #define THRONG_BLOCKERS_TEMPORARY THRONG_AS(ThrongBlockers, 0x20000u)
-// Either way: the host says so.
+// Blocks both directions, for any other reason of the host's.
 #define THRONG_BLOCKERS_HOST_POLICY THRONG_AS(ThrongBlockers, 0x40000u)
 
-// What a prop is. How it is drawn, and how often it is updated, are the host's own business.
+// A prop's level of simulation. The host decides how each form is drawn and how often it is
+// updated.
 typedef uint8_t ThrongPropForm;
 enum {
-    // Scenery. Every prop starts so.
+    // Scenery. Every prop starts in this form.
     THRONG_PROP_FORM_DUMMY = 0,
-    // A thing with physics and state.
+    // An object with physics and state.
     THRONG_PROP_FORM_REAL = 1,
 };
 
@@ -465,17 +478,17 @@ typedef struct ThrongOptionalPropForm {
     ThrongPropForm value;
 } ThrongOptionalPropForm;
 
-// All that a verdict depends on, from `World::prop`.
+// Everything that a verdict depends on, from `World::prop`.
 typedef struct ThrongPropFacts {
-    // What stands in the way of a conversion.
+    // The reasons not to convert the prop.
     ThrongBlockers blockers;
-    // The number of its last request.
+    // The serial of the prop's last request.
     uint32_t serial;
-    // What it is; none if there is no such prop.
+    // The prop's form, or none if there is no such prop.
     ThrongOptionalPropForm form;
-    // What the host has for it.
+    // The form that the host currently has for the prop.
     ThrongOptionalPropForm representation;
-    // What it has been asked to become, until the host answers.
+    // The requested form, until the host answers the request.
     ThrongOptionalPropForm pending;
     // Reserved for future fields.
     uint8_t spare[14];
@@ -485,21 +498,21 @@ typedef struct ThrongPropFacts {
 enum {
     // There is no such prop.
     THRONG_VERDICT_INVALID_ACTION = 1,
-    // The host has nothing for it.
+    // The host has no representation of the prop.
     THRONG_VERDICT_NO_REPRESENTATION = 2,
-    // An earlier request has not been answered, and is kept.
+    // An earlier request has not been answered, and remains in force.
     THRONG_VERDICT_PENDING = 3,
-    // What the host has is not what the prop is.
+    // The host's representation differs from the prop's form.
     THRONG_VERDICT_MISMATCH = 4,
-    // It has that form.
+    // The prop already has that form.
     THRONG_VERDICT_ALREADY_SO = 5,
-    // The first of its blockers that applies.
+    // The first of the prop's blockers that applies.
     THRONG_VERDICT_BLOCKED = 6,
-    // It may.
+    // The prop may be converted.
     THRONG_VERDICT_ALLOWED = 7,
 };
 
-// Whether a prop may be converted, or else the first reason why not, in this order.
+// Whether a prop may be converted, or the first reason why not, in the order listed here.
 typedef struct ThrongVerdict {
     // The variant. The union member of the same name, if there is one, holds its fields.
     uint32_t tag;
@@ -511,15 +524,16 @@ typedef struct ThrongVerdict {
 
 // The tags of a ThrongEffect.
 enum {
-    // Multiplies the density of the fragments whose middles are in it, from 0 to 100.
+    // Multiplies the density of fragments whose midpoints are in the volume, from 0 to 100.
     THRONG_EFFECT_SCALE = 1,
-    // None of the crowd appears in it, nor a scenario's user. They may still walk in.
+    // No crowd member or scenario user spawns in the volume. They may still walk into it.
     THRONG_EFFECT_FORBID = 2,
-    // The same, and the crowd in it goes as soon as that causes no pop.
+    // Like `Forbid`, and the crowd in the volume is despawned as soon as that causes no pop.
     THRONG_EFFECT_CLEAR = 3,
-    // Its stubs are spared culling until the budget needs them.
+    // Stubs in the volume are not culled until the budget requires it.
     THRONG_EFFECT_PROTECT = 4,
-    // Its props are real at any distance, ahead of those that are only near.
+    // Props in the volume are real at any distance, and take precedence over props that are only
+    // near.
     THRONG_EFFECT_FORCE_REAL = 5,
 };
 
@@ -564,19 +578,19 @@ static inline ThrongEffect throng_effect_force_real(void) {
     return made;
 }
 
-// An upright cylinder in which a script has its way for a time.
+// An upright cylinder in which a script applies an effect for a time.
 typedef struct ThrongVolume {
-    // The host's name for it.
+    // The host's id for the volume.
     uint64_t id;
-    // Its middle.
+    // The centre.
     ThrongPoint position;
-    // What it does.
+    // What the volume does.
     ThrongEffect effect;
     // Up to 2,000.
     float radius_m;
-    // How far it reaches up, and down.
+    // How far the volume extends above its centre, and also below.
     float height_m;
-    // How long it lasts, which may be infinite.
+    // How long the volume lasts. It may be infinite.
     float seconds;
     // Reserved for future fields.
     uint8_t spare[12];
@@ -591,21 +605,21 @@ static inline ThrongVolume throng_default_volume(void) {
 typedef struct ThrongDemandOrderSetArchetypeLoaded {
     // An index into `Demand::archetypes`.
     uint16_t archetype;
-    // Whether it is loaded.
+    // Whether the archetype is loaded.
     bool loaded;
 } ThrongDemandOrderSetArchetypeLoaded;
 
 typedef struct ThrongDemandOrderRemoveVolume {
-    // Its id.
+    // The volume's id.
     uint64_t id;
 } ThrongDemandOrderRemoveVolume;
 
 typedef struct ThrongDemandOrderCall {
     // An index into `Demand::responders`.
     uint8_t level;
-    // Up to the level's budget.
+    // The number of units, up to the level's budget.
     uint16_t count;
-    // Within 50 m of a lane for the level's kind.
+    // The destination, which must be within 50 m of a lane for the level's kind.
     ThrongPoint target;
 } ThrongDemandOrderCall;
 
@@ -617,60 +631,62 @@ typedef struct ThrongDemandOrderCancelCall {
 typedef struct ThrongDemandOrderSetPropBlockers {
     // The prop's id.
     uint64_t prop;
-    // All that apply.
+    // All the blockers that apply.
     ThrongBlockers blockers;
 } ThrongDemandOrderSetPropBlockers;
 
 typedef struct ThrongDemandOrderReportProp {
     // The prop's id.
     uint64_t prop;
-    // What the host has, or none if it has nothing.
+    // The host's representation, or none if the host has nothing for the prop.
     ThrongOptionalPropForm representation;
 } ThrongDemandOrderReportProp;
 
 typedef struct ThrongDemandOrderResolveProp {
     // The prop's id.
     uint64_t prop;
-    // The request's. Any but that of the pending one is refused as stale.
+    // The serial of the request. Any serial other than the pending request's is rejected as stale.
     uint32_t serial;
-    // Whether it was converted. If not, it is asked for again after a while.
+    // Whether the prop was converted. If not, the request is repeated after a while.
     bool is_converted;
 } ThrongDemandOrderResolveProp;
 
 typedef struct ThrongDemandOrderPursue {
     // An index into `Demand::responders`.
     uint8_t level;
-    // Up to the level's budget.
+    // The number of units, up to the level's budget.
     uint16_t count;
-    // What they chase. To give it again tells units that have lost it where it is.
+    // What to chase. Repeating the command reveals the target's position to units that have lost
+    // it.
     ThrongTarget target;
 } ThrongDemandOrderPursue;
 
 // The tags of a ThrongDemandOrder.
 enum {
-    // Says whether an archetype is loaded. Nobody new is of one that is not.
+    // Reports whether an archetype is loaded. New members never get an archetype that is not
+    // loaded.
     THRONG_DEMAND_ORDER_SET_ARCHETYPE_LOADED = 1,
-    // Adds a volume, or replaces the one with its id.
+    // Adds a volume, or replaces the volume with the same id.
     THRONG_DEMAND_ORDER_ADD_VOLUME = 2,
-    // Ends a volume, if it still lasts.
+    // Removes a volume, if it still exists.
     THRONG_DEMAND_ORDER_REMOVE_VOLUME = 3,
-    // Sets how many units of a level are wanted, and where. Any beyond that are dismissed.
+    // Sets how many response units of a level are wanted, and where. Surplus units are dismissed.
     THRONG_DEMAND_ORDER_CALL = 4,
-    // Dismisses every unit of a level, and those yet to come.
+    // Dismisses every unit of a level, including units that have not spawned yet.
     THRONG_DEMAND_ORDER_CANCEL_CALL = 5,
-    // Replaces what the host has against converting a prop.
+    // Replaces the host's reasons for not converting a prop.
     THRONG_DEMAND_ORDER_SET_PROP_BLOCKERS = 6,
-    // Says what the host has for a prop, if that changed without a request. One that does not match
-    // is left as it is until it does.
+    // Reports the host's representation of a prop, if it changed without a request. A prop is not
+    // converted while its representation differs from its form.
     THRONG_DEMAND_ORDER_REPORT_PROP = 7,
     // Answers a `Notice::ConvertProp`.
     THRONG_DEMAND_ORDER_RESOLVE_PROP = 8,
-    // As `Call`, for units that chase something. They box it in when it stops, and search for it
+    // Like `Call`, but the units chase a target. They box it in when it stops, and search for it
     // when they lose it.
     THRONG_DEMAND_ORDER_PURSUE = 9,
 };
 
-// A command about demand.
+// A demand command.
 typedef struct ThrongDemandOrder {
     // The variant. The union member of the same name, if there is one, holds its fields.
     uint32_t tag;
@@ -778,51 +794,52 @@ static inline ThrongDemandOrder throng_demand_order_pursue(
 typedef struct ThrongDemandNoticePhaseChanged {
     // An index into `Demand::communities`.
     uint32_t community;
-    // An index into its entries.
+    // An index into the community's entries.
     uint32_t entry;
     // An index into that entry's phases.
     uint8_t phase;
 } ThrongDemandNoticePhaseChanged;
 
 typedef struct ThrongDemandNoticeArrived {
-    // Its level.
+    // The unit's level.
     uint8_t level;
 } ThrongDemandNoticeArrived;
 
 typedef struct ThrongDemandNoticeConvertProp {
-    // Its id.
+    // The prop's id.
     uint64_t prop;
-    // What to answer.
+    // The serial to pass in the answer.
     uint32_t serial;
-    // What to make of it.
+    // The form to convert the prop to.
     ThrongPropForm to;
 } ThrongDemandNoticeConvertProp;
 
 typedef struct ThrongDemandNoticeTargetLost {
-    // Their level.
+    // The units' level.
     uint8_t level;
 } ThrongDemandNoticeTargetLost;
 
 typedef struct ThrongDemandNoticeTargetFound {
-    // Their level.
+    // The units' level.
     uint8_t level;
 } ThrongDemandNoticeTargetFound;
 
 // The tags of a ThrongDemandNotice.
 enum {
-    // An entry near an observer is in another phase than when one was last near.
+    // A community entry near an observer is in a different phase from when an observer was last
+    // near it.
     THRONG_DEMAND_NOTICE_PHASE_CHANGED = 1,
     // A response unit has reached its target.
     THRONG_DEMAND_NOTICE_ARRIVED = 2,
-    // Convert a prop, and answer with `Order::ResolveProp` when it suits.
+    // Convert a prop, and answer with `Order::ResolveProp` when convenient.
     THRONG_DEMAND_NOTICE_CONVERT_PROP = 3,
-    // The units that pursue have lost their target, and search where they last saw it.
+    // The pursuing units have lost their target, and are searching where they last saw it.
     THRONG_DEMAND_NOTICE_TARGET_LOST = 4,
-    // They have found it again.
+    // The pursuing units have found their target again.
     THRONG_DEMAND_NOTICE_TARGET_FOUND = 5,
 };
 
-// An event about demand.
+// A demand event.
 typedef struct ThrongDemandNotice {
     // The variant. The union member of the same name, if there is one, holds its fields.
     uint32_t tag;
@@ -838,21 +855,21 @@ typedef struct ThrongDemandNotice {
 
 // An animal, for the host to draw. It has no handle, and gets no actor.
 typedef struct ThrongAnimal {
-    // Counts the world's animals from 1.
+    // A serial number, counting the world's animals from 1.
     uint64_t id;
-    // In world coordinates.
+    // The position in world coordinates.
     ThrongPoint position;
     // The facing direction: the yaw about the host's up axis, in radians.
     float heading;
-    // Its speed.
+    // The speed.
     float speed_mps;
-    // Its opacity, from 0 to 1.
+    // The opacity, from 0 to 1.
     float alpha;
-    // Its habitat's.
+    // The archetype of the animal's habitat.
     uint16_t archetype;
-    // The seed of its appearance.
+    // The seed for the animal's appearance.
     uint16_t look;
-    // Its habitat's.
+    // The medium of the animal's habitat.
     ThrongMedium medium;
     // Reserved for future fields.
     uint8_t spare[15];

@@ -16,51 +16,53 @@ extern "C" {
 
 // ---- Types
 
-// Why nobody is being added to a lane. They are in the order that they are checked in, and a lane's
-// is that of the place on it that gets furthest.
+// Why no member is being spawned on a lane. The variants are in the order in which they are
+// checked. Several positions on the lane are tested, and the one that passes the most checks
+// decides.
 typedef uint8_t ThrongHindrance;
 enum {
-    // Its cell is not loaded.
+    // The lane's cell is not loaded.
     THRONG_HINDRANCE_CELL_OUT = 0,
-    // The host has closed it.
+    // The host has closed the lane.
     THRONG_HINDRANCE_LANE_CLOSED = 1,
-    // One of the `Gates` is shut.
+    // One of the `Gates` blocks spawning.
     THRONG_HINDRANCE_GATE = 2,
-    // No observer's range reaches its cell.
+    // No observer's range reaches the lane's cell.
     THRONG_HINDRANCE_OUT_OF_RANGE = 3,
-    // A script's volume forbids it.
+    // A volume forbids spawning there.
     THRONG_HINDRANCE_FORBIDDEN = 4,
-    // Its density is zero, by the hour, its zone or a multiplier.
+    // The density is zero, because of the hour, the zone or a multiplier.
     THRONG_HINDRANCE_NO_DENSITY = 5,
-    // It has as many as its target.
+    // The lane has reached its target.
     THRONG_HINDRANCE_TARGET_MET = 6,
-    // Members only pass through it, as they do a crossing or a connector.
+    // Members only pass through the lane, as on a crossing or a connector.
     THRONG_HINDRANCE_PASSAGE_ONLY = 7,
     // An observer is too near, or could not brake in time.
     THRONG_HINDRANCE_TOO_NEAR = 8,
-    // It is seen, and too near for anybody to fade in.
+    // The lane is in view, and too near for a member to fade in.
     THRONG_HINDRANCE_IN_VIEW = 9,
-    // The budget of stubs is spent, and it is too near for dots.
+    // The stub budget is spent, and the lane is too near for dots.
     THRONG_HINDRANCE_STUB_BUDGET = 10,
-    // The budget of dots is spent.
+    // The dot budget is spent.
     THRONG_HINDRANCE_DOT_BUDGET = 11,
-    // Its cell as a whole has enough. Members come and go, and will even it out.
+    // The lane's cell as a whole has enough members. They will even out as they move.
     THRONG_HINDRANCE_CELL_MET = 12,
-    // There is no gap in its traffic.
+    // There is no gap in the lane's traffic.
     THRONG_HINDRANCE_NO_ROOM = 13,
-    // A limit on the changes in one step holds it back.
+    // A limit on the changes per step is delaying the spawn.
     THRONG_HINDRANCE_RATE = 14,
-    // Nothing. It is in line to be filled at its cell's next turn.
+    // Nothing prevents it. The lane is due to be filled at its cell's next turn.
     THRONG_HINDRANCE_NONE = 15,
 };
 
-// A lane's ledger, and what keeps it from filling.
+// A lane's ledger, and what prevents the lane from filling.
 typedef struct ThrongLaneAccount {
-    // How many it should have now: zero out of range, and less where dots are short of budget.
+    // How many members the lane should have now. It is zero out of range, and reduced where the dot
+    // budget is too small.
     float target;
-    // Its living dots and stubs, and the stubs scheduled to spawn on it.
+    // The number of its living dots and stubs, plus the stubs scheduled to spawn on it.
     uint32_t actual;
-    // Why nobody is being added.
+    // Why no member is being spawned on it.
     ThrongHindrance hindrance;
     // Reserved for future fields.
     uint8_t spare[15];
@@ -70,9 +72,9 @@ typedef struct ThrongLaneAccount {
 typedef struct ThrongCellAccount {
     // The sum of its lanes' targets.
     float target;
-    // The sum of their counts.
+    // The sum of its lanes' counts.
     uint32_t actual;
-    // Whether the host has it loaded.
+    // Whether the cell is loaded.
     bool is_loaded;
     // Whether an observer's range reaches it.
     bool is_wanted;
@@ -80,21 +82,22 @@ typedef struct ThrongCellAccount {
     uint8_t spare[14];
 } ThrongCellAccount;
 
-// The bands round an observer in which stubs may appear: a wedge in view, on a disc out of view.
+// The bands round an observer in which stubs may spawn: a wedge in view, on a disc out of view.
 typedef struct ThrongKeyhole {
-    // Its middle, at the observer's height.
+    // Its centre, at the observer's height.
     ThrongPoint centre;
     // The facing direction: the yaw about the host's up axis, in radians.
     float heading;
     // Half of the wedge's angle, in radians.
     float half_angle;
-    // Nobody appears within this.
+    // No stub spawns within this distance.
     float too_near_m;
-    // Out of view, they appear as far as this.
+    // Out of view, stubs spawn up to this distance.
     float out_of_view_m;
-    // In view, they fade in from this far. Nearer, they appear only if they are occluded.
+    // In view, stubs fade in from this distance outwards. Nearer, they spawn only if they are
+    // occluded.
     float in_view_from_m;
-    // And as far as this. Beyond it are dots.
+    // In view, stubs spawn up to this distance. Beyond it, members are dots.
     float in_view_to_m;
     // The width of the band along each side of the wedge.
     float side_wall_m;
@@ -103,58 +106,60 @@ typedef struct ThrongKeyhole {
 } ThrongKeyhole;
 
 // How much a stub deserves an actor. Within range, `total` is `priority + half_m / (half_m +
-// cost_m)`, and beyond it zero.
+// cost_m)`. Out of range it is zero.
 typedef struct ThrongScore {
     // The score.
     float total;
-    // What a stub without an actor had to beat, in the last step, to be considered for one.
+    // The score that a stub without an actor had to exceed, in the last step, to be considered for
+    // one.
     float threshold;
-    // Twice its priority class.
+    // Twice the stub's priority class.
     float priority;
-    // The cost at which closeness is a half. It grows with the archetype's weight and the
-    // observer's scale, and for a stub that has an actor already.
+    // The cost at which the closeness term is 0.5. It grows with the archetype's weight and the
+    // observer's scale, and is larger for a stub that already has an actor.
     float half_m;
-    // The sum of the next four.
+    // The sum of `distance_m`, `height_m`, `unseen_m` and `interest_m`.
     float cost_m;
-    // The level distance, now or by when an actor could be built, whichever is less.
+    // The horizontal distance from the observer, now or by the time an actor could be built,
+    // whichever is less.
     float distance_m;
-    // What being on another level adds.
+    // The penalty for being above or below the observer.
     float height_m;
-    // What not having been seen lately adds.
+    // The penalty for not having been seen recently.
     float unseen_m;
-    // What a point of interest takes off: zero or less.
+    // The reduction for being near a point of interest: zero or negative.
     float interest_m;
-    // The index of the observer that it is judged by.
+    // The index of the observer that the stub is scored against.
     uint32_t observer;
     // Reserved for future fields.
     uint8_t spare[24];
 } ThrongScore;
 
-// One of a stub's events, with when and where it happened.
+// An event of one stub, with when and where it happened.
 typedef struct ThrongHappening {
-    // The number of the frame.
+    // The frame number.
     uint64_t frame;
     // The simulated time.
     double time_seconds;
-    // The stub's identity.
+    // The stub's stable id.
     ThrongStubId id;
-    // Its handle, which may be stale by now.
+    // The stub's handle, which may be stale by now.
     ThrongHandle stub;
-    // Where it was.
+    // The stub's position at the time.
     ThrongPoint position;
     // What happened.
     ThrongEventKind event;
-    // What it is.
+    // The stub's kind.
     ThrongKind kind;
     // Reserved for future fields.
     uint8_t spare[15];
 } ThrongHappening;
 
-// A dot or a stub, as it is now.
+// The current state of a dot or a stub.
 typedef struct ThrongGlimpse {
-    // In world coordinates.
+    // Its position, in world coordinates.
     ThrongPoint position;
-    // Null for a dot.
+    // The stub's handle. Null for a dot.
     ThrongHandle stub;
     // The facing direction: the yaw about the host's up axis, in radians.
     float heading;
@@ -162,11 +167,11 @@ typedef struct ThrongGlimpse {
     float speed_mps;
     // Its opacity, from 0 to 1.
     float alpha;
-    // How far through its stride it is, from 0 to 1.
+    // The phase of its walk cycle, from 0 to 1.
     float phase;
     // The seed of its appearance.
     uint16_t look;
-    // What it is.
+    // Its kind.
     ThrongKind kind;
     // Whether its actor is attached.
     bool has_actor;

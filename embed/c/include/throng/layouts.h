@@ -1101,7 +1101,7 @@ THRONG_AT(LineVehicle, late_seconds, 48);
 THRONG_AT(LineVehicle, spare, 52);
 THRONG_SIZE(LineVehicleList, 16);
 THRONG_AT(LineVehicleList, count, 8);
-THRONG_SIZE(Frame, 2064);
+THRONG_SIZE(Frame, 2056);
 THRONG_AT(Frame, time_seconds, 8);
 THRONG_AT(Frame, events, 16);
 THRONG_AT(Frame, replies, 32);

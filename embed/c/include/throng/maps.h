@@ -20,16 +20,16 @@ extern "C" {
 typedef struct ThrongMapOptions {
     // The size of this struct, in bytes.
     uint32_t size;
-    // Whether traffic keeps left. Otherwise that follows from the place.
+    // Whether traffic keeps left. By default this follows from the map's location.
     ThrongOptionalBool keep_left;
-    // The part to cut out: west, south, east and north, in the map's coordinates.
+    // The box to crop to: west, south, east and north, in the map's coordinates.
     ThrongOptionalF64x4 bbox;
-    // The coordinate system of GeoJSON or of a SUMO network, in place of the file's: an EPSG code,
-    // a PROJ string, or `local` for metres with no place on the globe.
+    // Overrides the coordinate system of GeoJSON or a SUMO network: an EPSG code, a PROJ string, or
+    // `local` for metres that are not georeferenced.
     const char* crs;
-    // The kind of the GeoJSON lines that do not say: `road`, `footway`, or a value of `highway`.
+    // The kind of GeoJSON lines that specify none: `road`, `footway`, or a value of `highway`.
     const char* lines;
-    // The credit line, in place of the file's.
+    // Overrides the file's credit line.
     const char* credit;
 } ThrongMapOptions;
 ThrongStatus throng_map_options_defaults(ThrongMapOptions* defaults);
@@ -40,11 +40,11 @@ static inline ThrongMapOptions throng_default_map_options(void) {
     return value;
 }
 
-// What to generate.
+// The settings for a generated city.
 typedef struct ThrongCitySpec {
     // The size of this struct, in bytes.
     uint32_t size;
-    // Decides everything else.
+    // The random seed.
     uint64_t seed;
     // The side of the square that the city roughly fills, from 200 m to 100 km.
     double size_m;
@@ -53,7 +53,7 @@ typedef struct ThrongCitySpec {
     // Lines the streets with buildings that have doors and kiosks, and paves the middle of each
     // park.
     bool buildings;
-    // Gives the avenues bus and tram lines and the main roads cycleways, and sets
+    // Adds bus and tram lines to the avenues and cycleways to the main roads, and sets
     // `CityPlan::all_modes`.
     bool all_modes;
     // Reserved for future fields.
@@ -83,13 +83,16 @@ typedef struct ThrongKnotList {
 
 // The tags of a ThrongCurve.
 enum {
-    // Straight from point to point.
+    // Straight segments between the points.
     THRONG_CURVE_POLYLINE = 1,
-    // Smoothly through every point. It closes smoothly if the last is the first.
+    // A smooth curve through every point. If the last point equals the first, the curve closes
+    // smoothly.
     THRONG_CURVE_CATMULL_ROM = 2,
-    // Cubic pieces: a point, then two handles and a point for each piece.
+    // Cubic Bézier segments: a start point, then two control points and an end point for each
+    // segment.
     THRONG_CURVE_BEZIER = 3,
-    // Points, each with its tangent: the change over one piece at that point's rate.
+    // Pairs of a point and its tangent. A tangent is the derivative for a parameter that runs from
+    // 0 to 1 over each segment.
     THRONG_CURVE_HERMITE = 4,
 };
 
@@ -138,17 +141,17 @@ static inline ThrongCurve throng_curve_hermite(ThrongKnotList knots) {
 typedef struct ThrongSpline {
     // The engine's id. Its lanes have the source `spline/ID`.
     uint64_t id;
-    // Its centre line.
+    // The centre line.
     ThrongCurve curve;
-    // The width of each lane of a road, from 2 to 6; or of a footway, from 0.5 to 30.
+    // The width of each lane of a road, from 2 to 6 m; or the width of a footway, from 0.5 to 30 m.
     float width_m;
-    // A road's limit, from 1 to 80.
+    // A road's speed limit, from 1 to 80 m/s.
     float speed_limit_mps;
-    // Multiplies the usual density, from 0 to 50.
+    // A multiplier of the base density, from 0 to 50.
     float busyness;
     // `Road`, `Footway`, `Crossing` or `Steps`.
     ThrongLaneKind kind;
-    // A road's lanes along the curve and against it, at most 6 each.
+    // A road's number of lanes along the curve and against it, at most 6 each.
     uint8_t lanes[2];
     // Whether a road has a sidewalk on its left, and on its right.
     bool sidewalks[2];
@@ -170,19 +173,20 @@ typedef struct ThrongSplineList {
     size_t count;
 } ThrongSplineList;
 
-// One direction of a bus or tram line, as it is drawn along the streets.
+// One direction of a bus or tram line, drawn along the streets.
 typedef struct ThrongLineRoute {
-    // Becomes its line's id.
+    // The id of the resulting line.
     uint64_t id;
-    // What its vehicles show.
+    // The name that its vehicles display.
     const char* name;
-    // Up to 150 km. A bus takes the lanes that are within 12 m of it.
+    // The route's polyline, up to 150 km long. A bus uses the lanes within 12 m of it.
     ThrongPointList path;
-    // In order, each within 20 m of the path. Without any, it calls at the map's stops along it.
+    // The stops in order, each within 20 m of the path. If empty, the line uses the map's stops
+    // along the path.
     ThrongPointList stops;
     // The time between two departures, from 30 s to a day.
     float headway_seconds;
-    // `Bus` or `Tram`. A tram gets track of its own wherever no road is under its path.
+    // `Bus` or `Tram`. A tram gets its own track wherever its path is not on a road.
     ThrongMode mode;
     // Reserved for future fields.
     uint8_t spare[19];
@@ -200,9 +204,9 @@ typedef struct ThrongLineRouteList {
     size_t count;
 } ThrongLineRouteList;
 
-// A way for bicycles, beside a road or away from any.
+// A path for bicycles, beside a road or separate from any.
 typedef struct ThrongCycleway {
-    // Its centre line. It is moved up to 3 m aside to clear roads, footways and walls.
+    // The centre line. It is shifted sideways by up to 3 m to clear roads, footways and walls.
     ThrongPointList path;
     // Whether cyclists also ride against its direction.
     bool two_way;
@@ -230,21 +234,23 @@ typedef struct ThrongSplines {
     bool keep_left;
     // The centre lines of roads and footways.
     ThrongSplineList splines;
-    // Each governs the junction within 35 m along its road, or else makes a signalled crossing.
+    // Traffic signal positions. Each controls the junction within 35 m along its road, or else
+    // makes a signalled crossing.
     ThrongPointList signals;
-    // Each is for those who drive along its road to the nearest junction, within 50 m. One on a
-    // junction is for every road.
+    // Stop sign positions. A sign applies to vehicles that approach the nearest junction along its
+    // road, within 50 m. A sign placed on a junction applies to every road there.
     ThrongPointList stop_signs;
-    // The same, but one on a junction is for the roads that end there, or else for every road.
+    // Give-way (yield) sign positions, matched like `stop_signs`. A sign placed on a junction
+    // applies to the roads that end there, or to every road if none ends there.
     ThrongPointList give_way_signs;
-    // Squares, parks and interiors. Each is joined to the footways that touch it, so its `portals`
-    // stay empty.
+    // Squares, parks and interiors. Leave their `portals` empty: each is joined to the footways
+    // that touch it.
     ThrongListedAreaList walk_areas;
     // Bus stops, benches and shop windows.
     ThrongWorkPointList work_points;
     // The work points that have seats or queues.
     ThrongWorkSpotList spots;
-    // The buildings, which are taken as they are.
+    // The buildings, which are copied to the plan unchanged.
     ThrongBuildingList buildings;
     // The doors.
     ThrongDoorList doors;

@@ -20,9 +20,10 @@ extern "C" {
 typedef struct ThrongServerSettings {
     // The size of this struct, in bytes.
     uint32_t size;
-    // How many clients may be connected. The world must allow as many observers.
+    // The maximum number of connected clients. The world must allow as many observers.
     uint32_t clients;
-    // How often each client is brought up to date, from 5 to 60. Clients take turns over the steps.
+    // Updates per second for each client, from 5 to 60. Clients' updates are staggered over the
+    // steps.
     float updates_per_second;
 } ThrongServerSettings;
 ThrongStatus throng_server_settings_defaults(ThrongServerSettings* defaults);
@@ -39,40 +40,42 @@ typedef uint32_t ThrongPermissions;
 #define THRONG_PERMISSIONS_TAKE_VEHICLES THRONG_AS(ThrongPermissions, 0x1u)
 // Own people.
 #define THRONG_PERMISSIONS_TAKE_PEOPLE THRONG_AS(ThrongPermissions, 0x2u)
-// Take and kill stubs that are pinned, or of a quest or the story, as it may others.
+// Claim and kill stubs that are pinned, or that have quest or story priority, as it may other
+// stubs.
 #define THRONG_PERMISSIONS_TOUCH_IMPORTANT THRONG_AS(ThrongPermissions, 0x4u)
-// Make stimuli, such as gunshots, within its range.
+// Create stimuli, such as gunshots, within its range.
 #define THRONG_PERMISSIONS_STIMULATE THRONG_AS(ThrongPermissions, 0x8u)
-// Kill stubs that it knows of.
+// Kill stubs that are replicated to it.
 #define THRONG_PERMISSIONS_KILL THRONG_AS(ThrongPermissions, 0x10u)
-// Be anywhere after a cut.
+// Move to any position with a camera cut.
 #define THRONG_PERMISSIONS_TELEPORT THRONG_AS(ThrongPermissions, 0x20u)
 // Fly, which widens its ranges.
 #define THRONG_PERMISSIONS_FLY THRONG_AS(ThrongPermissions, 0x40u)
 
-// What one client gets, and what it may do.
+// The limits and permissions of one client.
 typedef struct ThrongRules {
     // The size of this struct, in bytes.
     uint32_t size;
-    // The payload that it is sent, from 2,000 up. When that is too little, the range of its stubs
-    // shrinks.
+    // The client's payload bandwidth, at least 2,000. If it is too low, the range of the client's
+    // stubs shrinks.
     uint32_t bytes_per_second;
-    // The same while its streets fill, after it joins or cuts.
+    // The client's bandwidth while its streets fill, after a join or a camera cut.
     uint32_t fill_bytes_per_second;
-    // The most stubs that it is told of, up to 30,000. Memory is set aside for them when it
-    // connects.
+    // The maximum number of stubs replicated to the client, up to 30,000. Their memory is allocated
+    // when it connects.
     uint32_t stubs;
-    // The most stubs that it may own, up to 8.
+    // The maximum number of stubs that the client may own, up to 8.
     uint32_t claims;
-    // It is told of nothing further off, whatever its view. From 250 to 10,000.
+    // The maximum replication distance, whatever the client's view distance. From 250 to 10,000.
     float range_m;
-    // How fast it, and what it owns, may move.
+    // The maximum speed of the client's camera and of the stubs that it owns.
     float top_speed_mps;
-    // How near it must be to what it takes.
+    // The maximum distance from which the client may claim a stub or a parked car.
     float reach_m;
-    // After a silence this long it loses what it owns, and must join again.
+    // After this long without a packet, the client loses the stubs that it owns, and must join
+    // again.
     float timeout_seconds;
-    // What it may do. By default it may take vehicles.
+    // What the client may do. By default, it may take vehicles.
     ThrongPermissions permissions;
 } ThrongRules;
 ThrongStatus throng_rules_defaults(ThrongRules* defaults);
@@ -83,44 +86,45 @@ static inline ThrongRules throng_default_rules(void) {
     return value;
 }
 
-// Counts of what a client has been refused. An honest one has few: a grab that came second, say. It
-// is for the game to disconnect one that has many.
+// Counts of a client's rejected packets and requests. An honest client has few, such as a claim
+// that another client made first. The game decides whether to disconnect a client that has many.
 typedef struct ThrongRefusals {
-    // Packets that could not be read.
+    // Packets that could not be decoded.
     uint32_t malformed;
     // Packets, joins, claims and commands beyond the rates allowed.
     uint32_t flood;
-    // Joins with another version, city or set of components.
+    // Joins with a different version, city or set of components.
     uint32_t mismatch;
-    // Places of its camera, or of a stub that it owns, that it could not have reached.
+    // Reported positions of its camera, or of a stub that it owns, that it could not have reached.
     uint32_t place;
     // Claims that were not granted.
     uint32_t claims;
-    // Commands that it has no permission for, or that name what it may not touch.
+    // Commands that it has no permission for, or whose target it may not affect.
     uint32_t commands;
     // Reserved for future fields.
     uint8_t spare[8];
 } ThrongRefusals;
 
-// A client's figures. Totals run from when it connected.
+// A client's statistics. Totals count from when it connected.
 typedef struct ThrongClientStats {
-    // The payload that it has been sent.
+    // Payload bytes sent to the client.
     uint64_t bytes_sent;
-    // The packets that it has been sent.
+    // Packets sent to the client.
     uint64_t packets_sent;
-    // What it has been refused.
+    // Counts of the client's rejected packets and requests.
     ThrongRefusals refusals;
-    // The stubs that it is told of now, occupants included.
+    // The number of stubs that are currently replicated to the client, including occupants.
     uint32_t stubs;
-    // Those of them that its last turn had news of, and no budget for.
+    // How many of those stubs had changes that did not fit the bandwidth budget in the last update.
     uint32_t backlog;
-    // How far its stubs reach. That shrinks while its budget or its room is too small.
+    // The range within which stubs are replicated. It shrinks while the bandwidth or the client's
+    // capacity is too small.
     ThrongF32PerKind range_m;
-    // How long ago its last good packet came.
+    // The time since the client's last valid packet.
     float silent_seconds;
-    // Whether it has joined, and has not timed out.
+    // Whether the client has joined, and has not timed out.
     bool is_joined;
-    // Whether its streets are filling, after it joined or cut.
+    // Whether the client's streets are filling, after a join or a camera cut.
     bool is_filling;
     // Reserved for future fields.
     uint8_t spare[26];
@@ -130,10 +134,10 @@ typedef struct ThrongClientStats {
 typedef struct ThrongMirrorSettings {
     // The size of this struct, in bytes.
     uint32_t size;
-    // How long a packet of average latency waits before it is shown, up to 0.5. It should cover the
-    // link's jitter.
+    // How long a packet of average latency is buffered before it is applied, up to 0.5. It should
+    // cover the link's jitter.
     float delay_seconds;
-    // How often the server is told of the camera and of what the client owns, from 5 to 60.
+    // How often the client reports its camera and its owned stubs to the server, from 5 to 60.
     float packets_per_second;
 } ThrongMirrorSettings;
 ThrongStatus throng_mirror_settings_defaults(ThrongMirrorSettings* defaults);
@@ -144,33 +148,33 @@ static inline ThrongMirrorSettings throng_default_mirror_settings(void) {
     return value;
 }
 
-// How a mirror stands with its server.
+// The state of a mirror's connection to its server.
 typedef uint8_t ThrongConnection;
 enum {
-    // The server has yet to answer. The world is empty.
+    // The server has not answered yet. The world is empty.
     THRONG_CONNECTION_JOINING = 0,
-    // The streets are filling, after it joined or cut or the server was reset. Members appear in
-    // plain view, so keep the screen covered.
+    // The streets are filling after a join, a camera cut or a server reset. Members spawn in plain
+    // view, so keep the screen covered.
     THRONG_CONNECTION_FILLING = 1,
-    // All is well.
+    // Connected and up to date.
     THRONG_CONNECTION_LIVE = 2,
-    // Nothing has come for a second. Stubs ease to a stop, and catch up when packets come again.
+    // No packet has arrived for a second. Stubs slow to a stop, and catch up when packets resume.
     THRONG_CONNECTION_STALLED = 3,
-    // The server has refused it: see `Mirror::mismatch`.
+    // The server has rejected the client: see `Mirror::mismatch`.
     THRONG_CONNECTION_REFUSED = 4,
 };
 
-// How far a client's claim to a stub has come.
+// The state of a client's claim to a stub.
 typedef uint8_t ThrongClaimState;
 enum {
-    // The server has yet to answer. The client moves the stub meanwhile.
+    // The server has not answered yet. The client moves the stub meanwhile.
     THRONG_CLAIM_STATE_ASKED = 0,
-    // The client owns it.
+    // The client owns the stub.
     THRONG_CLAIM_STATE_GRANTED = 1,
-    // Somebody else was first, or the client may not have it. It glides back to where the server
-    // has it.
+    // Another client was first, or this client may not have the stub. It glides back to its
+    // position on the server.
     THRONG_CLAIM_STATE_REFUSED = 2,
-    // The client owned it, and the server has taken it back, or it has gone.
+    // The client owned the stub, but the server has taken it back or it has despawned.
     THRONG_CLAIM_STATE_LOST = 3,
 };
 
@@ -178,32 +182,33 @@ enum {
 typedef struct ThrongClaim {
     // The stub in the client's world. For a parked car it is null until the claim is granted.
     ThrongHandle stub;
-    // The id of the parked car, if it is for one.
+    // The id of the parked car, if the claim is for a parked car.
     uint64_t parked_car;
-    // How far it has come.
+    // The state of the claim.
     ThrongClaimState state;
     // Reserved for future fields.
     uint8_t spare[15];
 } ThrongClaim;
 
-// A mirror's figures. Totals run from when it was made.
+// A mirror's statistics. Totals count from its creation.
 typedef struct ThrongMirrorStats {
-    // The payload that it has been given.
+    // Payload bytes received.
     uint64_t bytes_received;
-    // The packets that it has been given.
+    // Packets received.
     uint64_t packets_received;
-    // Those that could not be read.
+    // Packets that could not be decoded.
     uint64_t packets_malformed;
-    // Those that came twice, or too late to be used. If they are many, raise
+    // Packets that were duplicates, or arrived too late to be used. If there are many, raise
     // `MirrorSettings::delay_seconds`.
     uint64_t packets_late;
-    // The stubs that it has been told of.
+    // The number of stubs that the server replicates to this client.
     uint32_t stubs;
-    // Those of them that wait to appear, as that would be seen, or for room.
+    // How many of those stubs have not spawned yet, because the spawn would be seen or there is no
+    // room.
     uint32_t stubs_waiting;
-    // Its commands that were dropped, as 64 were waiting to be sent.
+    // Commands dropped because 64 were already waiting to be sent.
     uint32_t commands_dropped;
-    // Whether the server does not believe where its camera is.
+    // Whether the server has rejected the camera's reported position as unreachable.
     bool is_misplaced;
     // Reserved for future fields.
     uint8_t spare[19];

@@ -16,13 +16,13 @@ extern "C" {
 
 // ---- Types
 
-// A stub that was moved to the nearest lane, as its own is gone.
+// A stub that was moved to the nearest lane, because its own lane no longer exists.
 typedef struct ThrongMoved {
-    // The stub.
+    // The stub's id.
     ThrongStubId id;
     // Where it was saved.
     ThrongPoint from;
-    // Where it will be.
+    // Where it will spawn.
     ThrongPoint to;
 } ThrongMoved;
 
@@ -32,15 +32,15 @@ typedef struct ThrongMovedList {
     size_t count;
 } ThrongMovedList;
 
-// What a save or a region brought.
+// The result of loading a save or a region.
 typedef struct ThrongLoaded {
-    // Its stubs, in order. Each comes with the usual events once its cell is loaded, and a member
-    // once its community wants it.
+    // The ids of its stubs, in order. Each stub spawns, with the usual events, once its cell is
+    // loaded. A community member spawns once its community asks for it.
     ThrongStubIdList ids;
-    // Those whose lanes are not in this city.
+    // The stubs that were moved because their lanes are not in this city.
     ThrongMovedList moved;
-    // What it held that has no place in this world, such as a component that is not registered, a
-    // field that was dropped, or the closure of a lane that is gone.
+    // What the file held that does not apply to this world, such as a component that is not
+    // registered, a field that was dropped, or the closure of a lane that no longer exists.
     ThrongTextList skipped;
     // Reserved for future fields.
     uint8_t spare[16];
@@ -52,13 +52,14 @@ typedef struct ThrongOptionalLoaded {
     ThrongLoaded value;
 } ThrongOptionalLoaded;
 
-// What restoring a snapshot did.
+// The result of restoring a snapshot.
 typedef struct ThrongRestored {
-    // What brings the host's actors and tokens into line. Act on them as on a step's.
+    // The events that bring the host's actors and tokens in line with the restored state. Handle
+    // them like a step's events.
     ThrongEventList events;
-    // Set if the snapshot is another simulation version's, so that hashes cannot be compared. The
-    // save in it was loaded, as by `World::load`, and from format 2 on also its settings, demand,
-    // entities and resources.
+    // Set if the snapshot is from another simulation version, so that hashes cannot be compared. In
+    // that case the save inside the snapshot was loaded, as by `World::load`. From format 2 on, so
+    // were its settings, demand, entities and resources.
     ThrongOptionalLoaded as_save;
     // Reserved for future fields.
     uint8_t spare[32];
@@ -66,10 +67,10 @@ typedef struct ThrongRestored {
 
 // What `World::load_components` did.
 typedef struct ThrongLoadedComponents {
-    // The handle that each saved stub or entity has now, in the order of saving.
+    // The current handle of each saved stub or entity, in the order of saving.
     ThrongHandleList handles;
-    // What had values and has no place in this world: a component or a resource, such as `Mood`, or
-    // a field, such as `Health.shield`.
+    // The saved data that has no counterpart in this world: a component or a resource, such as
+    // `Mood`, or a field, such as `Health.shield`.
     ThrongTextList skipped;
     // Reserved for future fields.
     uint8_t spare[16];
@@ -77,9 +78,9 @@ typedef struct ThrongLoadedComponents {
 
 // The first hash that differed.
 typedef struct ThrongDivergence {
-    // The frame that it was taken at.
+    // The frame at which the hash was taken.
     uint64_t frame;
-    // The last frame whose hashes agreed, or that the replay started from.
+    // The last frame whose hashes matched, or else the frame that the replay started from.
     uint64_t last_agreed;
     // The table, as `World::column_hashes` names it.
     const char* table;
@@ -93,15 +94,15 @@ typedef struct ThrongOptionalDivergence {
     ThrongDivergence value;
 } ThrongOptionalDivergence;
 
-// How a replay went.
+// The result of a replay.
 typedef struct ThrongReplayed {
-    // The steps that were played. It stops where it diverges.
+    // The number of steps played. A replay stops where it diverges.
     uint64_t steps;
-    // How often the hashes were compared and agreed.
+    // The number of times that the hashes were compared and matched.
     uint64_t checks;
-    // Where it first differed.
+    // Where the replay first diverged, if it did.
     ThrongOptionalDivergence divergence;
-    // Whether it was recorded by this simulation version. If not, hashes cannot be compared.
+    // Whether the recording was made by this simulation version. If not, hashes cannot be compared.
     bool is_comparable;
     // Reserved for future fields.
     uint8_t spare[15];

@@ -18,9 +18,9 @@ extern "C" {
 
 // A scene's run settings.
 typedef struct ThrongSceneInfo {
-    // How many steps a run of it has.
+    // The number of steps in a run.
     uint32_t frames;
-    // How many cameras it has: at least one.
+    // The number of cameras, which is at least one.
     uint32_t observers;
     // Steps per second.
     double frame_rate;

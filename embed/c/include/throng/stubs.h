@@ -14,10 +14,10 @@ extern "C" {
 
 // ---- Types
 
-// How much a stub matters. Only background stubs come and go of the world's own accord.
+// How important a stub is. Only background stubs are spawned and despawned automatically.
 typedef uint8_t ThrongPriority;
 enum {
-    // One of the crowd.
+    // Part of the ambient crowd.
     THRONG_PRIORITY_BACKGROUND = 0,
     // Belongs to a place.
     THRONG_PRIORITY_COMMUNITY = 1,
@@ -27,61 +27,63 @@ enum {
     THRONG_PRIORITY_STORY = 3,
 };
 
-// Who moves a stub. One that the host steers or owns never leaves of the world's accord, and ranks
-// for an actor as a quest's stub does.
+// Who moves a stub. A stub that the host steers or controls is never despawned automatically, and
+// competes for an actor as if it had quest priority.
 typedef uint8_t ThrongControl;
 enum {
-    // Throng moves it, and the host puts its actor where it is.
+    // Throng moves the stub, and the host places the actor at the stub's position.
     THRONG_CONTROL_THRONG = 0,
-    // Throng says how it wants to move, in `Actor::velocity`. The host moves it by root motion or
-    // physics, and reports the result. If that takes it off its lane, it is led back.
+    // Throng gives a desired velocity in `Actor::velocity`. The host moves the stub by root motion
+    // or physics, and reports the result. If that takes the stub off its lane, Throng steers it
+    // back.
     THRONG_CONTROL_STEERED = 1,
-    // The host moves it and reports where it is: a ragdoll, a fighter, a stolen car. It holds no
-    // slot on a lane, and others avoid it.
+    // The host moves the stub and reports its position, as for a ragdoll, a fighter or a stolen
+    // car. The stub holds no slot on a lane, and other stubs avoid it.
     THRONG_CONTROL_HOST = 2,
 };
 
-// How far a token, or a stub, has come.
+// The progress of a token or a stub.
 typedef uint8_t ThrongTokenStatus;
 enum {
-    // The stub is pending: it waits for its cell, a slot, the budget or a moment unseen.
+    // The stub is pending: it is waiting for its cell, a slot, the budget or a moment out of view.
     THRONG_TOKEN_STATUS_QUEUED = 0,
-    // The stub exists. A stub's token ends so.
+    // The stub exists. This is the final status of a successful spawn token.
     THRONG_TOKEN_STATUS_STUB_CREATED = 1,
-    // An actor was asked for, and is being built or waits to be attached.
+    // An actor has been requested, and is being built or is waiting to be attached.
     THRONG_TOKEN_STATUS_ACTOR_SPAWNING = 2,
     // The actor was attached in the last step.
     THRONG_TOKEN_STATUS_ACTOR_ATTACHED = 3,
-    // The actor has been attached for a whole step, and gameplay may use it. Its token ends so.
+    // The actor has been attached for a whole step, and gameplay may use it. This is the final
+    // status of a successful actor token.
     THRONG_TOKEN_STATUS_READY = 4,
-    // The work point is held.
+    // The place at the work point is reserved.
     THRONG_TOKEN_STATUS_RESERVED = 5,
-    // It cannot be done.
+    // The request cannot be fulfilled.
     THRONG_TOKEN_STATUS_FAILED = 6,
-    // It is not wanted any more. A work point's token always ends so.
+    // The request is no longer wanted. A work point's token always ends with this status.
     THRONG_TOKEN_STATUS_CANCELLED = 7,
-    // It took too long.
+    // The request took too long.
     THRONG_TOKEN_STATUS_TIMED_OUT = 8,
 };
 
-// What a member is doing. Play its animation at the member's speed.
+// What a member is doing. Play the matching animation at the member's speed.
 typedef uint8_t ThrongActivity;
 enum {
-    // At rest for no particular reason; a vehicle has pulled over.
+    // Stopped for no particular reason. For a vehicle, this means that it has pulled over.
     THRONG_ACTIVITY_STANDING = 0,
-    // On foot at a usual pace.
+    // Walking at a normal pace.
     THRONG_ACTIVITY_WALKING = 1,
-    // On foot in a hurry.
+    // Running.
     THRONG_ACTIVITY_RUNNING = 2,
-    // At rest until it may go on: at a kerb, a stop or a signal, or in a queue.
+    // Stopped until it may continue: at a kerb, a stop or a signal, or in a queue.
     THRONG_ACTIVITY_WAITING = 3,
-    // On a bench.
+    // Sitting on a bench.
     THRONG_ACTIVITY_SITTING = 4,
-    // At rest, and facing something of interest.
+    // Stopped, and facing something of interest.
     THRONG_ACTIVITY_WATCHING = 5,
-    // At rest in fear.
+    // Cowering in fear.
     THRONG_ACTIVITY_COWERING = 6,
-    // A vehicle on the move.
+    // A moving vehicle.
     THRONG_ACTIVITY_DRIVING = 7,
     // A vehicle that is slowing, with its brake lights on.
     THRONG_ACTIVITY_BRAKING = 8,
@@ -89,42 +91,44 @@ enum {
     THRONG_ACTIVITY_RIDING = 9,
     // A corpse, or a wreck.
     THRONG_ACTIVITY_DEAD = 10,
-    // Knocked down or dragged out, and alive.
+    // Knocked down or dragged out of a vehicle, but alive.
     THRONG_ACTIVITY_FALLEN = 11,
-    // At rest, and squaring up to somebody.
+    // Stopped, and confronting another character.
     THRONG_ACTIVITY_CONFRONTING = 12,
 };
 
-// Why a stub leaves.
+// Why a stub is despawned.
 typedef uint8_t ThrongReason;
 enum {
-    // It left the stubs' range. Mostly a dot takes its place.
+    // The stub moved out of stub range. Usually a dot takes its place.
     THRONG_REASON_OUT_OF_RANGE = 0,
-    // It stood still for too long without cause.
+    // The stub was stopped for too long without a valid cause.
     THRONG_REASON_STUCK = 1,
-    // Its request failed or timed out while it was pending.
+    // The stub's spawn request failed or timed out while it was pending.
     THRONG_REASON_SPAWN_ERROR = 2,
-    // Its lane leads nowhere.
+    // The stub's lane leads nowhere.
     THRONG_REASON_DEAD_END = 3,
-    // Every way on is closed.
+    // Every lane ahead is closed.
     THRONG_REASON_BLOCKED = 4,
-    // It got where it was going.
+    // The stub reached its destination.
     THRONG_REASON_ARRIVED = 5,
-    // It died.
+    // The stub died.
     THRONG_REASON_DEAD = 6,
-    // There are more about than the density asks for.
+    // The area has more members than its target density.
     THRONG_REASON_SURPLUS = 7,
-    // There are more stubs than the budget.
+    // There are more stubs than the budget allows.
     THRONG_REASON_POOL_PRESSURE = 8,
-    // The host asked.
+    // The host requested it.
     THRONG_REASON_HOST_REQUEST = 9,
-    // It is in a vehicle that is leaving, or whose occupants are only a number again.
+    // The stub is in a vehicle that is being despawned, or whose occupants are reduced to a count
+    // again.
     THRONG_REASON_ABOARD = 10,
-    // Its time phase is over, or its call was cancelled.
+    // The stub's time phase is over, or its call was cancelled.
     THRONG_REASON_DISMISSED = 11,
-    // It is in a volume that a script clears.
+    // The stub is in a volume with the `Clear` effect.
     THRONG_REASON_CLEARED = 12,
-    // It is savable, and its cell is out. It comes back under its id when the cell does.
+    // The stub is savable, and its cell is unloaded. It returns with the same id when the cell is
+    // loaded again.
     THRONG_REASON_STREAMED_OUT = 13,
 };
 
@@ -137,9 +141,9 @@ typedef struct ThrongOptionalReason {
 // How much of a character the host should build.
 typedef uint8_t ThrongActorTier;
 enum {
-    // Everything: for those close by, and all above background priority.
+    // The full character: for nearby stubs, and for all stubs above background priority.
     THRONG_ACTOR_TIER_FULL = 0,
-    // Enough to be bumped into and to react.
+    // Enough to collide and to react.
     THRONG_ACTOR_TIER_CROWD = 1,
     // Enough to look right.
     THRONG_ACTOR_TIER_SIMPLE = 2,
@@ -153,54 +157,54 @@ typedef struct ThrongOptionalActorTier {
     ThrongActorTier value;
 } ThrongOptionalActorTier;
 
-// A copy of what is known of a stub.
+// A copy of a stub's state.
 typedef struct ThrongStub {
-    // Its handle.
+    // The stub's handle.
     ThrongHandle handle;
-    // Its identity.
+    // The stub's identity.
     ThrongStubId id;
-    // The host's value, which every event about it carries.
+    // The host's value, which every event about the stub carries.
     uint64_t user;
-    // Where it is; while it is pending, where it was asked for.
+    // The stub's position. While the stub is pending, this is the requested position.
     ThrongPoint position;
-    // The vehicle that it is in, or is boarding.
+    // The vehicle that the stub is in, or is boarding.
     ThrongHandle vehicle;
-    // A small state that the host keeps with it.
+    // A small state that the host stores with the stub.
     uint32_t state;
     // The facing direction: the yaw about the host's up axis, in radians.
     float heading;
-    // Its speed.
+    // The stub's speed.
     float speed_mps;
-    // Its opacity, from 0 to 1.
+    // Opacity, from 0 to 1.
     float alpha;
-    // The lane that it holds a slot on, as of its last update.
+    // The lane on which the stub holds a slot, as of its last update.
     ThrongLaneId lane;
-    // How far along that lane it is. A vehicle that has left the lane since its last update is past
-    // the lane's length.
+    // The distance along that lane. It exceeds the lane's length for a vehicle that has left the
+    // lane since its last update.
     float offset_m;
-    // The work point that it holds.
+    // The work point that the stub has reserved.
     ThrongWorkPointId work_point;
-    // Which of the host's types it is.
+    // The host's character or vehicle type.
     uint16_t archetype;
-    // The seed of its appearance.
+    // The seed of the stub's appearance.
     uint16_t look;
-    // What it is.
+    // Person or vehicle.
     ThrongKind kind;
-    // How much it matters.
+    // The stub's priority.
     ThrongPriority priority;
-    // Who moves it.
+    // Who moves the stub.
     ThrongControl control;
-    // Whether the host has pinned it.
+    // Whether the host has pinned the stub.
     bool is_pinned;
-    // Whether a save would hold it.
+    // Whether a save would include the stub.
     bool is_savable;
-    // How far it has come, from `Queued` to `Ready`.
+    // The stub's progress, from `Queued` to `Ready`.
     ThrongTokenStatus status;
-    // What it is doing.
+    // What the stub is doing.
     ThrongActivity activity;
-    // Why it is leaving, once it is retired.
+    // Why the stub is being despawned, once it is retired.
     ThrongOptionalReason retired;
-    // The tier of its attached actor.
+    // The tier of the stub's attached actor.
     ThrongOptionalActorTier tier;
     // Reserved for future fields.
     uint8_t spare[32];
@@ -210,7 +214,7 @@ typedef struct ThrongStub {
 typedef struct ThrongNeighbour {
     // The stub.
     ThrongHandle stub;
-    // How far it is from the point.
+    // The stub's distance from the query point.
     double distance_m;
 } ThrongNeighbour;
 
@@ -222,7 +226,7 @@ typedef struct ThrongOrphan {
     ThrongHandle stub;
 } ThrongOrphan;
 
-// What a stub waits for.
+// What a stub is waiting for.
 typedef uint8_t ThrongWaitCause;
 enum {
     // The vehicle ahead.
@@ -231,27 +235,28 @@ enum {
     THRONG_WAIT_CAUSE_SIGNAL = 1,
     // A lane that the host holds.
     THRONG_WAIT_CAUSE_HELD_LANE = 2,
-    // A vehicle that is on its way across, or whose turn it is.
+    // A vehicle that is already crossing, or that has the next turn.
     THRONG_WAIT_CAUSE_RIGHT_OF_WAY = 3,
-    // Room beyond a junction or crossing.
+    // Free space beyond a junction or crossing.
     THRONG_WAIT_CAUSE_NO_ROOM = 4,
-    // Somebody on foot.
+    // A pedestrian.
     THRONG_WAIT_CAUSE_PERSON = 5,
     // One of the host's bodies, or an observer.
     THRONG_WAIT_CAUSE_BODY = 6,
-    // Nothing: it has pulled over, or is at a bus stop.
+    // Nothing: the vehicle has pulled over, or is at a bus stop.
     THRONG_WAIT_CAUSE_HALT = 7,
-    // Its lane leads nowhere.
+    // The stub's lane leads nowhere.
     THRONG_WAIT_CAUSE_DEAD_END = 8,
-    // Every way on is closed.
+    // Every lane ahead is closed.
     THRONG_WAIT_CAUSE_CLOSURE = 9,
 };
 
-// Why a stub stands: the answer of `World::wait`.
+// Why a stub is stopped. `World::wait` returns it.
 typedef struct ThrongWait {
-    // The stub that it waits for, or null. Ask about that one in turn to find the head of a jam.
+    // The stub that is being waited for, or null. Query that stub in turn to find the head of a
+    // jam.
     ThrongHandle on;
-    // What it waits for.
+    // What the stub is waiting for.
     ThrongWaitCause cause;
     // Reserved for future fields.
     uint8_t spare[15];
@@ -260,61 +265,63 @@ typedef struct ThrongWait {
 // How much of a vehicle the host should simulate. It has no effect on how Throng drives it.
 typedef uint8_t ThrongVehicleLevel;
 enum {
-    // A transform on its lane. Every vehicle starts so, and most stay so.
+    // A transform on a lane. Every vehicle starts at this level, and most stay at it.
     THRONG_VEHICLE_LEVEL_SUPER_DUMMY = 0,
-    // A simple collider and turning wheels, simulated in slices of time.
+    // A simple collider and turning wheels, with time-sliced simulation.
     THRONG_VEHICLE_LEVEL_DUMMY = 1,
     // Full physics, in every step.
     THRONG_VEHICLE_LEVEL_REAL = 2,
 };
 
-// What the host asks of a vehicle's level. No flag exceeds a budget.
+// The host's constraints on a vehicle's level. No flag can make the world exceed a budget.
 typedef uint8_t ThrongVehicleFlags;
-// It is real at any distance, ahead of those that are only near.
+// The vehicle is real at any distance, and takes precedence over vehicles that are only near.
 #define THRONG_VEHICLE_FLAGS_FORCE_REAL THRONG_AS(ThrongVehicleFlags, 0x1u)
-// The same for being at least a dummy.
+// The vehicle is at least a dummy at any distance, and takes precedence over vehicles that are only
+// near.
 #define THRONG_VEHICLE_FLAGS_FORCE_DUMMY THRONG_AS(ThrongVehicleFlags, 0x2u)
-// It is at most a dummy.
+// The vehicle is at most a dummy.
 #define THRONG_VEHICLE_FLAGS_BLOCK_REAL THRONG_AS(ThrongVehicleFlags, 0x4u)
-// It keeps the level that it has, whatever the other flags.
+// The vehicle keeps its current level, whatever the other flags.
 #define THRONG_VEHICLE_FLAGS_BLOCK_CHANGE THRONG_AS(ThrongVehicleFlags, 0x8u)
-// It counts as nearer than it is, and shows its beacon.
+// The vehicle counts as nearer than it is, and shows its beacon.
 #define THRONG_VEHICLE_FLAGS_EMERGENCY THRONG_AS(ThrongVehicleFlags, 0x10u)
 
-// The lights that are on. Blinking is the host's business.
+// The lights that are on. The host is responsible for blinking them.
 typedef uint8_t ThrongLights;
-// It is slowing, or held at rest.
+// The vehicle is slowing, or is held stationary.
 #define THRONG_LIGHTS_BRAKE THRONG_AS(ThrongLights, 0x1u)
-// It is turning or moving over to the left, or is about to turn.
+// The vehicle is turning or moving over to the left, or is about to turn left.
 #define THRONG_LIGHTS_LEFT THRONG_AS(ThrongLights, 0x2u)
-// The same to the right. With `LEFT`, they are the hazard lights.
+// Like `LEFT`, but to the right. `LEFT` and `RIGHT` together are the hazard lights.
 #define THRONG_LIGHTS_RIGHT THRONG_AS(ThrongLights, 0x4u)
 // It is dark, or the vehicle is in a tunnel.
 #define THRONG_LIGHTS_HEAD THRONG_AS(ThrongLights, 0x8u)
-// It is an emergency vehicle.
+// The vehicle is an emergency vehicle.
 #define THRONG_LIGHTS_BEACON THRONG_AS(ThrongLights, 0x10u)
 
-// What a vehicle has besides a stub's transform.
+// A vehicle's state, beyond its stub's transform.
 typedef struct ThrongVehicleDetail {
-    // Its stub.
+    // The vehicle's stub.
     ThrongHandle stub;
     // From bumper to bumper.
     float length_m;
     // Without mirrors.
     float width_m;
-    // Radians by which its nose is up.
+    // The nose-up pitch, in radians.
     float pitch;
-    // Radians by which its front wheels are turned to the left.
+    // The angle of the front wheels to the left, in radians.
     float steering;
-    // The time to simulate it for in this frame: zero for a dummy whose turn it is not.
+    // The time step with which to simulate the vehicle in this frame. It is zero for a dummy that
+    // is not due for an update.
     float step_seconds;
-    // Its level.
+    // The vehicle's level.
     ThrongVehicleLevel level;
-    // What the host has asked of its level.
+    // The host's constraints on the level.
     ThrongVehicleFlags flags;
-    // Its lights.
+    // The lights that are on.
     ThrongLights lights;
-    // The people in it, the driver included, whether they are stubs or only this number.
+    // The number of people inside, including the driver, whether or not they are stubs.
     uint8_t occupants;
     // Reserved for future fields.
     uint8_t spare[16];
@@ -332,7 +339,7 @@ typedef struct ThrongVehicleSize {
     uint8_t spare[7];
 } ThrongVehicleSize;
 
-// Parts of an actor. Throng only passes them on; what each means is the host's business.
+// The parts of an actor. Throng only passes these flags on; the host decides what each means.
 typedef uint64_t ThrongComponents;
 // The mesh.
 #define THRONG_COMPONENTS_BODY THRONG_AS(ThrongComponents, 0x1u)
@@ -363,11 +370,12 @@ typedef uint64_t ThrongComponents;
 // Carrying things.
 #define THRONG_COMPONENTS_CARRYING THRONG_AS(ThrongComponents, 0x2000u)
 
-// A fragment's account, for the kind that it admits.
+// A fragment's target and actual population, for the kind of member that it admits.
 typedef struct ThrongLedger {
-    // Density times size, zone, hour and the step's multiplier.
+    // The product of the density, the fragment's size, and the multipliers of the zone, the hour
+    // and the step.
     float target;
-    // Its living dots and stubs, and the stubs scheduled to spawn on it.
+    // The fragment's live dots and stubs, plus the stubs scheduled to spawn on it.
     uint32_t actual;
     // Reserved for future fields.
     uint8_t spare[16];
@@ -376,11 +384,12 @@ typedef struct ThrongLedger {
 // What a signal shows.
 typedef uint8_t ThrongLight;
 enum {
-    // Nobody enters.
+    // No stub enters.
     THRONG_LIGHT_RED = 0,
-    // Only vehicles that cannot stop enter. At a crossing, those who are on it finish.
+    // Only vehicles that cannot stop in time enter. Pedestrians already on a crossing finish
+    // crossing.
     THRONG_LIGHT_AMBER = 1,
-    // Its lanes may be entered, as far as they are clear.
+    // The signal's lanes may be entered, as far as they are clear.
     THRONG_LIGHT_GREEN = 2,
 };
 
@@ -390,31 +399,31 @@ typedef struct ThrongLightList {
     size_t count;
 } ThrongLightList;
 
-// An attached actor, and where its stub is in this frame.
+// An attached actor, with its stub's pose in this frame.
 typedef struct ThrongActor {
-    // The value that the host gave in `Command::ActorBuilt`.
+    // The value that the host passed in `Command::ActorBuilt`.
     uint64_t actor;
-    // Its stub.
+    // The actor's stub.
     ThrongHandle stub;
-    // Where to put it, in world coordinates.
+    // Where to place the actor, in world coordinates.
     ThrongPoint position;
     // The facing direction: the yaw about the host's up axis, in radians.
     float heading;
-    // Its speed.
+    // The stub's speed.
     float speed_mps;
-    // How it should move, for a host that steers it.
+    // The desired velocity, for a host that steers the stub.
     ThrongVector velocity;
-    // Its opacity, from 0 to 1.
+    // Opacity, from 0 to 1.
     float alpha;
-    // How often its body and animation are worth updating. Zero is every frame.
+    // The suggested time between updates of the actor's body and animation. Zero means every frame.
     float body_interval_seconds;
-    // How often its thinking is worth running.
+    // The suggested time between updates of the actor's AI.
     float think_interval_seconds;
-    // What it is.
+    // Person or vehicle.
     ThrongKind kind;
-    // Its tier.
+    // The actor's tier.
     ThrongActorTier tier;
-    // What it is doing.
+    // What the stub is doing.
     ThrongActivity activity;
     // Reserved for future fields.
     uint8_t spare[13];

@@ -84,7 +84,7 @@ typedef struct ThrongValue {
     const void* data;
 } ThrongValue;
 
-// The host phases whose systems a stub or an entity takes part in. It starts in all.
+// The host phases whose systems a stub or an entity takes part in. The default is all phases.
 typedef uint8_t ThrongPhases;
 // `Phase::Control`.
 #define THRONG_PHASES_CONTROL THRONG_AS(ThrongPhases, 0x1u)
@@ -226,7 +226,7 @@ typedef struct ThrongTime {
     float hour;
     // The simulated time since the world was created.
     double seconds;
-    // How many steps there have been, this one included.
+    // The number of steps so far, including this one.
     uint64_t frame;
     // Reserved for future fields.
     uint8_t spare[8];

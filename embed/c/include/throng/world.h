@@ -32,30 +32,32 @@ typedef struct ThrongMemory {
     uint64_t ledgers;
     // Instances, motion records and events.
     uint64_t output;
-    // The pools of routes and of tasks, which stubs borrow from.
+    // The pools from which stubs borrow routes and tasks.
     uint64_t pools;
-    // Queues, tokens and working space.
+    // Queues, tokens and scratch space.
     uint64_t working;
-    // The tables and queues of the host's entities and systems. Stubs' components count as stubs.
+    // The tables and queues of the host's entities and systems. Components of stubs are counted
+    // under `stubs`.
     uint64_t systems;
     // Reserved for future fields.
     uint8_t spare[32];
 } ThrongMemory;
 
-// Reasons for the population to hold back.
+// Flags that suspend parts of the simulation.
 typedef uint32_t ThrongGates;
-// Time stands still: nobody moves, comes or goes, unless forced out. Actors still follow the
-// camera.
+// Time is stopped. No member moves, spawns or despawns, except by a forced despawn. Actors are
+// still assigned as the camera moves.
 #define THRONG_GATES_PAUSED THRONG_AS(ThrongGates, 0x1u)
-// Nobody new appears. Those who exist carry on, and leave as usual. When it opens, the streets fill
-// unseen, or at once with a cut.
+// No new members spawn. Existing members continue, and despawn as usual. When the flag is cleared,
+// the streets refill out of view, or at once with a cut.
 #define THRONG_GATES_DISABLED THRONG_AS(ThrongGates, 0x2u)
-// The host is playing back a recording: as paused, and actors stay as they are too. Even those who
-// are forced out leave only when it is over.
+// The host is playing back a recording. This is like `PAUSED`, but actors do not change either, and
+// even forced despawns wait until it ends.
 #define THRONG_GATES_REPLAY THRONG_AS(ThrongGates, 0x4u)
 // The screen is faded out, so nothing counts as seen.
 #define THRONG_GATES_SCREEN_FADED THRONG_AS(ThrongGates, 0x8u)
-// There is no observer, so nobody comes, or leaves for being far. Set by the world.
+// There is no observer, so no member spawns, or despawns because of distance. The world sets this
+// flag.
 #define THRONG_GATES_NO_OBSERVER THRONG_AS(ThrongGates, 0x10u)
 
 // How far indoors an observer is. Ranges shrink with depth.
@@ -65,64 +67,67 @@ enum {
     THRONG_INTERIOR_OUTDOORS = 0,
     // Indoors, with a view of the street.
     THRONG_INTERIOR_SHALLOW = 1,
-    // Indoors, with none.
+    // Indoors, with no view of the street.
     THRONG_INTERIOR_DEEP = 2,
 };
 
-// How an observer gets about.
+// How an observer travels.
 typedef uint8_t ThrongLocomotion;
 enum {
     // On foot.
     THRONG_LOCOMOTION_WALKING = 0,
     // In a vehicle: the range for vehicles grows.
     THRONG_LOCOMOTION_DRIVING = 1,
-    // In the air: ranges grow with `altitude_m`, and reach down to the ground.
+    // In the air: ranges grow with `altitude_m`, and extend down to the ground.
     THRONG_LOCOMOTION_FLYING = 2,
 };
 
 // A player and its camera.
 typedef struct ThrongObserver {
-    // Tells it from the others as they join and leave. Those with zero are told apart by index.
+    // Identifies the observer as observers are added and removed. Observers with an id of zero are
+    // identified by index.
     uint64_t id;
     // The player: the population is kept round this point.
     ThrongPoint position;
-    // The camera: what is seen, and who becomes an actor, is judged from here.
+    // The camera position, from which visibility and actor ranking are computed.
     ThrongPoint eye;
-    // Where the camera looks, of any length but zero. The camera is taken to be upright.
+    // The camera's view direction, of any non-zero length. The camera is assumed to be upright.
     ThrongVector facing;
-    // In metres a second.
+    // In metres per second.
     ThrongVector velocity;
-    // The full horizontal angle of view, from 1 to 360.
+    // The full horizontal field of view, from 1 to 360.
     float fov_deg;
-    // The full vertical angle of view, from 1 to 180, which sets no bound. It is ignored with a
-    // `fov_deg` of 180 or more.
+    // The full vertical field of view, from 1 to 180, where 180 means no limit. It is ignored if
+    // `fov_deg` is 180 or more.
     float vertical_fov_deg;
-    // How far it sees, measured level.
+    // The view distance, measured horizontally.
     float view_m;
     // The host's level-of-detail setting, which multiplies ranges. From 0.1 to 10.
     float lod_scale;
     // The magnification of a scope, which lengthens ranges in view. From 1 to 100.
     float zoom;
-    // Its height above the ground when flying.
+    // The height above the ground when flying.
     float altitude_m;
-    // The length and width of the player, whom people walk round and vehicles brake for: a person's
-    // by default. Give a car's while it drives, and zeros for a free camera. It lies along the
-    // velocity, or at rest along `facing`. One who flies is in nobody's way.
+    // The length and width of the player, whom pedestrians walk round and vehicles brake for. The
+    // default is a person's size. Use a car's size while the player drives, and zeros for a free
+    // camera. The length is aligned with the velocity, or with `facing` when stationary. A flying
+    // observer obstructs nothing.
     float body_m[2];
-    // How far indoors it is.
+    // How far indoors the observer is.
     ThrongInterior interior;
-    // How it gets about.
+    // How the observer travels.
     ThrongLocomotion locomotion;
     // Whether a cutscene is playing, which shortens ranges.
     bool cutscene;
-    // Set for the one step in which it cuts, teleports or joins. That starts an instant fill,
-    // during which its view, and only its, is ignored.
+    // Set this for the one step in which the observer cuts, teleports or joins. It starts an
+    // instant fill, which ignores this observer's view but no other observer's.
     bool cut;
-    // Others keep clear of its body, but do not fear it and are never hit by it: for a scripted
-    // camera.
+    // Stubs avoid the observer's body, but do not fear it and are never hit by it. Use this for a
+    // scripted camera.
     bool is_harmless;
-    // Its picture is drawn on another machine, whose dots are not this world's. Dots then become
-    // stubs before they are within its braking distance, as there each is a new arrival.
+    // The observer's view is drawn on another machine, which has different dots from this world.
+    // Dots then become stubs before they are within the observer's braking distance, because on
+    // that machine each new stub is a spawn.
     bool is_remote;
     // Reserved for future fields.
     uint8_t spare[22];
@@ -179,7 +184,7 @@ static inline ThrongInput throng_default_input(void) {
 // The columns point into the world's memory. Positions and headings are in the host's axes and
 // units.
 typedef struct ThrongInstances {
-    // A number that a member keeps while it lives. Dots and stubs are numbered apart.
+    // A number that is stable for the member's lifetime. Dots and stubs are numbered separately.
     ThrongU32List slot;
     // Metres from the step's origin.
     ThrongF32List x;
@@ -187,30 +192,31 @@ typedef struct ThrongInstances {
     ThrongF32List y;
     // Metres from the step's origin.
     ThrongF32List z;
-    // Where it was a step ago, from the same origin. For a dot that has just turned a corner, or a
-    // member that is new, it is where its present motion would have had it.
+    // The position one step ago, from the same origin. For a new member, or a dot that has just
+    // turned a corner, it is extrapolated backwards from the current motion.
     ThrongF32List previous_x;
-    // As `previous_x`.
+    // See `previous_x`.
     ThrongF32List previous_y;
-    // As `previous_x`.
+    // See `previous_x`.
     ThrongF32List previous_z;
     // Anticlockwise from +x; 65,536 is a full turn.
     ThrongU16List heading;
-    // Its heading a step ago; for a dot, its present one.
+    // The heading one step ago. For a dot, it equals the current heading.
     ThrongU16List previous_heading;
-    // The seed of its appearance, which it keeps between dot and stub.
+    // The seed of the member's appearance. It is kept when a dot becomes a stub, and the reverse.
     ThrongU16List look;
-    // Its opacity; 255 is solid. It is zero for a stub whose actor is attached.
+    // Opacity, where 255 is opaque. It is zero for a stub whose actor is attached.
     ThrongU8List alpha;
-    // How far through its stride it is; 256 is a full cycle.
+    // The phase of the walk cycle, where 256 is a full cycle.
     ThrongU8List phase;
-    // Its speed, in centimetres a second.
+    // Speed, in centimetres per second.
     ThrongU16List speed;
-    // What it is doing: an `Activity` as a number.
+    // What the member is doing: an `Activity` as a number.
     ThrongU8List activity;
-    // A vehicle's number among `World::classes`. A person's is zero.
+    // A vehicle's index in `World::classes`. It is zero for a person.
     ThrongU8List class_;
-    // Which of the host's types it is. It keeps that between dot and stub, unless it is unloaded.
+    // The host's character or vehicle type. It is kept when a dot becomes a stub, and the reverse,
+    // unless the archetype is unloaded.
     ThrongU16List archetype;
     // Reserved for future fields.
     uint8_t spare[32];
@@ -222,23 +228,24 @@ typedef struct ThrongInstancesPerKind {
     ThrongInstances vehicles;
 } ThrongInstancesPerKind;
 
-// A dot's motion, for a shader to evaluate at `DotMotion::time`. A free slot's is all zeros.
+// A dot's motion, for a shader to evaluate at `DotMotion::time`. The record of a free slot is all
+// zeros.
 typedef struct ThrongMotionRecord {
-    // Where it is at `since`, in metres from the step's origin.
+    // The position at the time `since`, in metres from the step's origin.
     float position[3];
-    // The time that the record counts from.
+    // The record's reference time.
     float since;
-    // It is at `position + velocity * (time - since)`.
+    // The dot is at `position + velocity * (time - since)`.
     float velocity[3];
     // Radians anticlockwise from +x.
     float heading;
-    // Its opacity is `alpha + alpha_rate * (time - since)`, clamped from 0 to 1.
+    // The dot's opacity is `alpha + alpha_rate * (time - since)`, clamped from 0 to 1.
     float alpha;
     // See `alpha`.
     float alpha_rate;
-    // The seed of its appearance.
+    // The seed of the dot's appearance.
     uint32_t look;
-    // Its `Kind` as a number.
+    // The dot's `Kind` as a number.
     uint32_t kind;
 } ThrongMotionRecord;
 
@@ -248,11 +255,11 @@ typedef struct ThrongMotionRecordList {
     size_t count;
 } ThrongMotionRecordList;
 
-// A run of slots.
+// A range of consecutive slots.
 typedef struct ThrongSlotRange {
-    // The first.
+    // The first slot.
     uint32_t start;
-    // One past the last.
+    // One past the last slot.
     uint32_t end;
 } ThrongSlotRange;
 
@@ -262,33 +269,35 @@ typedef struct ThrongSlotRangeList {
     size_t count;
 } ThrongSlotRangeList;
 
-// Every dot's motion, by slot, and what to upload again.
+// The motion of every dot, indexed by slot, and the ranges that must be uploaded again.
 typedef struct ThrongDotMotion {
     // One record for each slot.
     ThrongMotionRecordList records;
-    // Covers every record that changed in this step. Moving the origin changes them all.
+    // Ranges that cover every record that changed in this step. Moving the origin changes all
+    // records.
     ThrongSlotRangeList changed;
-    // The present, in seconds on the records' clock, which restarts now and then to stay precise.
+    // The current time, in seconds on the records' clock. That clock restarts occasionally to keep
+    // its precision.
     float time;
 } ThrongDotMotion;
 
-// A car in a kerbside slot. It is scenery, and no stub, until the host takes it.
+// A car in a kerbside slot. It is scenery, not a stub, until the host takes it.
 typedef struct ThrongParkedCar {
-    // Names its slot, for one bake of the city.
+    // Identifies the car's slot, within one bake of the city.
     uint64_t id;
-    // Its middle, on the ground, in world coordinates.
+    // The centre, at ground level, in world coordinates.
     ThrongPoint position;
     // The facing direction: the yaw about the host's up axis, in radians.
     float heading;
-    // Radians by which its nose is up.
+    // The nose-up pitch, in radians.
     float pitch;
     // From bumper to bumper.
     float length_m;
     // Without mirrors.
     float width_m;
-    // Its opacity, from 0 to 1.
+    // Opacity, from 0 to 1.
     float alpha;
-    // The seed of its appearance.
+    // The seed of the car's appearance.
     uint16_t look;
 } ThrongParkedCar;
 
@@ -298,11 +307,11 @@ typedef struct ThrongParkedCarList {
     size_t count;
 } ThrongParkedCarList;
 
-// A place where a background stub is about to appear, for the host to veto.
+// A place where a background stub is about to spawn. The host may veto the spawn.
 typedef struct ThrongSpawnPoint {
-    // Where.
+    // Where the stub would spawn.
     ThrongPoint position;
-    // What would appear.
+    // The kind of stub that would spawn.
     ThrongKind kind;
     // Reserved for future fields.
     uint8_t spare[7];
@@ -314,7 +323,7 @@ typedef struct ThrongSpawnPointList {
     size_t count;
 } ThrongSpawnPointList;
 
-// Limits that held work back. What waited is carried to a later step.
+// Limits that held work back. The deferred work is carried over to a later step.
 typedef uint32_t ThrongHeldBack;
 // The time step was clamped to `Limits::max_step_seconds`.
 #define THRONG_HELD_BACK_STEP THRONG_AS(ThrongHeldBack, 0x1u)
@@ -338,15 +347,16 @@ typedef uint32_t ThrongHeldBack;
 #define THRONG_HELD_BACK_STUB_BUDGET THRONG_AS(ThrongHeldBack, 0x200u)
 // `Budgets::actors`.
 #define THRONG_HELD_BACK_ACTOR_BUDGET THRONG_AS(ThrongHeldBack, 0x400u)
-// A pool had no room, headroom and all, or its freed ids were still resting.
+// A pool was full, including its headroom, or its freed ids were still in their reuse delay.
 #define THRONG_HELD_BACK_CAPACITY THRONG_AS(ThrongHeldBack, 0x800u)
-// A limit on the host's systems. Their commands wait; for the rest see `Frame::refusals`.
+// A limit on the host's systems. Their commands are deferred; for other effects see
+// `Frame::refusals`.
 #define THRONG_HELD_BACK_SYSTEMS THRONG_AS(ThrongHeldBack, 0x1000u)
-// A limit on thinking, of those in `behaviour`'s settings.
+// One of the limits on thinking in the `behaviour` settings.
 #define THRONG_HELD_BACK_THINKING THRONG_AS(ThrongHeldBack, 0x2000u)
-// A limit on routes, of the same.
+// One of the limits on routes in the behaviour settings.
 #define THRONG_HELD_BACK_ROUTES THRONG_AS(ThrongHeldBack, 0x4000u)
-// `Limits::level_changes`, or the room or the budget for occupants.
+// `Limits::level_changes`, or the capacity or the budget for occupants.
 #define THRONG_HELD_BACK_VEHICLES THRONG_AS(ThrongHeldBack, 0x8000u)
 // `Budgets::parked_cars`.
 #define THRONG_HELD_BACK_PARKED_BUDGET THRONG_AS(ThrongHeldBack, 0x10000u)
@@ -355,54 +365,54 @@ typedef uint32_t ThrongHeldBack;
 
 // Dots taken off their lanes in a step, by cause.
 typedef struct ThrongDotsLifted {
-    // Their lane was closed, or their cell went out.
+    // The dot's lane was closed, or its cell was unloaded.
     uint32_t invalid_lane;
-    // They were out of range.
+    // The dot was out of range.
     uint32_t too_far;
-    // They came to a stand at the end of a chain, or would have driven through a stub in view.
+    // The dot stopped at the end of a chain, or would have driven through a visible stub.
     uint32_t stalled;
-    // Their fragment or cell had too many.
+    // The dot's fragment or cell had too many members.
     uint32_t over_quota;
-    // They came near an observer and were refused a stub.
+    // The dot came near an observer and could not be promoted to a stub.
     uint32_t refused;
     // Reserved for future fields.
     uint8_t spare[12];
 } ThrongDotsLifted;
 
-// Members that appeared or vanished where that is not otherwise allowed.
+// Counts of members that appeared or vanished where that would normally be a pop.
 typedef struct ThrongExceptions {
     // During the instant fill after a cut.
     uint32_t cut;
     // While the screen was faded out.
     uint32_t screen_faded;
-    // On a forced command, a reset or a shutdown.
+    // Because of a forced command, a reset or a shutdown.
     uint32_t forced;
-    // For want of room.
+    // Because a pool was full.
     uint32_t capacity;
     // Reserved for future fields.
     uint8_t spare[8];
 } ThrongExceptions;
 
-// What a step did, and what held it back.
+// What a step did, and which limits held it back.
 typedef struct ThrongStats {
-    // Living dots. Those fading out are not counted.
+    // Live dots, excluding dots that are fading out.
     ThrongU32PerKind dots;
-    // Living stubs, with or without an actor. Pending and retired ones, and occupants, are not
+    // Live stubs, with or without an actor. Pending stubs, retired stubs and occupants are not
     // counted.
     ThrongU32PerKind stubs;
-    // Living stubs that are in vehicles.
+    // Live stubs that are inside vehicles.
     uint32_t occupants;
     // Attached actors.
     ThrongU32PerKind actors;
-    // Actors that are built, and wait to be attached.
+    // Actors that are built and waiting to be attached.
     ThrongU32PerKind waiting_actors;
     // Actor tokens that the host has not answered.
     uint32_t actors_in_flight;
-    // How far stubs reach in view of the first observer.
+    // The range of stubs in the first observer's view.
     ThrongF32PerKind stub_range_m;
-    // How far dots reach from the first observer.
+    // The range of dots from the first observer.
     ThrongF32PerKind dot_range_m;
-    // The gates that were shut.
+    // The gates that were set.
     ThrongGates gates;
     // Every limit that held work back.
     ThrongHeldBack held_back;
@@ -412,24 +422,24 @@ typedef struct ThrongStats {
     uint32_t stubs_positioned;
     // Stubs that looked ahead and chose a new speed.
     uint32_t stubs_updated;
-    // Those of them that had more to decide than a speed and a heading: at the end of a fragment,
-    // at a junction, near a body, or with a task. These cost the most.
+    // The updated stubs that had to decide more than a speed and a heading: at the end of a
+    // fragment, at a junction, near a body, or with a task. These updates cost the most.
     uint32_t stubs_steered;
-    // Stubs created, those made from dots included.
+    // Stubs created, including those promoted from dots.
     uint32_t spawned;
     // Dots that became stubs.
     uint32_t promoted;
     // Stubs that became dots.
     uint32_t demoted;
-    // Dots placed to meet a deficit.
+    // Dots placed to fill a deficit.
     uint32_t dots_placed;
     // Dots taken off their lanes, to be placed elsewhere.
     ThrongDotsLifted dots_lifted;
-    // Changes that would have been pops, by what excused them.
+    // Changes that would normally count as pops, by the exception that allowed them.
     ThrongExceptions exceptions;
     // The host's entities.
     uint32_t entities;
-    // Changes and commands of the host's systems that were refused.
+    // Changes and commands from the host's systems that were rejected.
     uint32_t refused;
     // The number of stubs retired, indexed by reason.
     uint32_t retired[32];
@@ -482,18 +492,18 @@ typedef struct ThrongFrame {
     // The line vehicles that are drawn, sorted by line.
     ThrongLineVehicleList line_vehicles;
     // Reserved for future fields.
-    uint8_t spare[92];
+    uint8_t spare[88];
 } ThrongFrame;
 
 typedef uint8_t ThrongPhase;
 enum {
-    // Checks the input and takes its commands.
+    // Validates the input and runs its commands.
     THRONG_PHASE_TAKE_COMMANDS = 0,
-    // Works out the observers' keyholes and cells.
+    // Computes the observers' keyholes and cells.
     THRONG_PHASE_OBSERVE = 1,
     // Advances time.
     THRONG_PHASE_CLOCK = 2,
-    // Ends the tokens that are done, void or overdue.
+    // Ends the tokens that are complete, invalid or timed out.
     THRONG_PHASE_COMPLETE_TOKENS = 3,
     // A host phase, for decisions.
     THRONG_PHASE_CONTROL = 4,
@@ -507,15 +517,15 @@ enum {
     THRONG_PHASE_POST_PHYSICS = 8,
     // Scores the stubs that are due.
     THRONG_PHASE_RANK = 9,
-    // Retires and frees stubs, and lifts dots.
+    // Retires and frees stubs, and takes dots off their lanes.
     THRONG_PHASE_RETIRE = 10,
-    // Promotes dots, and meets deficits and requests.
+    // Promotes dots, fills deficits and serves spawn requests.
     THRONG_PHASE_SPAWN = 11,
-    // Releases, attaches and asks for actors.
+    // Releases, attaches and requests actors.
     THRONG_PHASE_ASSIGN_TIERS = 12,
-    // Advises on the actors' updates.
+    // Computes the suggested update intervals of actors.
     THRONG_PHASE_THINK = 13,
-    // A host phase, once the step's stubs have come and gone.
+    // A host phase, after the step's spawns and despawns.
     THRONG_PHASE_PRE_RENDER = 14,
     // Writes the instances and publishes the events.
     THRONG_PHASE_PUBLISH = 15,
@@ -523,24 +533,24 @@ enum {
     THRONG_PHASE_POST_PRE_RENDER = 16,
 };
 
-// What a line of the schedule is.
+// The kind of a schedule entry.
 typedef uint8_t ThrongRole;
 enum {
     // One of the kernel's passes. Their names and number may change from release to release.
     THRONG_ROLE_KERNEL = 0,
     // One of the host's systems.
     THRONG_ROLE_HOST = 1,
-    // A sync point, where changes of structure take effect.
+    // A sync point, where structural changes take effect.
     THRONG_ROLE_SYNC = 2,
 };
 
-// One line of the schedule.
+// One entry of the schedule.
 typedef struct ThrongScheduled {
     // Its name.
     const char* name;
     // Its phase.
     ThrongPhase phase;
-    // Whose it is.
+    // Whether it is a kernel pass, a host system or a sync point.
     ThrongRole role;
     // Reserved for future fields.
     uint8_t spare[14];
@@ -586,27 +596,27 @@ typedef struct ThrongInstanceBuffers {
     uint8_t spare[16];
 } ThrongInstanceBuffers;
 
-// How large a piece of a step a span is.
+// The granularity of a span.
 typedef uint8_t ThrongSpanKind;
 enum {
-    // A phase. A host phase without systems has none.
+    // A phase. A host phase without systems has no span.
     THRONG_SPAN_KIND_PHASE = 0,
-    // A kernel's pass, a sync point, or a host's system that is not divided.
+    // A kernel pass, a sync point, or a host system that is not divided into jobs.
     THRONG_SPAN_KIND_SYSTEM = 1,
-    // One job of a system that is divided. The chunks of a host's systems are interleaved, so they
-    // have no span round them but their phase's.
+    // One job of a divided system. The chunks of the host's systems are interleaved, so the only
+    // span that encloses them is their phase's.
     THRONG_SPAN_KIND_CHUNK = 2,
 };
 
-// A piece of a step.
+// A profiled section of a step.
 typedef struct ThrongSpan {
     // The name of the phase, or of the system.
     const char* name;
-    // The executor's worker, unless it is done without the executor.
+    // The executor's worker, or none if the span runs without the executor.
     ThrongOptionalU32 worker;
-    // The phase that it is in.
+    // The phase that contains the span.
     ThrongPhase phase;
-    // How large a piece it is.
+    // The span's granularity.
     ThrongSpanKind kind;
     // Reserved for future fields.
     uint8_t spare[14];

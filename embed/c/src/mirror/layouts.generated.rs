@@ -1261,7 +1261,7 @@ const _: () = {
     assert!(offset_of!(LineVehicle, spare) == 52);
     assert!(size_of::<List<LineVehicle>>() == 16 && align_of::<List<LineVehicle>>() == 8);
     assert!(offset_of!(List<LineVehicle>, count) == 8);
-    assert!(size_of::<Frame>() == 2064 && align_of::<Frame>() == 8);
+    assert!(size_of::<Frame>() == 2056 && align_of::<Frame>() == 8);
     assert!(offset_of!(Frame, number) == 0);
     assert!(offset_of!(Frame, time_seconds) == 8);
     assert!(offset_of!(Frame, events) == 16);

@@ -91,7 +91,7 @@ namespace Throng
         [FieldOffset(11)] public Axis Forward;
     }
 
-    /// <summary>A set of budgets for a class of machine, and one observer: see
+    /// <summary>A set of budgets for a class of machine and one observer. For more observers, see
     /// `Budgets::for_observers`.</summary>
     public enum Preset : byte
     {
@@ -113,30 +113,31 @@ namespace Throng
         [FieldOffset(4)] public uint Vehicles;
     }
 
-    /// <summary>Counts, never times. Each can change while running, and a lower one is reached
-    /// without pops.</summary>
+    /// <summary>Budgets are counts, never times. Each can change while the world runs, and a
+    /// lowered budget is reached without pops.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 68)]
     public unsafe partial struct Budgets
     {
-        /// <summary>Anonymous points: up to 14,000,000 together.</summary>
+        /// <summary>Dots: up to 14,000,000 for both kinds together.</summary>
         [FieldOffset(0)] public U32PerKind Dots;
-        /// <summary>Members with an identity: up to 4,000,000 together.</summary>
+        /// <summary>Stubs: up to 4,000,000 for both kinds together.</summary>
         [FieldOffset(8)] public U32PerKind Stubs;
-        /// <summary>Attached actors: up to 100,000 together.</summary>
+        /// <summary>Attached actors: up to 100,000 for both kinds together.</summary>
         [FieldOffset(16)] public U32PerKind Actors;
-        /// <summary>Actors built ahead of need and not yet attached: up to 100,000
-        /// together.</summary>
+        /// <summary>Actors that are built in advance and not yet attached: up to 100,000 for both
+        /// kinds together.</summary>
         [FieldOffset(24)] public U32PerKind WaitingActors;
         /// <summary>Vehicles at the real level: up to 100,000.</summary>
         [FieldOffset(32)] public uint RealVehicles;
         /// <summary>Vehicles at the dummy level: up to 100,000.</summary>
         [FieldOffset(36)] public uint DummyVehicles;
-        /// <summary>Stubs in vehicles, which come on top of the other stubs: up to 100,000. Drivers
-        /// come first.</summary>
+        /// <summary>Stubs inside vehicles, in addition to the other stubs: up to 100,000. Drivers
+        /// take precedence.</summary>
         [FieldOffset(40)] public uint Occupants;
         /// <summary>Parked cars: up to 4,000,000.</summary>
         [FieldOffset(44)] public uint ParkedCars;
-        /// <summary>Multiplies them all, from 0 to 1: for a host that is short of memory.</summary>
+        /// <summary>Multiplies all the budgets, from 0 to 1. Use it when the host is short of
+        /// memory.</summary>
         [FieldOffset(48)] public float MemoryScale;
         /// <summary>Returns the default values.</summary>
         public static Budgets Default()
@@ -193,7 +194,7 @@ namespace Throng
         None = 0,
     }
 
-    /// <summary>What a member is.</summary>
+    /// <summary>The kind of a member.</summary>
     public enum Kind : byte
     {
         /// <summary>Walks on footways, crossings and steps.</summary>
@@ -202,11 +203,11 @@ namespace Throng
         Vehicle = 1,
     }
 
-    /// <summary>How much a stub matters. Only background stubs come and go of the world's own
-    /// accord.</summary>
+    /// <summary>How important a stub is. Only background stubs are spawned and despawned
+    /// automatically.</summary>
     public enum Priority : byte
     {
-        /// <summary>One of the crowd.</summary>
+        /// <summary>Part of the ambient crowd.</summary>
         Background = 0,
         /// <summary>Belongs to a place.</summary>
         Community = 1,
@@ -216,65 +217,71 @@ namespace Throng
         Story = 3,
     }
 
-    /// <summary>Who moves a stub. One that the host steers or owns never leaves of the world's
-    /// accord, and ranks for an actor as a quest's stub does.</summary>
+    /// <summary>Who moves a stub. A stub that the host steers or controls is never despawned
+    /// automatically, and competes for an actor as if it had quest priority.</summary>
     public enum Control : byte
     {
-        /// <summary>Throng moves it, and the host puts its actor where it is.</summary>
+        /// <summary>Throng moves the stub, and the host places the actor at the stub's
+        /// position.</summary>
         Throng = 0,
-        /// <summary>Throng says how it wants to move, in `Actor::velocity`. The host moves it by
-        /// root motion or physics, and reports the result. If that takes it off its lane, it is led
-        /// back.</summary>
+        /// <summary>Throng gives a desired velocity in `Actor::velocity`. The host moves the stub
+        /// by root motion or physics, and reports the result. If that takes the stub off its lane,
+        /// Throng steers it back.</summary>
         Steered = 1,
-        /// <summary>The host moves it and reports where it is: a ragdoll, a fighter, a stolen car.
-        /// It holds no slot on a lane, and others avoid it.</summary>
+        /// <summary>The host moves the stub and reports its position, as for a ragdoll, a fighter
+        /// or a stolen car. The stub holds no slot on a lane, and other stubs avoid it.</summary>
         Host = 2,
     }
 
-    /// <summary>How far a token, or a stub, has come.</summary>
+    /// <summary>The progress of a token or a stub.</summary>
     public enum TokenStatus : byte
     {
-        /// <summary>The stub is pending: it waits for its cell, a slot, the budget or a moment
-        /// unseen.</summary>
+        /// <summary>The stub is pending: it is waiting for its cell, a slot, the budget or a moment
+        /// out of view.</summary>
         Queued = 0,
-        /// <summary>The stub exists. A stub's token ends so.</summary>
+        /// <summary>The stub exists. This is the final status of a successful spawn
+        /// token.</summary>
         StubCreated = 1,
-        /// <summary>An actor was asked for, and is being built or waits to be attached.</summary>
+        /// <summary>An actor has been requested, and is being built or is waiting to be
+        /// attached.</summary>
         ActorSpawning = 2,
         /// <summary>The actor was attached in the last step.</summary>
         ActorAttached = 3,
-        /// <summary>The actor has been attached for a whole step, and gameplay may use it. Its
-        /// token ends so.</summary>
+        /// <summary>The actor has been attached for a whole step, and gameplay may use it. This is
+        /// the final status of a successful actor token.</summary>
         Ready = 4,
-        /// <summary>The work point is held.</summary>
+        /// <summary>The place at the work point is reserved.</summary>
         Reserved = 5,
-        /// <summary>It cannot be done.</summary>
+        /// <summary>The request cannot be fulfilled.</summary>
         Failed = 6,
-        /// <summary>It is not wanted any more. A work point's token always ends so.</summary>
+        /// <summary>The request is no longer wanted. A work point's token always ends with this
+        /// status.</summary>
         Cancelled = 7,
-        /// <summary>It took too long.</summary>
+        /// <summary>The request took too long.</summary>
         TimedOut = 8,
     }
 
-    /// <summary>What a member is doing. Play its animation at the member's speed.</summary>
+    /// <summary>What a member is doing. Play the matching animation at the member's
+    /// speed.</summary>
     public enum Activity : byte
     {
-        /// <summary>At rest for no particular reason; a vehicle has pulled over.</summary>
+        /// <summary>Stopped for no particular reason. For a vehicle, this means that it has pulled
+        /// over.</summary>
         Standing = 0,
-        /// <summary>On foot at a usual pace.</summary>
+        /// <summary>Walking at a normal pace.</summary>
         Walking = 1,
-        /// <summary>On foot in a hurry.</summary>
+        /// <summary>Running.</summary>
         Running = 2,
-        /// <summary>At rest until it may go on: at a kerb, a stop or a signal, or in a
+        /// <summary>Stopped until it may continue: at a kerb, a stop or a signal, or in a
         /// queue.</summary>
         Waiting = 3,
-        /// <summary>On a bench.</summary>
+        /// <summary>Sitting on a bench.</summary>
         Sitting = 4,
-        /// <summary>At rest, and facing something of interest.</summary>
+        /// <summary>Stopped, and facing something of interest.</summary>
         Watching = 5,
-        /// <summary>At rest in fear.</summary>
+        /// <summary>Cowering in fear.</summary>
         Cowering = 6,
-        /// <summary>A vehicle on the move.</summary>
+        /// <summary>A moving vehicle.</summary>
         Driving = 7,
         /// <summary>A vehicle that is slowing, with its brake lights on.</summary>
         Braking = 8,
@@ -282,44 +289,44 @@ namespace Throng
         Riding = 9,
         /// <summary>A corpse, or a wreck.</summary>
         Dead = 10,
-        /// <summary>Knocked down or dragged out, and alive.</summary>
+        /// <summary>Knocked down or dragged out of a vehicle, but alive.</summary>
         Fallen = 11,
-        /// <summary>At rest, and squaring up to somebody.</summary>
+        /// <summary>Stopped, and confronting another character.</summary>
         Confronting = 12,
     }
 
-    /// <summary>Why a stub leaves.</summary>
+    /// <summary>Why a stub is despawned.</summary>
     public enum Reason : byte
     {
-        /// <summary>It left the stubs' range. Mostly a dot takes its place.</summary>
+        /// <summary>The stub moved out of stub range. Usually a dot takes its place.</summary>
         OutOfRange = 0,
-        /// <summary>It stood still for too long without cause.</summary>
+        /// <summary>The stub was stopped for too long without a valid cause.</summary>
         Stuck = 1,
-        /// <summary>Its request failed or timed out while it was pending.</summary>
+        /// <summary>The stub's spawn request failed or timed out while it was pending.</summary>
         SpawnError = 2,
-        /// <summary>Its lane leads nowhere.</summary>
+        /// <summary>The stub's lane leads nowhere.</summary>
         DeadEnd = 3,
-        /// <summary>Every way on is closed.</summary>
+        /// <summary>Every lane ahead is closed.</summary>
         Blocked = 4,
-        /// <summary>It got where it was going.</summary>
+        /// <summary>The stub reached its destination.</summary>
         Arrived = 5,
-        /// <summary>It died.</summary>
+        /// <summary>The stub died.</summary>
         Dead = 6,
-        /// <summary>There are more about than the density asks for.</summary>
+        /// <summary>The area has more members than its target density.</summary>
         Surplus = 7,
-        /// <summary>There are more stubs than the budget.</summary>
+        /// <summary>There are more stubs than the budget allows.</summary>
         PoolPressure = 8,
-        /// <summary>The host asked.</summary>
+        /// <summary>The host requested it.</summary>
         HostRequest = 9,
-        /// <summary>It is in a vehicle that is leaving, or whose occupants are only a number
-        /// again.</summary>
+        /// <summary>The stub is in a vehicle that is being despawned, or whose occupants are
+        /// reduced to a count again.</summary>
         Aboard = 10,
-        /// <summary>Its time phase is over, or its call was cancelled.</summary>
+        /// <summary>The stub's time phase is over, or its call was cancelled.</summary>
         Dismissed = 11,
-        /// <summary>It is in a volume that a script clears.</summary>
+        /// <summary>The stub is in a volume with the `Clear` effect.</summary>
         Cleared = 12,
-        /// <summary>It is savable, and its cell is out. It comes back under its id when the cell
-        /// does.</summary>
+        /// <summary>The stub is savable, and its cell is unloaded. It returns with the same id when
+        /// the cell is loaded again.</summary>
         StreamedOut = 13,
     }
 
@@ -334,9 +341,10 @@ namespace Throng
     /// <summary>How much of a character the host should build.</summary>
     public enum ActorTier : byte
     {
-        /// <summary>Everything: for those close by, and all above background priority.</summary>
+        /// <summary>The full character: for nearby stubs, and for all stubs above background
+        /// priority.</summary>
         Full = 0,
-        /// <summary>Enough to be bumped into and to react.</summary>
+        /// <summary>Enough to collide and to react.</summary>
         Crowd = 1,
         /// <summary>Enough to look right.</summary>
         Simple = 2,
@@ -352,56 +360,57 @@ namespace Throng
         [FieldOffset(1)] public ActorTier Value;
     }
 
-    /// <summary>A copy of what is known of a stub.</summary>
+    /// <summary>A copy of a stub's state.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 136)]
     public unsafe partial struct Stub
     {
-        /// <summary>Its handle.</summary>
+        /// <summary>The stub's handle.</summary>
         [FieldOffset(0)] public Handle Handle;
-        /// <summary>Its identity.</summary>
+        /// <summary>The stub's identity.</summary>
         [FieldOffset(8)] public StubId Id;
-        /// <summary>The host's value, which every event about it carries.</summary>
+        /// <summary>The host's value, which every event about the stub carries.</summary>
         [FieldOffset(16)] public ulong User;
-        /// <summary>Where it is; while it is pending, where it was asked for.</summary>
+        /// <summary>The stub's position. While the stub is pending, this is the requested
+        /// position.</summary>
         [FieldOffset(24)] public Point Position;
-        /// <summary>The vehicle that it is in, or is boarding.</summary>
+        /// <summary>The vehicle that the stub is in, or is boarding.</summary>
         [FieldOffset(48)] public Handle Vehicle;
-        /// <summary>A small state that the host keeps with it.</summary>
+        /// <summary>A small state that the host stores with the stub.</summary>
         [FieldOffset(56)] public uint State;
         /// <summary>The facing direction: the yaw about the host's up axis, in radians.</summary>
         [FieldOffset(60)] public float Heading;
-        /// <summary>Its speed.</summary>
+        /// <summary>The stub's speed.</summary>
         [FieldOffset(64)] public float SpeedMps;
-        /// <summary>Its opacity, from 0 to 1.</summary>
+        /// <summary>Opacity, from 0 to 1.</summary>
         [FieldOffset(68)] public float Alpha;
-        /// <summary>The lane that it holds a slot on, as of its last update.</summary>
+        /// <summary>The lane on which the stub holds a slot, as of its last update.</summary>
         [FieldOffset(72)] public LaneId Lane;
-        /// <summary>How far along that lane it is. A vehicle that has left the lane since its last
-        /// update is past the lane's length.</summary>
+        /// <summary>The distance along that lane. It exceeds the lane's length for a vehicle that
+        /// has left the lane since its last update.</summary>
         [FieldOffset(76)] public float OffsetM;
-        /// <summary>The work point that it holds.</summary>
+        /// <summary>The work point that the stub has reserved.</summary>
         [FieldOffset(80)] public WorkPointId WorkPoint;
-        /// <summary>Which of the host's types it is.</summary>
+        /// <summary>The host's character or vehicle type.</summary>
         [FieldOffset(84)] public ushort Archetype;
-        /// <summary>The seed of its appearance.</summary>
+        /// <summary>The seed of the stub's appearance.</summary>
         [FieldOffset(86)] public ushort Look;
-        /// <summary>What it is.</summary>
+        /// <summary>Person or vehicle.</summary>
         [FieldOffset(88)] public Kind Kind;
-        /// <summary>How much it matters.</summary>
+        /// <summary>The stub's priority.</summary>
         [FieldOffset(89)] public Priority Priority;
-        /// <summary>Who moves it.</summary>
+        /// <summary>Who moves the stub.</summary>
         [FieldOffset(90)] public Control Control;
-        /// <summary>Whether the host has pinned it.</summary>
+        /// <summary>Whether the host has pinned the stub.</summary>
         [FieldOffset(91)] public bool IsPinned;
-        /// <summary>Whether a save would hold it.</summary>
+        /// <summary>Whether a save would include the stub.</summary>
         [FieldOffset(92)] public bool IsSavable;
-        /// <summary>How far it has come, from `Queued` to `Ready`.</summary>
+        /// <summary>The stub's progress, from `Queued` to `Ready`.</summary>
         [FieldOffset(93)] public TokenStatus Status;
-        /// <summary>What it is doing.</summary>
+        /// <summary>What the stub is doing.</summary>
         [FieldOffset(94)] public Activity Activity;
-        /// <summary>Why it is leaving, once it is retired.</summary>
+        /// <summary>Why the stub is being despawned, once it is retired.</summary>
         [FieldOffset(95)] public OptionalReason Retired;
-        /// <summary>The tier of its attached actor.</summary>
+        /// <summary>The tier of the stub's attached actor.</summary>
         [FieldOffset(97)] public OptionalActorTier Tier;
     }
 
@@ -411,7 +420,7 @@ namespace Throng
     {
         /// <summary>The stub.</summary>
         [FieldOffset(0)] public Handle Stub;
-        /// <summary>How far it is from the point.</summary>
+        /// <summary>The stub's distance from the query point.</summary>
         [FieldOffset(8)] public double DistanceM;
     }
 
@@ -425,7 +434,7 @@ namespace Throng
         [FieldOffset(8)] public Handle Stub;
     }
 
-    /// <summary>What a stub waits for.</summary>
+    /// <summary>What a stub is waiting for.</summary>
     public enum WaitCause : byte
     {
         /// <summary>The vehicle ahead.</summary>
@@ -434,30 +443,30 @@ namespace Throng
         Signal = 1,
         /// <summary>A lane that the host holds.</summary>
         HeldLane = 2,
-        /// <summary>A vehicle that is on its way across, or whose turn it is.</summary>
+        /// <summary>A vehicle that is already crossing, or that has the next turn.</summary>
         RightOfWay = 3,
-        /// <summary>Room beyond a junction or crossing.</summary>
+        /// <summary>Free space beyond a junction or crossing.</summary>
         NoRoom = 4,
-        /// <summary>Somebody on foot.</summary>
+        /// <summary>A pedestrian.</summary>
         Person = 5,
         /// <summary>One of the host's bodies, or an observer.</summary>
         Body = 6,
-        /// <summary>Nothing: it has pulled over, or is at a bus stop.</summary>
+        /// <summary>Nothing: the vehicle has pulled over, or is at a bus stop.</summary>
         Halt = 7,
-        /// <summary>Its lane leads nowhere.</summary>
+        /// <summary>The stub's lane leads nowhere.</summary>
         DeadEnd = 8,
-        /// <summary>Every way on is closed.</summary>
+        /// <summary>Every lane ahead is closed.</summary>
         Closure = 9,
     }
 
-    /// <summary>Why a stub stands: the answer of `World::wait`.</summary>
+    /// <summary>Why a stub is stopped. `World::wait` returns it.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 24)]
     public unsafe partial struct Wait
     {
-        /// <summary>The stub that it waits for, or null. Ask about that one in turn to find the
+        /// <summary>The stub that is being waited for, or null. Query that stub in turn to find the
         /// head of a jam.</summary>
         [FieldOffset(0)] public Handle On;
-        /// <summary>What it waits for.</summary>
+        /// <summary>What the stub is waiting for.</summary>
         [FieldOffset(8)] public WaitCause Cause;
     }
 
@@ -465,73 +474,79 @@ namespace Throng
     /// drives it.</summary>
     public enum VehicleLevel : byte
     {
-        /// <summary>A transform on its lane. Every vehicle starts so, and most stay so.</summary>
+        /// <summary>A transform on a lane. Every vehicle starts at this level, and most stay at
+        /// it.</summary>
         SuperDummy = 0,
-        /// <summary>A simple collider and turning wheels, simulated in slices of time.</summary>
+        /// <summary>A simple collider and turning wheels, with time-sliced simulation.</summary>
         Dummy = 1,
         /// <summary>Full physics, in every step.</summary>
         Real = 2,
     }
 
-    /// <summary>What the host asks of a vehicle's level. No flag exceeds a budget.</summary>
+    /// <summary>The host's constraints on a vehicle's level. No flag can make the world exceed a
+    /// budget.</summary>
     [Flags]
     public enum VehicleFlags : byte
     {
         None = 0,
-        /// <summary>It is real at any distance, ahead of those that are only near.</summary>
+        /// <summary>The vehicle is real at any distance, and takes precedence over vehicles that
+        /// are only near.</summary>
         ForceReal = 1,
-        /// <summary>The same for being at least a dummy.</summary>
+        /// <summary>The vehicle is at least a dummy at any distance, and takes precedence over
+        /// vehicles that are only near.</summary>
         ForceDummy = 2,
-        /// <summary>It is at most a dummy.</summary>
+        /// <summary>The vehicle is at most a dummy.</summary>
         BlockReal = 4,
-        /// <summary>It keeps the level that it has, whatever the other flags.</summary>
+        /// <summary>The vehicle keeps its current level, whatever the other flags.</summary>
         BlockChange = 8,
-        /// <summary>It counts as nearer than it is, and shows its beacon.</summary>
+        /// <summary>The vehicle counts as nearer than it is, and shows its beacon.</summary>
         Emergency = 16,
     }
 
-    /// <summary>The lights that are on. Blinking is the host's business.</summary>
+    /// <summary>The lights that are on. The host is responsible for blinking them.</summary>
     [Flags]
     public enum Lights : byte
     {
         None = 0,
-        /// <summary>It is slowing, or held at rest.</summary>
+        /// <summary>The vehicle is slowing, or is held stationary.</summary>
         Brake = 1,
-        /// <summary>It is turning or moving over to the left, or is about to turn.</summary>
+        /// <summary>The vehicle is turning or moving over to the left, or is about to turn
+        /// left.</summary>
         Left = 2,
-        /// <summary>The same to the right. With `LEFT`, they are the hazard lights.</summary>
+        /// <summary>Like `LEFT`, but to the right. `LEFT` and `RIGHT` together are the hazard
+        /// lights.</summary>
         Right = 4,
         /// <summary>It is dark, or the vehicle is in a tunnel.</summary>
         Head = 8,
-        /// <summary>It is an emergency vehicle.</summary>
+        /// <summary>The vehicle is an emergency vehicle.</summary>
         Beacon = 16,
     }
 
-    /// <summary>What a vehicle has besides a stub's transform.</summary>
+    /// <summary>A vehicle's state, beyond its stub's transform.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 48)]
     public unsafe partial struct VehicleDetail
     {
-        /// <summary>Its stub.</summary>
+        /// <summary>The vehicle's stub.</summary>
         [FieldOffset(0)] public Handle Stub;
         /// <summary>From bumper to bumper.</summary>
         [FieldOffset(8)] public float LengthM;
         /// <summary>Without mirrors.</summary>
         [FieldOffset(12)] public float WidthM;
-        /// <summary>Radians by which its nose is up.</summary>
+        /// <summary>The nose-up pitch, in radians.</summary>
         [FieldOffset(16)] public float Pitch;
-        /// <summary>Radians by which its front wheels are turned to the left.</summary>
+        /// <summary>The angle of the front wheels to the left, in radians.</summary>
         [FieldOffset(20)] public float Steering;
-        /// <summary>The time to simulate it for in this frame: zero for a dummy whose turn it is
-        /// not.</summary>
+        /// <summary>The time step with which to simulate the vehicle in this frame. It is zero for
+        /// a dummy that is not due for an update.</summary>
         [FieldOffset(24)] public float StepSeconds;
-        /// <summary>Its level.</summary>
+        /// <summary>The vehicle's level.</summary>
         [FieldOffset(28)] public VehicleLevel Level;
-        /// <summary>What the host has asked of its level.</summary>
+        /// <summary>The host's constraints on the level.</summary>
         [FieldOffset(29)] public VehicleFlags Flags;
-        /// <summary>Its lights.</summary>
+        /// <summary>The lights that are on.</summary>
         [FieldOffset(30)] public Lights Lights;
-        /// <summary>The people in it, the driver included, whether they are stubs or only this
-        /// number.</summary>
+        /// <summary>The number of people inside, including the driver, whether or not they are
+        /// stubs.</summary>
         [FieldOffset(31)] public byte Occupants;
     }
 
@@ -554,8 +569,8 @@ namespace Throng
         None = 0,
     }
 
-    /// <summary>Parts of an actor. Throng only passes them on; what each means is the host's
-    /// business.</summary>
+    /// <summary>The parts of an actor. Throng only passes these flags on; the host decides what
+    /// each means.</summary>
     [Flags]
     public enum Components : ulong
     {
@@ -596,25 +611,28 @@ namespace Throng
         None = 0,
     }
 
-    /// <summary>A fragment's account, for the kind that it admits.</summary>
+    /// <summary>A fragment's target and actual population, for the kind of member that it
+    /// admits.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 24)]
     public unsafe partial struct Ledger
     {
-        /// <summary>Density times size, zone, hour and the step's multiplier.</summary>
+        /// <summary>The product of the density, the fragment's size, and the multipliers of the
+        /// zone, the hour and the step.</summary>
         [FieldOffset(0)] public float Target;
-        /// <summary>Its living dots and stubs, and the stubs scheduled to spawn on it.</summary>
+        /// <summary>The fragment's live dots and stubs, plus the stubs scheduled to spawn on
+        /// it.</summary>
         [FieldOffset(4)] public uint Actual;
     }
 
     /// <summary>What a signal shows.</summary>
     public enum SignalLight : byte
     {
-        /// <summary>Nobody enters.</summary>
+        /// <summary>No stub enters.</summary>
         Red = 0,
-        /// <summary>Only vehicles that cannot stop enter. At a crossing, those who are on it
-        /// finish.</summary>
+        /// <summary>Only vehicles that cannot stop in time enter. Pedestrians already on a crossing
+        /// finish crossing.</summary>
         Amber = 1,
-        /// <summary>Its lanes may be entered, as far as they are clear.</summary>
+        /// <summary>The signal's lanes may be entered, as far as they are clear.</summary>
         Green = 2,
     }
 
@@ -663,12 +681,13 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 232)]
     public unsafe partial struct Zone
     {
-        /// <summary>The name that scenes and tools know it by.</summary>
+        /// <summary>The name by which scenes and tools refer to the zone.</summary>
         [FieldOffset(0)] public Text Name;
-        /// <summary>Multiplies the density of its lanes, from 0 to 100.</summary>
+        /// <summary>Multiplies the density of the zone's lanes, from 0 to 100.</summary>
         [FieldOffset(8)] public F32PerKind Density;
-        /// <summary>The multiplier throughout each hour from midnight, from 0 to 100, in place of
-        /// `Density::hourly`. Where that is zero, there is still nobody.</summary>
+        /// <summary>A multiplier for each whole hour from midnight, from 0 to 100, which replaces
+        /// `Density::hourly`. At hours when `Density::hourly` is zero, the zone is still
+        /// empty.</summary>
         [FieldOffset(16)] public OptionalF32x24PerKind Hourly;
         /// <summary>Returns the default values.</summary>
         public static Zone Default()
@@ -695,25 +714,25 @@ namespace Throng
         [FieldOffset(0)] public Point Low;
         /// <summary>The opposite corner.</summary>
         [FieldOffset(24)] public Point High;
-        /// <summary>The credit line that the data's licence asks for, or empty.</summary>
+        /// <summary>The credit line that the data's licence requires, or empty.</summary>
         [FieldOffset(48)] public Text Credit;
         /// <summary>The longitude and latitude of the origin, for a real place.</summary>
         [FieldOffset(56)] public OptionalF64x2 GeoOrigin;
         /// <summary>The plan's zones.</summary>
         [FieldOffset(80)] public Items<Zone> Zones;
-        /// <summary>The number of baked lanes. A two-way footway is two, and a long lane
+        /// <summary>The number of baked lanes. A two-way footway counts as two, and a long lane as
         /// several.</summary>
         [FieldOffset(96)] public ulong LaneCount;
         /// <summary>The number of fragments.</summary>
         [FieldOffset(104)] public ulong FragmentCount;
-        /// <summary>The memory that the city takes.</summary>
+        /// <summary>The memory that the city uses.</summary>
         [FieldOffset(112)] public ulong MemoryBytes;
         /// <summary>Kilometres of lane, weighted by busyness and zone. Multiply by a density to get
         /// the city's population.</summary>
         [FieldOffset(120)] public F64PerKind WeightedKm;
     }
 
-    /// <summary>Facts about a lane.</summary>
+    /// <summary>Properties of a lane.</summary>
     [Flags]
     public enum LaneFlags : ushort
     {
@@ -730,22 +749,22 @@ namespace Throng
         OneWay = 16,
         /// <summary>One of the paths over a `WalkArea`.</summary>
         Area = 32,
-        /// <summary>A road lane with a strip 2.2 m wide on its kerb side, outside its own width.
-        /// Cars park wherever that is clear of every other lane.</summary>
+        /// <summary>A road lane with a parking strip 2.2 m wide on its kerb side, outside the
+        /// lane's own width. Cars park wherever the strip is clear of every other lane.</summary>
         Parking = 64,
-        /// <summary>Runs off the edge of the map, so it is meant to have no way on, or no way
-        /// in.</summary>
+        /// <summary>Runs off the edge of the map, so it is expected to have no next lane or no
+        /// previous lane.</summary>
         Edge = 128,
-        /// <summary>A lane that admits nobody is for buses, once `CityPlan::all_modes` is
+        /// <summary>Makes a lane whose `admits` is empty a bus lane, if `CityPlan::all_modes` is
         /// set.</summary>
         ForBuses = 256,
-        /// <summary>The same for bicycles. A lane that is for them alone needs 1.1 m between its
-        /// line and the next.</summary>
+        /// <summary>Like `FOR_BUSES`, but for bicycles. A lane for bicycles only needs 1.1 m
+        /// between its centre line and the next lane's.</summary>
         ForBicycles = 512,
-        /// <summary>Trams may use it. A lane that admits nobody is theirs, once `all_modes` is
-        /// set.</summary>
+        /// <summary>Trams may use the lane. If its `admits` is empty and `all_modes` is set, it is
+        /// reserved for trams.</summary>
         Rails = 1024,
-        /// <summary>Bicycles keep off it, whatever its speed limit.</summary>
+        /// <summary>Bicycles may not use the lane, whatever its speed limit.</summary>
         NoBicycles = 2048,
     }
 
@@ -754,14 +773,14 @@ namespace Throng
     {
         /// <summary>A sidewalk or path.</summary>
         Footway = 0,
-        /// <summary>A footway over a road. Nobody is spawned on one.</summary>
+        /// <summary>A footway across a road. Nothing spawns on a crossing.</summary>
         Crossing = 1,
         /// <summary>A flight of steps.</summary>
         Steps = 2,
         /// <summary>One lane of a road.</summary>
         Road = 3,
-        /// <summary>Takes vehicles over a junction. It has no target density, and nobody is spawned
-        /// on one.</summary>
+        /// <summary>Takes vehicles across a junction. It has no target density, and nothing spawns
+        /// on it.</summary>
         Connector = 4,
     }
 
@@ -776,60 +795,62 @@ namespace Throng
         Vehicles = 2,
     }
 
-    /// <summary>Whether a lane's vehicles go first where it crosses or joins another.</summary>
+    /// <summary>Whether a lane's vehicles go first where the lane crosses or joins
+    /// another.</summary>
     public enum RightOfWay : byte
     {
         /// <summary>The bake decides, by the size of each road and the direction of each
         /// turn.</summary>
         Inferred = 0,
-        /// <summary>They go before all others but those on a roundabout. Between two such lanes, a
-        /// turn gives way.</summary>
+        /// <summary>Vehicles go before all others, except those on a roundabout. Between two such
+        /// lanes, the turning lane yields.</summary>
         Priority = 1,
-        /// <summary>They slow down, and give way.</summary>
+        /// <summary>Vehicles slow down and yield.</summary>
         GiveWay = 2,
-        /// <summary>They come to a halt where the lane starts, and then give way.</summary>
+        /// <summary>Vehicles stop where the lane starts, and then yield.</summary>
         Stop = 3,
     }
 
-    /// <summary>A baked lane: one direction of a planned lane, at most 128 m of it.</summary>
+    /// <summary>A baked lane: one direction of up to 128 m of a planned lane.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 80)]
     public unsafe partial struct Lane
     {
-        /// <summary>The id of the planned lane that it is part of.</summary>
+        /// <summary>The id of the planned lane that this lane is part of.</summary>
         [FieldOffset(0)] public ulong AuthorId;
-        /// <summary>Its junction, or zero.</summary>
+        /// <summary>The lane's junction, or zero.</summary>
         [FieldOffset(8)] public ulong Junction;
-        /// <summary>Its address.</summary>
+        /// <summary>The lane's address.</summary>
         [FieldOffset(16)] public LaneId Id;
         /// <summary>The other direction of a two-way lane.</summary>
         [FieldOffset(20)] public LaneId Twin;
-        /// <summary>The lane before it in its chain.</summary>
+        /// <summary>The previous lane in the chain.</summary>
         [FieldOffset(24)] public LaneId ChainPrevious;
-        /// <summary>The first fragment of the lane after it in its chain.</summary>
+        /// <summary>The first fragment of the next lane in the chain.</summary>
         [FieldOffset(28)] public FragmentId ChainNext;
-        /// <summary>Its length along the centre line.</summary>
+        /// <summary>The length along the centre line.</summary>
         [FieldOffset(32)] public float LengthM;
-        /// <summary>Its width, which it shares with its twin.</summary>
+        /// <summary>The width, which the lane shares with its twin.</summary>
         [FieldOffset(36)] public float WidthM;
-        /// <summary>Its speed limit.</summary>
+        /// <summary>The speed limit.</summary>
         [FieldOffset(40)] public float SpeedLimitMps;
-        /// <summary>The plan's multiplier of its density.</summary>
+        /// <summary>The plan's multiplier on the lane's density.</summary>
         [FieldOffset(44)] public float Busyness;
         /// <summary>An index into `City::zones`.</summary>
         [FieldOffset(48)] public ushort Zone;
-        /// <summary>Facts about it.</summary>
+        /// <summary>Properties of the lane.</summary>
         [FieldOffset(50)] public LaneFlags Flags;
-        /// <summary>What it is for.</summary>
+        /// <summary>What the lane is for.</summary>
         [FieldOffset(52)] public LaneKind Kind;
-        /// <summary>Who may use it. A lane that is reserved for some modes admits no kind: see
-        /// `is_for`.</summary>
+        /// <summary>The kinds that may use the lane. It is empty for a lane that is reserved for
+        /// certain modes: see `is_for`.</summary>
         [FieldOffset(53)] public KindSet Admits;
-        /// <summary>Whether it is the twin that runs against its plan's points.</summary>
+        /// <summary>Whether the lane is the twin that runs against the order of its planned
+        /// points.</summary>
         [FieldOffset(54)] public bool IsReversed;
-        /// <summary>Which of its junction's signals governs it, or zero.</summary>
+        /// <summary>Which of the junction's signals controls the lane, or zero.</summary>
         [FieldOffset(55)] public byte SignalGroup;
-        /// <summary>Its right of way, as the plan gives it. Of a long lane that has `Stop`, only
-        /// the first part has it.</summary>
+        /// <summary>The right of way from the plan. If a long lane has `Stop`, only its first baked
+        /// lane keeps that.</summary>
         [FieldOffset(56)] public RightOfWay RightOfWay;
     }
 
@@ -837,11 +858,11 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 64)]
     public unsafe partial struct Fragment
     {
-        /// <summary>Where it starts.</summary>
+        /// <summary>The start point.</summary>
         [FieldOffset(0)] public Point Start;
-        /// <summary>Where it ends.</summary>
+        /// <summary>The end point.</summary>
         [FieldOffset(24)] public Point End;
-        /// <summary>Its address.</summary>
+        /// <summary>The fragment's address.</summary>
         [FieldOffset(48)] public FragmentId Id;
     }
 
@@ -853,7 +874,7 @@ namespace Throng
         [FieldOffset(0)] public Point Position;
         /// <summary>The lane.</summary>
         [FieldOffset(24)] public LaneId Lane;
-        /// <summary>How far along the lane it is.</summary>
+        /// <summary>The distance along the lane.</summary>
         [FieldOffset(28)] public float OffsetM;
     }
 
@@ -874,21 +895,21 @@ namespace Throng
         Bench = 2,
         /// <summary>Wait to cross.</summary>
         Kerb = 3,
-        /// <summary>Whatever its `Spot` says.</summary>
+        /// <summary>The activity that the work point's `Spot` defines.</summary>
         Spot = 4,
-        /// <summary>Wait for a tram. Nobody does in a world that has none.</summary>
+        /// <summary>Wait for a tram. It is unused in a world without trams.</summary>
         TramStop = 5,
     }
 
-    /// <summary>A place that a bounded number of members can reserve.</summary>
+    /// <summary>A place that a limited number of members can reserve.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 48)]
     public unsafe partial struct WorkPoint
     {
         /// <summary>The author's id.</summary>
         [FieldOffset(0)] public ulong Id;
-        /// <summary>Where it is.</summary>
+        /// <summary>The work point's position.</summary>
         [FieldOffset(8)] public Point Position;
-        /// <summary>How many can hold it at once.</summary>
+        /// <summary>How many members can reserve it at once.</summary>
         [FieldOffset(32)] public ushort Capacity;
         /// <summary>What people do there.</summary>
         [FieldOffset(34)] public WorkPointKind Kind;
@@ -909,22 +930,22 @@ namespace Throng
         [FieldOffset(0)] public Items<Point> Corners;
     }
 
-    /// <summary>A building: upright walls round a footprint, from half a metre under the ground up
-    /// to a flat roof. It counts only in a world whose `Config::buildings` is set.</summary>
+    /// <summary>A building: vertical walls round a footprint, from half a metre below the ground up
+    /// to a flat roof. It has an effect only if `Config::buildings` is set.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 64)]
     public unsafe partial struct Building
     {
         /// <summary>The author's id.</summary>
         [FieldOffset(0)] public ulong Id;
-        /// <summary>The corners of its outer wall, in order, at the height of the ground: from 3 to
-        /// 10,000.</summary>
+        /// <summary>The corners of the outer wall, in order, at ground height: from 3 to 10,000
+        /// corners.</summary>
         [FieldOffset(8)] public Items<Point> Footprint;
-        /// <summary>The same for each of its courtyards.</summary>
+        /// <summary>The corners of each courtyard, in the same form.</summary>
         [FieldOffset(24)] public Items<Polygon> Courtyards;
-        /// <summary>From its lowest corner to its roof, up to 1,000 m.</summary>
+        /// <summary>The height from the lowest corner to the roof, up to 1,000 m.</summary>
         [FieldOffset(40)] public float HeightM;
-        /// <summary>The open height under it, for a part that spans a passage. A building with any
-        /// hides nobody.</summary>
+        /// <summary>The open height under the building, for a part that spans a passage. A building
+        /// with non-zero clearance hides nothing.</summary>
         [FieldOffset(44)] public float ClearanceM;
         /// <summary>Returns the default values.</summary>
         public static Building Default()
@@ -941,28 +962,28 @@ namespace Throng
         None = 0,
     }
 
-    /// <summary>What is behind a door, which sets how many use it at each hour.</summary>
+    /// <summary>What is behind a door. It sets how many people use the door at each hour.</summary>
     public enum DoorKind : byte
     {
         /// <summary>People leave in the morning, and come back in the evening.</summary>
         Home = 0,
         /// <summary>Busy by day, and shut at night.</summary>
         Shop = 1,
-        /// <summary>People come in the morning, and leave in the late afternoon.</summary>
+        /// <summary>People arrive in the morning, and leave in the late afternoon.</summary>
         Office = 2,
         /// <summary>Always busy, and most of all in the rush hours.</summary>
         Station = 3,
     }
 
-    /// <summary>A place where people leave the streets and join them. It counts only in a world
-    /// whose `Config::buildings` is set.</summary>
+    /// <summary>A place where people leave and enter the streets. It has an effect only if
+    /// `Config::buildings` is set.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 64)]
     public unsafe partial struct Door
     {
         /// <summary>The author's id.</summary>
         [FieldOffset(0)] public ulong Id;
-        /// <summary>The middle of its threshold. A footway or a walk area must be within 30 m and
-        /// about level, with no wall or road between.</summary>
+        /// <summary>The centre of the threshold. A footway or a walk area must be within 30 m and
+        /// at about the same height, with no wall or road in between.</summary>
         [FieldOffset(8)] public Point Position;
         /// <summary>The facing direction: the yaw about the host's up axis, in radians.</summary>
         [FieldOffset(32)] public float Heading;
@@ -971,9 +992,9 @@ namespace Throng
         /// <summary>How far behind the threshold people appear and vanish, from 0.5 to 10
         /// m.</summary>
         [FieldOffset(40)] public float DepthM;
-        /// <summary>Multiplies the flow of its kind, from 0 to 100.</summary>
+        /// <summary>Multiplies the default flow for the door's kind, from 0 to 100.</summary>
         [FieldOffset(44)] public float Busyness;
-        /// <summary>What is behind it.</summary>
+        /// <summary>What is behind the door.</summary>
         [FieldOffset(48)] public DoorKind Kind;
         /// <summary>Returns the default values.</summary>
         public static Door Default()
@@ -988,7 +1009,7 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 40)]
     public unsafe partial struct Seat
     {
-        /// <summary>The ground under the user.</summary>
+        /// <summary>The point on the ground under the user.</summary>
         [FieldOffset(0)] public Point Position;
         /// <summary>The facing direction: the yaw about the host's up axis, in radians.</summary>
         [FieldOffset(24)] public float Heading;
@@ -1008,24 +1029,24 @@ namespace Throng
     {
         /// <summary>The author's id.</summary>
         [FieldOffset(0)] public ulong Id;
-        /// <summary>One or more, within 30 m of the first. People walk straight to them from the
-        /// nearest footway or walk area.</summary>
+        /// <summary>One or more seats, all within 30 m of the first. People walk straight to them
+        /// from the nearest footway or walk area.</summary>
         [FieldOffset(8)] public Items<Seat> Seats;
-        /// <summary>The line that they stand along, from its head. Where it ends, or if it is
-        /// empty, the bake leads the line on through the space that there is.</summary>
+        /// <summary>The line along which people queue, starting at the head. Where the line ends,
+        /// or if it is empty, the bake extends it through the available space.</summary>
         [FieldOffset(24)] public Items<Point> QueueLine;
         [FieldOffset(40)] private fixed float staySeconds[2];
-        /// <summary>The least and the most time that a passer-by stays, up to a day.</summary>
+        /// <summary>The minimum and maximum time that a passer-by stays, up to a day.</summary>
         public Span<float> StaySeconds => MemoryMarshal.CreateSpan(ref staySeconds[0], 2);
         /// <summary>Multiplies the chance that a passer-by stops, from 0 to 100.</summary>
         [FieldOffset(48)] public float Appeal;
-        /// <summary>The host's own number for what it is, by which it picks an animation.</summary>
+        /// <summary>A host-defined type number, from which the host picks an animation.</summary>
         [FieldOffset(52)] public ushort Kind;
-        /// <summary>How many may wait in line for a seat. With the seats, there may be
-        /// 64.</summary>
+        /// <summary>How many people may queue for a seat. Seats and queue places together may
+        /// number up to 64.</summary>
         [FieldOffset(54)] public ushort QueueLength;
-        /// <summary>What its users show. Those who are `Sitting` come to their seats from the
-        /// front, and stay put when others pass.</summary>
+        /// <summary>The activity that the spot's users show. Users that are `Sitting` approach
+        /// their seats from the front, and do not move when others pass.</summary>
         [FieldOffset(56)] public Activity Activity;
         /// <summary>Returns the default values.</summary>
         public static WorkSpot Default()
@@ -1046,66 +1067,68 @@ namespace Throng
         [FieldOffset(4)] public ushort Zone;
     }
 
-    /// <summary>Which lanes admit a class.</summary>
+    /// <summary>A mode of transport. It decides which lanes a class may use.</summary>
     public enum Mode : byte
     {
-        /// <summary>The lanes of general traffic.</summary>
+        /// <summary>Uses the lanes of general traffic.</summary>
         Motor = 0,
-        /// <summary>Those and bus lanes. It calls at bus stops, and runs bus lines.</summary>
+        /// <summary>Uses general lanes and bus lanes. It calls at bus stops, and runs bus
+        /// lines.</summary>
         Bus = 1,
-        /// <summary>Cycleways, and roads with a limit of up to 70 km/h, where it keeps to the
-        /// kerb.</summary>
+        /// <summary>Uses cycleways, and roads with a speed limit of up to 70 km/h, where it keeps
+        /// to the kerb.</summary>
         Bicycle = 2,
-        /// <summary>Lanes that have rails. It runs tram lines, and has right of way.</summary>
+        /// <summary>Uses lanes that have rails. It runs tram lines, and has right of way.</summary>
         Tram = 3,
     }
 
-    /// <summary>One row of `Demand::classes`. Each pair is the least and the most, and a vehicle's
-    /// look says where between them it is.</summary>
+    /// <summary>One row of `Demand::classes`. Each pair is a minimum and a maximum, and a vehicle's
+    /// look selects a value between the two.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 200)]
     public unsafe partial struct VehicleClass
     {
-        /// <summary>Unique among the classes.</summary>
+        /// <summary>The name, which must be unique among the classes.</summary>
         [FieldOffset(0)] public Text Name;
-        /// <summary>Zones, each with what multiplies the share there, from 0 to 100.</summary>
+        /// <summary>Pairs of a zone and a multiplier on the share in that zone, from 0 to
+        /// 100.</summary>
         [FieldOffset(8)] public Items<ZoneShare> Zones;
         [FieldOffset(24)] private fixed float lengthM[2];
-        /// <summary>Of its first section, from 1 to 12.</summary>
+        /// <summary>The length of the first section, from 1 to 12.</summary>
         public Span<float> LengthM => MemoryMarshal.CreateSpan(ref lengthM[0], 2);
         [FieldOffset(32)] private fixed float widthM[2];
-        /// <summary>From 0.4 to 2.5. Over 1.9 only if the whole vehicle is longer than 5
+        /// <summary>From 0.4 to 2.5. It may exceed 1.9 only if the whole vehicle is longer than 5
         /// m.</summary>
         public Span<float> WidthM => MemoryMarshal.CreateSpan(ref widthM[0], 2);
         [FieldOffset(40)] private fixed float topSpeedMps[2];
-        /// <summary>The speed that it keeps under, from 2 to 40.</summary>
+        /// <summary>The maximum speed, from 2 to 40.</summary>
         public Span<float> TopSpeedMps => MemoryMarshal.CreateSpan(ref topSpeedMps[0], 2);
         /// <summary>Multiplies `Driving::acceleration_mps2`, from 0.2 to 2.5.</summary>
         [FieldOffset(48)] public float AccelerationShare;
-        /// <summary>Of the path of its middle. From 1 to 6, or to 7.4 if it is longer than 5 m.
-        /// Such a vehicle keeps out of tighter streets.</summary>
+        /// <summary>The turning radius, measured at the vehicle's centre. From 1 to 6, or up to 7.4
+        /// for a vehicle longer than 5 m. Such a vehicle avoids streets that are tighter.</summary>
         [FieldOffset(52)] public float TurningRadiusM;
-        /// <summary>The length of each of those, from 1 to 12. Off rails, its axle is at its
-        /// middle.</summary>
+        /// <summary>The length of each trailer, from 1 to 12. Except on a tram, the trailer's axle
+        /// is at its centre.</summary>
         [FieldOffset(56)] public float TrailerLengthM;
-        /// <summary>The gap between two sections, from 0.3 to 3. Off rails, this and half a trailer
-        /// make up to 5.</summary>
+        /// <summary>The gap between two sections, from 0.3 to 3. Except on a tram, the gap plus
+        /// half a trailer's length must not exceed 5.</summary>
         [FieldOffset(60)] public float CouplingM;
-        /// <summary>Its share of traffic against the other classes, from 0 to 1,000,000. Lines come
-        /// on top.</summary>
+        /// <summary>The class's share of traffic relative to the other classes, from 0 to
+        /// 1,000,000. Vehicles that run lines are in addition to it.</summary>
         [FieldOffset(64)] public float Share;
         [FieldOffset(68)] private fixed float hourly[24];
-        /// <summary>Multiplies the share throughout each hour from midnight, from 0 to
+        /// <summary>A multiplier on the share for each whole hour from midnight, from 0 to
         /// 100.</summary>
         public Span<float> Hourly => MemoryMarshal.CreateSpan(ref hourly[0], 24);
-        /// <summary>Which lanes admit it.</summary>
+        /// <summary>Which lanes the class may use.</summary>
         [FieldOffset(164)] public Mode Mode;
-        /// <summary>With the driver's, from 1 to 41.</summary>
+        /// <summary>The number of seats, including the driver's, from 1 to 41.</summary>
         [FieldOffset(165)] public byte Seats;
-        /// <summary>How many sections follow its first, up to 4. Only a tram has more than
-        /// one.</summary>
+        /// <summary>The number of sections behind the first, up to 4. Only a tram may have more
+        /// than one.</summary>
         [FieldOffset(166)] public byte Trailers;
-        /// <summary>Whether it is among the parked cars, and parks and drives off. It must fit in 5
-        /// by 1.9 m.</summary>
+        /// <summary>Whether the class appears among parked cars, and parks and drives off. If so,
+        /// it must fit in 5 by 1.9 m.</summary>
         [FieldOffset(167)] public bool Parks;
         /// <summary>Returns the default values.</summary>
         public static VehicleClass Default()
@@ -1121,16 +1144,16 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 72)]
     public unsafe partial struct Line
     {
-        /// <summary>The author's id, which sets when within a headway its vehicles
-        /// depart.</summary>
+        /// <summary>The author's id. It also sets the offset of departures within a
+        /// headway.</summary>
         [FieldOffset(0)] public ulong Id;
-        /// <summary>What its vehicles show, such as `4`.</summary>
+        /// <summary>The name that the line's vehicles display, such as `4`.</summary>
         [FieldOffset(8)] public Text Name;
-        /// <summary>The ids of its lanes, each of which leads to the next: up to 200 km in
-        /// all.</summary>
+        /// <summary>The ids of the line's lanes, each of which leads to the next: up to 200 km in
+        /// total.</summary>
         [FieldOffset(16)] public Items<ulong> Lanes;
-        /// <summary>In order, up to 1,000, each within 30 m of the lanes. A vehicle stands with the
-        /// middle of its first section abreast of each.</summary>
+        /// <summary>Up to 1,000 stops, in order, each within 30 m of the lanes. A vehicle stops
+        /// with the centre of its first section level with the stop.</summary>
         [FieldOffset(32)] public Items<Point> Stops;
         /// <summary>The time between two departures, from 30 s to a day.</summary>
         [FieldOffset(48)] public float HeadwaySeconds;
@@ -1145,19 +1168,20 @@ namespace Throng
         }
     }
 
-    /// <summary>A baked `Line`, with its timetable. Distances are from its start.</summary>
+    /// <summary>A baked `Line`, with its timetable. Distances are from the start of the
+    /// line.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 136)]
     public unsafe partial struct Service
     {
-        /// <summary>The line as it was planned.</summary>
+        /// <summary>The line as it was given in the plan.</summary>
         [FieldOffset(0)] public Line Line;
-        /// <summary>Its baked lanes, in order.</summary>
+        /// <summary>The line's baked lanes, in order.</summary>
         [FieldOffset(72)] public Items<LaneId> Lanes;
-        /// <summary>Where its vehicles stand at each stop.</summary>
+        /// <summary>The position of a vehicle at each stop.</summary>
         [FieldOffset(88)] public Items<Point> Stops;
-        /// <summary>From its start to its end.</summary>
+        /// <summary>The length of the line.</summary>
         [FieldOffset(104)] public float LengthM;
-        /// <summary>The time that a trip takes by the timetable.</summary>
+        /// <summary>The scheduled duration of a trip.</summary>
         [FieldOffset(108)] public float DurationSeconds;
         /// <summary>The departure time of trip zero, in simulated time. Each later trip departs one
         /// headway after the previous trip.</summary>
@@ -1187,18 +1211,19 @@ namespace Throng
     {
         /// <summary>The size of this struct, in bytes.</summary>
         [FieldOffset(0)] public uint Size;
-        /// <summary>Whether traffic keeps left. Otherwise that follows from the place.</summary>
+        /// <summary>Whether traffic keeps left. By default this follows from the map's
+        /// location.</summary>
         [FieldOffset(4)] public OptionalBool KeepLeft;
-        /// <summary>The part to cut out: west, south, east and north, in the map's
+        /// <summary>The box to crop to: west, south, east and north, in the map's
         /// coordinates.</summary>
         [FieldOffset(8)] public OptionalF64x4 Bbox;
-        /// <summary>The coordinate system of GeoJSON or of a SUMO network, in place of the file's:
-        /// an EPSG code, a PROJ string, or `local` for metres with no place on the globe.</summary>
+        /// <summary>Overrides the coordinate system of GeoJSON or a SUMO network: an EPSG code, a
+        /// PROJ string, or `local` for metres that are not georeferenced.</summary>
         [FieldOffset(48)] public Text Crs;
-        /// <summary>The kind of the GeoJSON lines that do not say: `road`, `footway`, or a value of
+        /// <summary>The kind of GeoJSON lines that specify none: `road`, `footway`, or a value of
         /// `highway`.</summary>
         [FieldOffset(56)] public Text Lines;
-        /// <summary>The credit line, in place of the file's.</summary>
+        /// <summary>Overrides the file's credit line.</summary>
         [FieldOffset(64)] public Text Credit;
         /// <summary>Returns the default values.</summary>
         public static MapOptions Default()
@@ -1216,13 +1241,13 @@ namespace Throng
         None = 0,
     }
 
-    /// <summary>What to generate.</summary>
+    /// <summary>The settings for a generated city.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 40)]
     public unsafe partial struct CitySpec
     {
         /// <summary>The size of this struct, in bytes.</summary>
         [FieldOffset(0)] public uint Size;
-        /// <summary>Decides everything else.</summary>
+        /// <summary>The random seed.</summary>
         [FieldOffset(8)] public ulong Seed;
         /// <summary>The side of the square that the city roughly fills, from 200 m to 100
         /// km.</summary>
@@ -1233,8 +1258,8 @@ namespace Throng
         /// <summary>Lines the streets with buildings that have doors and kiosks, and paves the
         /// middle of each park.</summary>
         [FieldOffset(32)] public bool Buildings;
-        /// <summary>Gives the avenues bus and tram lines and the main roads cycleways, and sets
-        /// `CityPlan::all_modes`.</summary>
+        /// <summary>Adds bus and tram lines to the avenues and cycleways to the main roads, and
+        /// sets `CityPlan::all_modes`.</summary>
         [FieldOffset(33)] public bool AllModes;
         /// <summary>Returns the default values.</summary>
         public static CitySpec Default()
@@ -1245,49 +1270,53 @@ namespace Throng
         }
     }
 
-    /// <summary>One lane of a plan. A lane leads on to those of its traveller's kind whose `from`
-    /// is its `to`.</summary>
+    /// <summary>One lane of a plan. A lane leads to every lane for the same kind of member whose
+    /// `from` node is this lane's `to` node.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 88)]
     public unsafe partial struct LanePlan
     {
-        /// <summary>The author's id, which the baked lanes keep. It should be unique and survive
-        /// edits.</summary>
+        /// <summary>The author's id, which the baked lanes keep. It should be unique, and stable
+        /// across edits.</summary>
         [FieldOffset(0)] public ulong Id;
         /// <summary>The centre line, in the direction of travel: two points or more, 5 cm to 200 km
         /// long.</summary>
         [FieldOffset(8)] public Items<Point> Points;
-        /// <summary>The node at the first point: any number. Ends that share one must lie within 1
-        /// m.</summary>
+        /// <summary>The node at the first point, which may be any number. Lane ends that share a
+        /// node must lie within 1 m of each other.</summary>
         [FieldOffset(24)] public ulong From;
         /// <summary>The node at the last point.</summary>
         [FieldOffset(32)] public ulong To;
         /// <summary>The junction that a connector or crossing belongs to: any number, or zero for
-        /// none. Those of one junction that cross or merge are baked as conflicting.</summary>
+        /// none. Lanes of one junction that cross or merge are baked as conflicting.</summary>
         [FieldOffset(40)] public ulong Junction;
         /// <summary>From 0.5 to 50 m.</summary>
         [FieldOffset(48)] public float WidthM;
-        /// <summary>From 0.5 to 100 m/s. It binds vehicles, which never exceed 40 m/s.</summary>
+        /// <summary>From 0.5 to 100 m/s. It applies to vehicles, which never exceed 40
+        /// m/s.</summary>
         [FieldOffset(52)] public float SpeedLimitMps;
         /// <summary>Multiplies the density, and the chance that a stub turns into the lane. From 0
         /// to 100.</summary>
         [FieldOffset(56)] public float Busyness;
-        /// <summary>Which of `CityPlan::sources` it was made from, from 1, or zero for none. Only
-        /// tools read it.</summary>
+        /// <summary>Which of `CityPlan::sources` the lane was made from, counted from 1, or zero
+        /// for none. Only tools read it.</summary>
         [FieldOffset(60)] public uint Source;
         /// <summary>An index into `CityPlan::zones`.</summary>
         [FieldOffset(64)] public ushort Zone;
-        /// <summary>Facts about the lane.</summary>
+        /// <summary>Properties of the lane.</summary>
         [FieldOffset(66)] public LaneFlags Flags;
         /// <summary>What the lane is for.</summary>
         [FieldOffset(68)] public LaneKind Kind;
-        /// <summary>Whether it is travelled both ways, which only people's lanes can be. It is then
-        /// baked into two twin lanes that share its width and its density.</summary>
+        /// <summary>Whether the lane is travelled in both directions. Only pedestrian lanes can be
+        /// two-way. Such a lane is baked into two twin lanes that share its width and its
+        /// density.</summary>
         [FieldOffset(69)] public bool TwoWay;
-        /// <summary>Who may use it: its kind's traveller, or nobody.</summary>
+        /// <summary>Who may use the lane: either the kind of member that it is built for, or
+        /// none.</summary>
         [FieldOffset(70)] public KindSet Admits;
-        /// <summary>Which of its junction's signals governs it, from 1, or zero for none.</summary>
+        /// <summary>Which of the junction's signals controls the lane, counted from 1, or zero for
+        /// none.</summary>
         [FieldOffset(71)] public byte SignalGroup;
-        /// <summary>A connector's right of way. It holds on green too.</summary>
+        /// <summary>A connector's right of way. It also applies on a green light.</summary>
         [FieldOffset(72)] public RightOfWay RightOfWay;
         /// <summary>Returns the default values.</summary>
         public static LanePlan Default()
@@ -1302,10 +1331,10 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 32)]
     public unsafe partial struct SignalPhase
     {
-        /// <summary>What each signal group shows, from group 1. Every group of the junction needs a
-        /// light.</summary>
+        /// <summary>The light of each signal group, starting with group 1. Every group of the
+        /// junction needs a light.</summary>
         [FieldOffset(0)] public Items<SignalLight> Lights;
-        /// <summary>How long it lasts: 0.01 s or more.</summary>
+        /// <summary>How long the phase lasts: 0.01 s or more.</summary>
         [FieldOffset(16)] public float Seconds;
         /// <summary>Returns the default values.</summary>
         public static SignalPhase Default()
@@ -1316,14 +1345,16 @@ namespace Throng
         }
     }
 
-    /// <summary>A fixed cycle for one junction's signals, in place of the times of
+    /// <summary>A fixed cycle for one junction's signals, which replaces the timings in
     /// `Config::signals`.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 48)]
     public unsafe partial struct SignalProgram
     {
-        /// <summary>The junction that it governs. A junction has at most one program.</summary>
+        /// <summary>The junction that the program controls. A junction has at most one
+        /// program.</summary>
         [FieldOffset(0)] public ulong Junction;
-        /// <summary>From 1 to 1,000 phases, which last an hour at most, and then repeat.</summary>
+        /// <summary>From 1 to 1,000 phases, which together last at most an hour, and then
+        /// repeat.</summary>
         [FieldOffset(8)] public Items<SignalPhase> Phases;
         /// <summary>A time, in seconds since the world began, at which the first phase
         /// starts.</summary>
@@ -1342,18 +1373,19 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 64)]
     public unsafe partial struct ListedArea
     {
-        /// <summary>The author's id, which all its lanes have.</summary>
+        /// <summary>The author's id. All the area's lanes get this id.</summary>
         [FieldOffset(0)] public ulong Id;
-        /// <summary>Polygons that together cover it, such as those of a navigation mesh, each by
-        /// its corners in order. They may touch or overlap, and may make several storeys, joined by
-        /// ramps or stairs. What none covers is a wall. There may be 1,500,000 corners, within 5 km
-        /// each way.</summary>
+        /// <summary>Polygons that together cover the area, such as those of a navigation mesh, each
+        /// as a list of corners in order. They may touch or overlap, and may form several storeys
+        /// joined by ramps or stairs. Anything not covered is a wall. There may be up to 1,500,000
+        /// corners, spanning up to 5 km on each axis.</summary>
         [FieldOffset(8)] public Items<Polygon> Polygons;
-        /// <summary>Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m.
-        /// With none, it is joined to every such lane that touches it.</summary>
+        /// <summary>The entrances: nodes of the plan's pedestrian lanes that are on the area or
+        /// within 5 m of it. If the list is empty, the area is joined to every pedestrian lane that
+        /// touches it.</summary>
         [FieldOffset(24)] public Items<ulong> Portals;
-        /// <summary>Multiplies its density, from 0 to 100. At 1 it is that of a footway 3 m wide,
-        /// by the square metre.</summary>
+        /// <summary>Multiplies the area's density, from 0 to 100. At 1, the density per square
+        /// metre equals that of a footway 3 m wide.</summary>
         [FieldOffset(40)] public float Busyness;
         /// <summary>An index into `CityPlan::zones`.</summary>
         [FieldOffset(44)] public ushort Zone;
@@ -1372,10 +1404,10 @@ namespace Throng
     {
         /// <summary>The size of this struct, in bytes.</summary>
         [FieldOffset(0)] public uint Size;
-        /// <summary>Whether people keep to the left. Road lanes lie where their points are, either
-        /// way.</summary>
+        /// <summary>Whether people keep to the left. Either way, road lanes lie exactly where their
+        /// points are.</summary>
         [FieldOffset(4)] public bool KeepLeft;
-        /// <summary>The credit line that the data's licence asks for, or empty.</summary>
+        /// <summary>The credit line that the data's licence requires, or empty.</summary>
         [FieldOffset(8)] public Text Credit;
         /// <summary>The longitude and latitude of the origin, in degrees, for a real
         /// place.</summary>
@@ -1386,10 +1418,10 @@ namespace Throng
         [FieldOffset(56)] public Items<LanePlan> Lanes;
         /// <summary>The places that members can reserve.</summary>
         [FieldOffset(72)] public Items<WorkPoint> WorkPoints;
-        /// <summary>The names of the elements of the author's data, such as `way/7`, that lanes
-        /// refer to.</summary>
+        /// <summary>The names of the elements in the source data that lanes refer to, such as
+        /// `way/7`.</summary>
         [FieldOffset(88)] public Items<Text> Sources;
-        /// <summary>The junctions whose signals have times of their own.</summary>
+        /// <summary>Custom signal timings for individual junctions.</summary>
         [FieldOffset(104)] public Items<SignalProgram> SignalPrograms;
         /// <summary>The buildings.</summary>
         [FieldOffset(120)] public Items<Building> Buildings;
@@ -1397,14 +1429,14 @@ namespace Throng
         [FieldOffset(136)] public Items<Door> Doors;
         /// <summary>The work points that have seats or queues.</summary>
         [FieldOffset(152)] public Items<WorkSpot> Spots;
-        /// <summary>The areas that `add_walk_area` has laid lanes over. Without its area, a lane
-        /// with the flag `AREA` is walked as any other.</summary>
+        /// <summary>The areas for which `add_walk_area` has added lanes. If its area is missing, a
+        /// lane with the flag `AREA` is walked like any other lane.</summary>
         [FieldOffset(168)] public Items<ListedArea> WalkAreas;
         /// <summary>The bus and tram lines.</summary>
         [FieldOffset(184)] public Items<Line> Lines;
-        /// <summary>Whether the bake takes the lines, and the lanes that are for buses, bicycles or
-        /// trams alone. Set it for a world that has such classes: other traffic must make room for
-        /// those lanes, used or not.</summary>
+        /// <summary>Whether the bake includes the lines, and the lanes reserved for buses, bicycles
+        /// or trams. Set it for a world that has such classes. Other traffic must leave room for
+        /// those lanes, whether or not they are used.</summary>
         [FieldOffset(200)] public bool AllModes;
         /// <summary>Returns the default values.</summary>
         public static CityPlan Default()
@@ -1428,15 +1460,16 @@ namespace Throng
 
     public enum CurveTag : uint
     {
-        /// <summary>Straight from point to point.</summary>
+        /// <summary>Straight segments between the points.</summary>
         Polyline = 1,
-        /// <summary>Smoothly through every point. It closes smoothly if the last is the
-        /// first.</summary>
+        /// <summary>A smooth curve through every point. If the last point equals the first, the
+        /// curve closes smoothly.</summary>
         CatmullRom = 2,
-        /// <summary>Cubic pieces: a point, then two handles and a point for each piece.</summary>
+        /// <summary>Cubic Bézier segments: a start point, then two control points and an end point
+        /// for each segment.</summary>
         Bezier = 3,
-        /// <summary>Points, each with its tangent: the change over one piece at that point's
-        /// rate.</summary>
+        /// <summary>Pairs of a point and its tangent. A tangent is the derivative for a parameter
+        /// that runs from 0 to 1 over each segment.</summary>
         Hermite = 4,
     }
 
@@ -1450,30 +1483,31 @@ namespace Throng
         [FieldOffset(8)] public Items<Point> CatmullRom;
         [FieldOffset(8)] public Items<Point> Bezier;
         [FieldOffset(8)] public Items<Knot> Hermite;
-        /// <summary>Straight from point to point.</summary>
+        /// <summary>Straight segments between the points.</summary>
         public static Curve NewPolyline(Items<Point> points)
         {
             var made = new Curve { Tag = CurveTag.Polyline };
             made.Polyline = points;
             return made;
         }
-        /// <summary>Smoothly through every point. It closes smoothly if the last is the
-        /// first.</summary>
+        /// <summary>A smooth curve through every point. If the last point equals the first, the
+        /// curve closes smoothly.</summary>
         public static Curve NewCatmullRom(Items<Point> points)
         {
             var made = new Curve { Tag = CurveTag.CatmullRom };
             made.CatmullRom = points;
             return made;
         }
-        /// <summary>Cubic pieces: a point, then two handles and a point for each piece.</summary>
+        /// <summary>Cubic Bézier segments: a start point, then two control points and an end point
+        /// for each segment.</summary>
         public static Curve NewBezier(Items<Point> points)
         {
             var made = new Curve { Tag = CurveTag.Bezier };
             made.Bezier = points;
             return made;
         }
-        /// <summary>Points, each with its tangent: the change over one piece at that point's
-        /// rate.</summary>
+        /// <summary>Pairs of a point and its tangent. A tangent is the derivative for a parameter
+        /// that runs from 0 to 1 over each segment.</summary>
         public static Curve NewHermite(Items<Knot> knots)
         {
             var made = new Curve { Tag = CurveTag.Hermite };
@@ -1488,19 +1522,20 @@ namespace Throng
     {
         /// <summary>The engine's id. Its lanes have the source `spline/ID`.</summary>
         [FieldOffset(0)] public ulong Id;
-        /// <summary>Its centre line.</summary>
+        /// <summary>The centre line.</summary>
         [FieldOffset(8)] public Curve Curve;
-        /// <summary>The width of each lane of a road, from 2 to 6; or of a footway, from 0.5 to
-        /// 30.</summary>
+        /// <summary>The width of each lane of a road, from 2 to 6 m; or the width of a footway,
+        /// from 0.5 to 30 m.</summary>
         [FieldOffset(32)] public float WidthM;
-        /// <summary>A road's limit, from 1 to 80.</summary>
+        /// <summary>A road's speed limit, from 1 to 80 m/s.</summary>
         [FieldOffset(36)] public float SpeedLimitMps;
-        /// <summary>Multiplies the usual density, from 0 to 50.</summary>
+        /// <summary>A multiplier of the base density, from 0 to 50.</summary>
         [FieldOffset(40)] public float Busyness;
         /// <summary>`Road`, `Footway`, `Crossing` or `Steps`.</summary>
         [FieldOffset(44)] public LaneKind Kind;
         [FieldOffset(45)] private fixed byte lanes[2];
-        /// <summary>A road's lanes along the curve and against it, at most 6 each.</summary>
+        /// <summary>A road's number of lanes along the curve and against it, at most 6
+        /// each.</summary>
         public Span<byte> Lanes => MemoryMarshal.CreateSpan(ref lanes[0], 2);
         [FieldOffset(47)] private fixed bool sidewalks[2];
         /// <summary>Whether a road has a sidewalk on its left, and on its right.</summary>
@@ -1517,23 +1552,24 @@ namespace Throng
         }
     }
 
-    /// <summary>One direction of a bus or tram line, as it is drawn along the streets.</summary>
+    /// <summary>One direction of a bus or tram line, drawn along the streets.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 72)]
     public unsafe partial struct LineRoute
     {
-        /// <summary>Becomes its line's id.</summary>
+        /// <summary>The id of the resulting line.</summary>
         [FieldOffset(0)] public ulong Id;
-        /// <summary>What its vehicles show.</summary>
+        /// <summary>The name that its vehicles display.</summary>
         [FieldOffset(8)] public Text Name;
-        /// <summary>Up to 150 km. A bus takes the lanes that are within 12 m of it.</summary>
+        /// <summary>The route's polyline, up to 150 km long. A bus uses the lanes within 12 m of
+        /// it.</summary>
         [FieldOffset(16)] public Items<Point> Path;
-        /// <summary>In order, each within 20 m of the path. Without any, it calls at the map's
-        /// stops along it.</summary>
+        /// <summary>The stops in order, each within 20 m of the path. If empty, the line uses the
+        /// map's stops along the path.</summary>
         [FieldOffset(32)] public Items<Point> Stops;
         /// <summary>The time between two departures, from 30 s to a day.</summary>
         [FieldOffset(48)] public float HeadwaySeconds;
-        /// <summary>`Bus` or `Tram`. A tram gets track of its own wherever no road is under its
-        /// path.</summary>
+        /// <summary>`Bus` or `Tram`. A tram gets its own track wherever its path is not on a
+        /// road.</summary>
         [FieldOffset(52)] public Mode Mode;
         /// <summary>Returns the default values.</summary>
         public static LineRoute Default()
@@ -1544,12 +1580,12 @@ namespace Throng
         }
     }
 
-    /// <summary>A way for bicycles, beside a road or away from any.</summary>
+    /// <summary>A path for bicycles, beside a road or separate from any.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 32)]
     public unsafe partial struct Cycleway
     {
-        /// <summary>Its centre line. It is moved up to 3 m aside to clear roads, footways and
-        /// walls.</summary>
+        /// <summary>The centre line. It is shifted sideways by up to 3 m to clear roads, footways
+        /// and walls.</summary>
         [FieldOffset(0)] public Items<Point> Path;
         /// <summary>Whether cyclists also ride against its direction.</summary>
         [FieldOffset(16)] public bool TwoWay;
@@ -1573,23 +1609,25 @@ namespace Throng
         [FieldOffset(4)] public bool KeepLeft;
         /// <summary>The centre lines of roads and footways.</summary>
         [FieldOffset(8)] public Items<Spline> Id;
-        /// <summary>Each governs the junction within 35 m along its road, or else makes a signalled
-        /// crossing.</summary>
+        /// <summary>Traffic signal positions. Each controls the junction within 35 m along its
+        /// road, or else makes a signalled crossing.</summary>
         [FieldOffset(24)] public Items<Point> Signals;
-        /// <summary>Each is for those who drive along its road to the nearest junction, within 50
-        /// m. One on a junction is for every road.</summary>
+        /// <summary>Stop sign positions. A sign applies to vehicles that approach the nearest
+        /// junction along its road, within 50 m. A sign placed on a junction applies to every road
+        /// there.</summary>
         [FieldOffset(40)] public Items<Point> StopSigns;
-        /// <summary>The same, but one on a junction is for the roads that end there, or else for
-        /// every road.</summary>
+        /// <summary>Give-way (yield) sign positions, matched like `stop_signs`. A sign placed on a
+        /// junction applies to the roads that end there, or to every road if none ends
+        /// there.</summary>
         [FieldOffset(56)] public Items<Point> GiveWaySigns;
-        /// <summary>Squares, parks and interiors. Each is joined to the footways that touch it, so
-        /// its `portals` stay empty.</summary>
+        /// <summary>Squares, parks and interiors. Leave their `portals` empty: each is joined to
+        /// the footways that touch it.</summary>
         [FieldOffset(72)] public Items<ListedArea> WalkAreas;
         /// <summary>Bus stops, benches and shop windows.</summary>
         [FieldOffset(88)] public Items<WorkPoint> WorkPoints;
         /// <summary>The work points that have seats or queues.</summary>
         [FieldOffset(104)] public Items<WorkSpot> Spots;
-        /// <summary>The buildings, which are taken as they are.</summary>
+        /// <summary>The buildings, which are copied to the plan unchanged.</summary>
         [FieldOffset(120)] public Items<Building> Buildings;
         /// <summary>The doors.</summary>
         [FieldOffset(136)] public Items<Door> Doors;
@@ -1606,8 +1644,7 @@ namespace Throng
         }
     }
 
-    /// <summary>A square, a park or an interior, in which people appear, wander and
-    /// cross.</summary>
+    /// <summary>A square, a park or an interior, in which people spawn, wander and cross.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 56)]
     public unsafe partial struct WalkArea
     {
@@ -1615,18 +1652,19 @@ namespace Throng
         [FieldOffset(0)] public uint Size;
         /// <summary>An index into `CityPlan::zones`.</summary>
         [FieldOffset(4)] public ushort Zone;
-        /// <summary>Multiplies its density, from 0 to 100. At 1 it is that of a footway 3 m wide,
-        /// by the square metre.</summary>
+        /// <summary>Multiplies the area's density, from 0 to 100. At 1, the density per square
+        /// metre equals that of a footway 3 m wide.</summary>
         [FieldOffset(8)] public float Busyness;
-        /// <summary>The author's id, which all its lanes have.</summary>
+        /// <summary>The author's id. All the area's lanes get this id.</summary>
         [FieldOffset(16)] public ulong Id;
-        /// <summary>Polygons that together cover it, such as those of a navigation mesh, each by
-        /// its corners in order. They may touch or overlap, and may make several storeys, joined by
-        /// ramps or stairs. What none covers is a wall. There may be 1,500,000 corners, within 5 km
-        /// each way.</summary>
+        /// <summary>Polygons that together cover the area, such as those of a navigation mesh, each
+        /// as a list of corners in order. They may touch or overlap, and may form several storeys
+        /// joined by ramps or stairs. Anything not covered is a wall. There may be up to 1,500,000
+        /// corners, spanning up to 5 km on each axis.</summary>
         [FieldOffset(24)] public Items<Polygon> Polygons;
-        /// <summary>Its ways in: nodes of people's lanes of the plan that are on it, or within 5 m.
-        /// With none, it is joined to every such lane that touches it.</summary>
+        /// <summary>The entrances: nodes of the plan's pedestrian lanes that are on the area or
+        /// within 5 m of it. If the list is empty, the area is joined to every pedestrian lane that
+        /// touches it.</summary>
         [FieldOffset(40)] public Items<ulong> Portals;
         /// <summary>Returns the default values.</summary>
         public static WalkArea Default()
@@ -1643,38 +1681,38 @@ namespace Throng
         None = 0,
     }
 
-    /// <summary>A side of a target. Those who are to go ahead or to the left try to head it
+    /// <summary>A side of a target. Pursuers assigned to `Ahead` or `Left` try to head the target
     /// off.</summary>
     public enum Flank : byte
     {
-        /// <summary>Behind it.</summary>
+        /// <summary>Behind the target.</summary>
         Behind = 0,
-        /// <summary>In front of it.</summary>
+        /// <summary>In front of the target.</summary>
         Ahead = 1,
-        /// <summary>To its left.</summary>
+        /// <summary>To the target's left.</summary>
         Left = 2,
-        /// <summary>To its right.</summary>
+        /// <summary>To the target's right.</summary>
         Right = 3,
     }
 
     public enum TaskKindTag : uint
     {
-        /// <summary>Movement: along the lanes, turning at random.</summary>
+        /// <summary>Movement: travel along the lanes, turning at random.</summary>
         Wander = 1,
-        /// <summary>Movement: by a route to the lane nearest the point, which must be within 50 m
-        /// of it. A vehicle stops at the kerb there. If the host sent it, it stays until it is
-        /// given another task.</summary>
+        /// <summary>Movement: follow a route to the lane nearest the point. That lane must be
+        /// within 50 m of the point. A vehicle stops at the kerb there. If the host gave the task,
+        /// the stub stays until it gets another task.</summary>
         GoTo = 2,
-        /// <summary>Movement, for people: catch up with this person, and walk in its
-        /// party.</summary>
+        /// <summary>Movement, for people: catch up with this person, and walk in the same
+        /// group.</summary>
         Accompany = 3,
         /// <summary>Primary, for people: reserve a place, go there, wait in any queue, and stay.
-        /// Its time runs from the arrival.</summary>
+        /// The task's time runs from arrival.</summary>
         UseWorkPoint = 4,
-        /// <summary>Primary, for people: stand facing the point, once off any crossing.</summary>
+        /// <summary>Primary, for people: leave any crossing, then stand facing the point.</summary>
         Watch = 5,
-        /// <summary>Primary: get away from the point. People run, and spread panic if an event
-        /// caused it.</summary>
+        /// <summary>Primary: get away from the point. People run, and spread panic if a stimulus
+        /// caused the task.</summary>
         Flee = 6,
         /// <summary>Primary, for people: crouch on the spot.</summary>
         Cower = 7,
@@ -1684,48 +1722,49 @@ namespace Throng
         Glance = 9,
         /// <summary>Motion: keep the task's pace.</summary>
         KeepPace = 10,
-        /// <summary>Motion: stand at a kerb until the way is clear. It is only ever reported, never
-        /// given.</summary>
+        /// <summary>Motion: wait at a kerb until the way is clear. This task is only reported; a
+        /// host cannot give it.</summary>
         WaitToCross = 11,
-        /// <summary>One of the host's own, on the tree that it names.</summary>
+        /// <summary>A host-defined routine, on the tree that the routine specifies.</summary>
         Routine = 12,
-        /// <summary>Movement: keep so many metres behind the target.</summary>
+        /// <summary>Movement: stay this many metres behind the target.</summary>
         Follow = 13,
         /// <summary>Movement: chase the target, and when it slows, stop on this side of
         /// it.</summary>
         Pursue = 14,
-        /// <summary>Movement, for people: walk to this vehicle, and take a passenger's seat once it
-        /// stands.</summary>
+        /// <summary>Movement, for people: walk to this vehicle, and take a passenger seat once it
+        /// has stopped.</summary>
         GetIn = 15,
         /// <summary>Primary, for people: run behind a vehicle or round a corner, out of sight of
         /// the point, and crouch.</summary>
         TakeCover = 16,
-        /// <summary>Primary, for people: run up to the point, and stay for as long as it is within
-        /// 15 m.</summary>
+        /// <summary>Primary, for people: run up to the point, and stay for as long as the point is
+        /// within 15 m.</summary>
         Confront = 17,
         /// <summary>Primary, for vehicles: pull aside, and enter no junction.</summary>
         MakeWay = 18,
         /// <summary>Secondary, for vehicles: sound the horn once.</summary>
         SoundHorn = 19,
-        /// <summary>A reflex: jump, brake or swerve out of the way of whatever is coming, until it
+        /// <summary>A reflex: jump, brake or swerve out of the way of an oncoming object, until it
         /// has passed.</summary>
         Dodge = 20,
         /// <summary>A reflex, for people: lie on the ground.</summary>
         Fall = 21,
-        /// <summary>A reflex, for people: fall and die. One that is not of the background gets up
+        /// <summary>A reflex, for people: fall and die. A stub above background priority gets up
         /// again.</summary>
         Die = 22,
-        /// <summary>A reflex, for vehicles: stop where it is, with its hazard lights on.</summary>
+        /// <summary>A reflex, for vehicles: stop on the spot, with the hazard lights on.</summary>
         Halt = 23,
         /// <summary>Primary, for people: walk to this door and through it. The stub is then
-        /// retired. It is aborted in a world without buildings.</summary>
+        /// retired. The task is aborted in a world without buildings.</summary>
         GoIn = 24,
-        /// <summary>Primary: walk out of this door to the street. It is only ever reported, never
-        /// given.</summary>
+        /// <summary>Primary: walk out of this door to the street. This task is only reported; a
+        /// host cannot give it.</summary>
         ComeOut = 25,
     }
 
-    /// <summary>What a task is.</summary>
+    /// <summary>The kind of a task. Each description starts with the tree that the task runs
+    /// on.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct TaskKind
     {
@@ -1739,22 +1778,22 @@ namespace Throng
         [FieldOffset(8)] public Handle GetIn;
         [FieldOffset(8)] public DoorId GoIn;
         [FieldOffset(8)] public DoorId ComeOut;
-        /// <summary>Movement: along the lanes, turning at random.</summary>
+        /// <summary>Movement: travel along the lanes, turning at random.</summary>
         public static TaskKind NewWander()
         {
             var made = new TaskKind { Tag = TaskKindTag.Wander };
             return made;
         }
-        /// <summary>Movement: by a route to the lane nearest the point, which must be within 50 m
-        /// of it. A vehicle stops at the kerb there. If the host sent it, it stays until it is
-        /// given another task.</summary>
+        /// <summary>Movement: follow a route to the lane nearest the point. That lane must be
+        /// within 50 m of the point. A vehicle stops at the kerb there. If the host gave the task,
+        /// the stub stays until it gets another task.</summary>
         public static TaskKind NewGoTo()
         {
             var made = new TaskKind { Tag = TaskKindTag.GoTo };
             return made;
         }
-        /// <summary>Movement, for people: catch up with this person, and walk in its
-        /// party.</summary>
+        /// <summary>Movement, for people: catch up with this person, and walk in the same
+        /// group.</summary>
         public static TaskKind NewAccompany(Handle leader)
         {
             var made = new TaskKind { Tag = TaskKindTag.Accompany };
@@ -1762,21 +1801,21 @@ namespace Throng
             return made;
         }
         /// <summary>Primary, for people: reserve a place, go there, wait in any queue, and stay.
-        /// Its time runs from the arrival.</summary>
+        /// The task's time runs from arrival.</summary>
         public static TaskKind NewUseWorkPoint(WorkPointId workPoint)
         {
             var made = new TaskKind { Tag = TaskKindTag.UseWorkPoint };
             made.UseWorkPoint = workPoint;
             return made;
         }
-        /// <summary>Primary, for people: stand facing the point, once off any crossing.</summary>
+        /// <summary>Primary, for people: leave any crossing, then stand facing the point.</summary>
         public static TaskKind NewWatch()
         {
             var made = new TaskKind { Tag = TaskKindTag.Watch };
             return made;
         }
-        /// <summary>Primary: get away from the point. People run, and spread panic if an event
-        /// caused it.</summary>
+        /// <summary>Primary: get away from the point. People run, and spread panic if a stimulus
+        /// caused the task.</summary>
         public static TaskKind NewFlee()
         {
             var made = new TaskKind { Tag = TaskKindTag.Flee };
@@ -1806,21 +1845,21 @@ namespace Throng
             var made = new TaskKind { Tag = TaskKindTag.KeepPace };
             return made;
         }
-        /// <summary>Motion: stand at a kerb until the way is clear. It is only ever reported, never
-        /// given.</summary>
+        /// <summary>Motion: wait at a kerb until the way is clear. This task is only reported; a
+        /// host cannot give it.</summary>
         public static TaskKind NewWaitToCross()
         {
             var made = new TaskKind { Tag = TaskKindTag.WaitToCross };
             return made;
         }
-        /// <summary>One of the host's own, on the tree that it names.</summary>
+        /// <summary>A host-defined routine, on the tree that the routine specifies.</summary>
         public static TaskKind NewRoutine(RoutineId routine)
         {
             var made = new TaskKind { Tag = TaskKindTag.Routine };
             made.Routine = routine;
             return made;
         }
-        /// <summary>Movement: keep so many metres behind the target.</summary>
+        /// <summary>Movement: stay this many metres behind the target.</summary>
         public static TaskKind NewFollow(ushort distanceM)
         {
             var made = new TaskKind { Tag = TaskKindTag.Follow };
@@ -1835,8 +1874,8 @@ namespace Throng
             made.Pursue = flank;
             return made;
         }
-        /// <summary>Movement, for people: walk to this vehicle, and take a passenger's seat once it
-        /// stands.</summary>
+        /// <summary>Movement, for people: walk to this vehicle, and take a passenger seat once it
+        /// has stopped.</summary>
         public static TaskKind NewGetIn(Handle vehicle)
         {
             var made = new TaskKind { Tag = TaskKindTag.GetIn };
@@ -1850,8 +1889,8 @@ namespace Throng
             var made = new TaskKind { Tag = TaskKindTag.TakeCover };
             return made;
         }
-        /// <summary>Primary, for people: run up to the point, and stay for as long as it is within
-        /// 15 m.</summary>
+        /// <summary>Primary, for people: run up to the point, and stay for as long as the point is
+        /// within 15 m.</summary>
         public static TaskKind NewConfront()
         {
             var made = new TaskKind { Tag = TaskKindTag.Confront };
@@ -1869,7 +1908,7 @@ namespace Throng
             var made = new TaskKind { Tag = TaskKindTag.SoundHorn };
             return made;
         }
-        /// <summary>A reflex: jump, brake or swerve out of the way of whatever is coming, until it
+        /// <summary>A reflex: jump, brake or swerve out of the way of an oncoming object, until it
         /// has passed.</summary>
         public static TaskKind NewDodge()
         {
@@ -1882,29 +1921,29 @@ namespace Throng
             var made = new TaskKind { Tag = TaskKindTag.Fall };
             return made;
         }
-        /// <summary>A reflex, for people: fall and die. One that is not of the background gets up
+        /// <summary>A reflex, for people: fall and die. A stub above background priority gets up
         /// again.</summary>
         public static TaskKind NewDie()
         {
             var made = new TaskKind { Tag = TaskKindTag.Die };
             return made;
         }
-        /// <summary>A reflex, for vehicles: stop where it is, with its hazard lights on.</summary>
+        /// <summary>A reflex, for vehicles: stop on the spot, with the hazard lights on.</summary>
         public static TaskKind NewHalt()
         {
             var made = new TaskKind { Tag = TaskKindTag.Halt };
             return made;
         }
         /// <summary>Primary, for people: walk to this door and through it. The stub is then
-        /// retired. It is aborted in a world without buildings.</summary>
+        /// retired. The task is aborted in a world without buildings.</summary>
         public static TaskKind NewGoIn(DoorId door)
         {
             var made = new TaskKind { Tag = TaskKindTag.GoIn };
             made.GoIn = door;
             return made;
         }
-        /// <summary>Primary: walk out of this door to the street. It is only ever reported, never
-        /// given.</summary>
+        /// <summary>Primary: walk out of this door to the street. This task is only reported; a
+        /// host cannot give it.</summary>
         public static TaskKind NewComeOut(DoorId door)
         {
             var made = new TaskKind { Tag = TaskKindTag.ComeOut };
@@ -1951,14 +1990,14 @@ namespace Throng
         FirstHost = 256,
     }
 
-    /// <summary>Which of two tasks interrupts the other.</summary>
+    /// <summary>Decides which of two tasks interrupts the other.</summary>
     public enum Urgency : byte
     {
-        /// <summary>What people do of their own accord.</summary>
+        /// <summary>What people do unprompted.</summary>
         Habit = 0,
-        /// <summary>A reaction that an errand outweighs.</summary>
+        /// <summary>A reaction that is less urgent than an errand.</summary>
         Interest = 1,
-        /// <summary>The usual one for a host's task.</summary>
+        /// <summary>The usual urgency for a host's task.</summary>
         Errand = 2,
         /// <summary>A reaction to danger.</summary>
         Alarm = 3,
@@ -1966,25 +2005,25 @@ namespace Throng
         Script = 4,
     }
 
-    /// <summary>How much speaks for a response: `base`, plus each other weight times its fact,
-    /// which is from 0 to 1. A sum below zero counts as zero. Each weight is from -1,000 to
-    /// 1,000.</summary>
+    /// <summary>The weight of a response: `base`, plus each other field times the value that it
+    /// applies to, which is from 0 to 1. A negative sum counts as zero. Each field is from -1,000
+    /// to 1,000.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 44)]
     public unsafe partial struct Weights
     {
-        /// <summary>Always counts.</summary>
+        /// <summary>The constant term.</summary>
         [FieldOffset(0)] public float Base;
-        /// <summary>For `Percept::strength`.</summary>
+        /// <summary>Multiplied by `Percept::strength`.</summary>
         [FieldOffset(4)] public float Strength;
-        /// <summary>For `Personality::timidity`.</summary>
+        /// <summary>Multiplied by `Personality::timidity`.</summary>
         [FieldOffset(8)] public float Timidity;
-        /// <summary>For `Personality::curiosity`.</summary>
+        /// <summary>Multiplied by `Personality::curiosity`.</summary>
         [FieldOffset(12)] public float Curiosity;
-        /// <summary>For the alertness that earlier events have left.</summary>
+        /// <summary>Multiplied by the alertness left by earlier events.</summary>
         [FieldOffset(16)] public float Alertness;
-        /// <summary>Counts if the source is a friend.</summary>
+        /// <summary>Added if the source is a friend.</summary>
         [FieldOffset(20)] public float Friend;
-        /// <summary>Counts if the source is an enemy.</summary>
+        /// <summary>Added if the source is an enemy.</summary>
         [FieldOffset(24)] public float Enemy;
         /// <summary>Returns the default values.</summary>
         public static Weights Default()
@@ -1995,27 +2034,27 @@ namespace Throng
         }
     }
 
-    /// <summary>One row of the response table. A stub that notices something draws one of the rows
-    /// for that stimulus and its kind, in proportion to their weights. With no row, or no weight,
-    /// it does nothing.</summary>
+    /// <summary>One row of the response table. A stub that notices a stimulus picks one of the rows
+    /// for that stimulus and its own kind at random, in proportion to their weights. If there is no
+    /// such row, or all weights are zero, it does nothing.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 96)]
     public unsafe partial struct Response
     {
-        /// <summary>The task, whose point is the stimulus's position; or none, to do
-        /// nothing.</summary>
+        /// <summary>The task, or none to do nothing. The task's point is the stimulus's
+        /// position.</summary>
         [FieldOffset(0)] public OptionalTaskKind Task;
-        /// <summary>What it answers.</summary>
+        /// <summary>The stimulus that this row responds to.</summary>
         [FieldOffset(24)] public StimulusKind Stimulus;
-        /// <summary>Who answers so.</summary>
+        /// <summary>The kind of stub that responds.</summary>
         [FieldOffset(26)] public Kind Kind;
         /// <summary>The task's urgency.</summary>
         [FieldOffset(27)] public Urgency Urgency;
         [FieldOffset(28)] private fixed float seconds[2];
-        /// <summary>The least and the most time that the task lasts, up to an hour.</summary>
+        /// <summary>The minimum and maximum duration of the task, up to an hour.</summary>
         public Span<float> Seconds => MemoryMarshal.CreateSpan(ref seconds[0], 2);
         /// <summary>The task's pace.</summary>
         [FieldOffset(36)] public float Pace;
-        /// <summary>How much speaks for it.</summary>
+        /// <summary>How likely this row is to be picked.</summary>
         [FieldOffset(40)] public Weights Weights;
         /// <summary>Returns the default values.</summary>
         public static Response Default()
@@ -2026,25 +2065,25 @@ namespace Throng
         }
     }
 
-    /// <summary>How a vehicle is driven. Whatever its style, it hits nobody.</summary>
+    /// <summary>How a vehicle is driven. No style makes a vehicle hit anything.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 32)]
     public unsafe partial struct DrivingStyle
     {
-        /// <summary>Multiplies the speed limit, from 0.25 to 2.5. One that keeps to its lane goes
-        /// up to 1.3.</summary>
+        /// <summary>Multiplies the speed limit, from 0.25 to 2.5. The effect is capped at 1.3 for a
+        /// vehicle that keeps to its lane.</summary>
         [FieldOffset(0)] public float Speed;
-        /// <summary>Multiplies the time kept to the vehicle ahead, from 0.5 to 2.5.</summary>
+        /// <summary>Multiplies the time gap to the vehicle ahead, from 0.5 to 2.5.</summary>
         [FieldOffset(4)] public float Gap;
-        /// <summary>It goes on red as soon as its way is clear, and others give way to
-        /// it.</summary>
+        /// <summary>The vehicle drives through a red light as soon as its path is clear, and others
+        /// yield to it.</summary>
         [FieldOffset(8)] public bool RunsLights;
-        /// <summary>It steers round a queue that stands. If it also runs lights, it weaves once it
-        /// has been held up.</summary>
+        /// <summary>The vehicle steers round a stopped queue. If it also runs lights, it starts to
+        /// weave once it has been held up.</summary>
         [FieldOffset(9)] public bool Overtakes;
-        /// <summary>While it has a task it leaves its lane, and weaves at speed over the whole
-        /// road, the opposite lane too. It then heeds no light.</summary>
+        /// <summary>While the vehicle has a task, it leaves its lane and weaves at speed across the
+        /// whole road, including the opposite lane. It then ignores all signals.</summary>
         [FieldOffset(10)] public bool Weaves;
-        /// <summary>Traffic makes way for it while it moves.</summary>
+        /// <summary>Traffic makes way for the vehicle while it is moving.</summary>
         [FieldOffset(11)] public bool HasSiren;
         /// <summary>Returns the default values.</summary>
         public static DrivingStyle Default()
@@ -2055,11 +2094,11 @@ namespace Throng
         }
     }
 
-    /// <summary>What the source of an event is to a stub. Those who walk together are
-    /// friends.</summary>
+    /// <summary>A stub's relationship to the source of a stimulus. Pedestrians who walk together
+    /// are friends.</summary>
     public enum Relationship : byte
     {
-        /// <summary>Nobody in particular.</summary>
+        /// <summary>No relationship.</summary>
         Stranger = 0,
         /// <summary>A friend.</summary>
         Friend = 1,
@@ -2067,15 +2106,15 @@ namespace Throng
         Enemy = 2,
     }
 
-    /// <summary>How one faction regards another. It need not be mutual.</summary>
+    /// <summary>How one faction regards another. The attitude need not be mutual.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 8)]
     public unsafe partial struct Attitude
     {
-        /// <summary>Whose attitude it is.</summary>
+        /// <summary>The faction that holds the attitude.</summary>
         [FieldOffset(0)] public byte Faction;
-        /// <summary>Whom it is about.</summary>
+        /// <summary>The faction that the attitude is about.</summary>
         [FieldOffset(1)] public byte Towards;
-        /// <summary>What those are to it.</summary>
+        /// <summary>What the members of `towards` are to the members of `faction`.</summary>
         [FieldOffset(2)] public Relationship Relationship;
         /// <summary>Returns the default values.</summary>
         public static Attitude Default()
@@ -2086,7 +2125,7 @@ namespace Throng
         }
     }
 
-    /// <summary>How stubs think, set by `World::set_behaviour`.</summary>
+    /// <summary>The behaviour settings. Set them with `World::set_behaviour`.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 168)]
     public unsafe partial struct BehaviourSettings
     {
@@ -2095,44 +2134,47 @@ namespace Throng
         /// <summary>Gives every mind a turn in every step, and lifts the budgets of scans,
         /// decisions and turns.</summary>
         [FieldOffset(4)] public bool FullUpdate;
-        /// <summary>The stubs that may have something on their mind at once. Twice as many percepts
-        /// may wait.</summary>
+        /// <summary>Maximum number of stubs with a mind (tasks or other behaviour state). Twice as
+        /// many percepts may be queued.</summary>
         [FieldOffset(8)] public uint Minds;
-        /// <summary>The stimuli that may last, or wait to be noticed, at once.</summary>
+        /// <summary>Maximum number of stimuli that are lasting or waiting to be noticed.</summary>
         [FieldOffset(12)] public uint Stimuli;
-        /// <summary>The stubs that stimuli may reach in a step. A stimulus that is begun is
-        /// finished.</summary>
+        /// <summary>The number of stubs that stimuli may reach per step. A stimulus whose scan has
+        /// started is always finished.</summary>
         [FieldOffset(16)] public uint Scans;
-        /// <summary>The percepts that are decided on in a step.</summary>
+        /// <summary>Maximum number of percepts decided on per step.</summary>
         [FieldOffset(20)] public uint Decisions;
-        /// <summary>The minds that take a turn in a step.</summary>
+        /// <summary>Maximum number of minds that take a turn per step.</summary>
         [FieldOffset(24)] public uint Turns;
-        /// <summary>The lanes that route finding looks at in a step.</summary>
+        /// <summary>Maximum number of lanes that route finding visits per step.</summary>
         [FieldOffset(28)] public uint SearchSteps;
-        /// <summary>The walkers who look about for company or a work point in a step.</summary>
+        /// <summary>The number of pedestrians per step who may look for a party or a work
+        /// point.</summary>
         [FieldOffset(32)] public uint HabitSearches;
-        /// <summary>The share of people who would start a party, from 0 to 1. Anybody may join one
-        /// that has room.</summary>
+        /// <summary>The fraction of people who would start a party, from 0 to 1. Any person may
+        /// join a party that has room.</summary>
         [FieldOffset(36)] public float CompanyShare;
-        /// <summary>The chance that somebody who passes a free work point alone stops there, from 0
-        /// to 1.</summary>
+        /// <summary>The chance that a lone pedestrian stops at a free work point when passing it,
+        /// from 0 to 1.</summary>
         [FieldOffset(40)] public float PauseChance;
-        /// <summary>The share of its strength that panic keeps from one person to the next, from 0
-        /// to 0.95.</summary>
+        /// <summary>The fraction of its strength that panic keeps from one person to the next, from
+        /// 0 to 0.95.</summary>
         [FieldOffset(44)] public float Contagion;
-        /// <summary>The chance that a witness who fled then walks back to where it was, from 0 to
-        /// 1. It is what refills a street that stays in view.</summary>
+        /// <summary>The chance that a witness who fled walks back afterwards, from 0 to 1. This
+        /// refills a street that stays in view.</summary>
         [FieldOffset(48)] public float ReturnChance;
         /// <summary>The response table, of up to 2,048 rows.</summary>
         [FieldOffset(56)] public Items<Response> Responses;
-        /// <summary>How a driver who flees drives.</summary>
+        /// <summary>The driving style of a fleeing driver.</summary>
         [FieldOffset(72)] public DrivingStyle FleeingStyle;
-        /// <summary>How a response unit drives, and any driver who pursues.</summary>
+        /// <summary>The driving style of a response unit, and of any pursuing driver.</summary>
         [FieldOffset(104)] public DrivingStyle EmergencyStyle;
-        /// <summary>The faction of each archetype. Those beyond its end are in faction 0.</summary>
+        /// <summary>The faction of each archetype. Archetypes beyond the end of the list are in
+        /// faction 0.</summary>
         [FieldOffset(136)] public Items<byte> Factions;
-        /// <summary>How factions regard each other, in up to 2,048 rows. Without a row, the members
-        /// of one faction other than 0 are friends, and all others are strangers.</summary>
+        /// <summary>How factions regard each other, in up to 2,048 rows. Where no row applies,
+        /// members of the same faction (other than 0) are friends, and all others are
+        /// strangers.</summary>
         [FieldOffset(152)] public Items<Attitude> Attitudes;
         /// <summary>Returns the default values.</summary>
         public static BehaviourSettings Default()
@@ -2143,16 +2185,16 @@ namespace Throng
         }
     }
 
-    /// <summary>What sort of thing a `Target` names.</summary>
+    /// <summary>The type of object that a `Target` refers to.</summary>
     public enum TargetKind : byte
     {
         /// <summary>Nothing.</summary>
         None = 0,
-        /// <summary>The observer with that `id`, or else the one at that index whose `id` is
-        /// zero.</summary>
+        /// <summary>The observer with that `id`, or failing that, the observer at that index if its
+        /// `id` is zero.</summary>
         Observer = 1,
-        /// <summary>The body at that index of the input's. Keep it at that index for as long as it
-        /// is a target.</summary>
+        /// <summary>The body at that index in the input. Keep the body at that index for as long as
+        /// it is a target.</summary>
         Body = 2,
         /// <summary>The stub whose handle has those bits.</summary>
         Stub = 3,
@@ -2162,9 +2204,9 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct Target
     {
-        /// <summary>Which one it is.</summary>
+        /// <summary>An id, an index or a handle's bits, depending on `kind`.</summary>
         [FieldOffset(0)] public ulong Id;
-        /// <summary>What sort of thing it is.</summary>
+        /// <summary>The type of object.</summary>
         [FieldOffset(8)] public TargetKind Kind;
         /// <summary>Returns the default values.</summary>
         public static Target Default()
@@ -2179,18 +2221,18 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 64)]
     public unsafe partial struct Task
     {
-        /// <summary>What.</summary>
+        /// <summary>The kind of task.</summary>
         [FieldOffset(0)] public TaskKind Kind;
-        /// <summary>What it goes to, faces or flees from.</summary>
+        /// <summary>The point that the stub goes to, faces or flees from.</summary>
         [FieldOffset(16)] public Point Point;
-        /// <summary>It is completed after being active for this long, which may be infinite. A
+        /// <summary>The task completes after being active for this long, which may be infinite. A
         /// `GoTo` or a `GoIn` that has not arrived by then is aborted.</summary>
         [FieldOffset(40)] public float Seconds;
-        /// <summary>Multiplies the stub's speed, from 0.1 to 2.5. A vehicle never goes faster for
-        /// it.</summary>
+        /// <summary>Multiplies the stub's speed, from 0.1 to 2.5. It never makes a vehicle
+        /// faster.</summary>
         [FieldOffset(44)] public float Pace;
-        /// <summary>What the point keeps to as that moves, if anything. `Follow` and `Pursue` need
-        /// one, and are aborted when it is gone.</summary>
+        /// <summary>A moving object that `point` tracks, if any. `Follow` and `Pursue` require a
+        /// target, and are aborted when it no longer exists.</summary>
         [FieldOffset(48)] public Target Target;
         /// <summary>Returns the default values.</summary>
         public static Task Default()
@@ -2214,7 +2256,7 @@ namespace Throng
         [FieldOffset(8)] public float Z;
     }
 
-    /// <summary>An event as one stub perceived it.</summary>
+    /// <summary>A stimulus as one stub perceived it.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 40)]
     public unsafe partial struct Percept
     {
@@ -2222,11 +2264,11 @@ namespace Throng
         [FieldOffset(0)] public Handle Source;
         /// <summary>The stimulus's position.</summary>
         [FieldOffset(8)] public Vector Position;
-        /// <summary>From 0 to 1: less with distance, and with each person that panic passed
-        /// through.</summary>
+        /// <summary>From 0 to 1. It falls with distance, and each time that panic spreads to
+        /// another person.</summary>
         [FieldOffset(20)] public float Strength;
-        /// <summary>The stimulus's number, counted from 1. Panic keeps the number of what started
-        /// it.</summary>
+        /// <summary>The stimulus's number, counted from 1. Panic keeps the number of the stimulus
+        /// that started it.</summary>
         [FieldOffset(24)] public uint Event;
         /// <summary>What was noticed.</summary>
         [FieldOffset(28)] public StimulusKind Kind;
@@ -2236,13 +2278,14 @@ namespace Throng
 
     public enum CauseTag : uint
     {
-        /// <summary>Of its own accord.</summary>
+        /// <summary>The stub chose the task unprompted.</summary>
         Habit = 1,
-        /// <summary>The host gave it.</summary>
+        /// <summary>The host gave the task.</summary>
         Order = 2,
-        /// <summary>It decided on it after noticing this.</summary>
+        /// <summary>The stub chose the task after noticing this stimulus.</summary>
         Event = 3,
-        /// <summary>Its community, its scenario point or a call wants it somewhere.</summary>
+        /// <summary>The stub's community, its scenario point or a call needs it
+        /// somewhere.</summary>
         Duty = 4,
     }
 
@@ -2255,34 +2298,36 @@ namespace Throng
         [FieldOffset(8)] public Percept Event;
     }
 
-    /// <summary>One of a mind's four parallel trees. Each has a slot for each `Urgency`, and runs
-    /// the most urgent task that it holds.</summary>
+    /// <summary>One of a mind's four parallel task trees. Each tree has a slot for each `Urgency`,
+    /// and runs its most urgent task.</summary>
     public enum TaskTree : byte
     {
-        /// <summary>What the stub is doing. Its task steers, unless the movement tree's is more
-        /// urgent.</summary>
+        /// <summary>The stub's main action. This tree's task steers the stub, unless the movement
+        /// tree's task is more urgent.</summary>
         Primary = 0,
-        /// <summary>What it does on the side. Its task never steers, and no other tree holds it
-        /// up.</summary>
+        /// <summary>A side action. This tree's task never steers, and no other tree interrupts
+        /// it.</summary>
         Secondary = 1,
-        /// <summary>Where it is going. Its task is pending while a primary one at least as urgent
-        /// steers.</summary>
+        /// <summary>Where the stub is going. This tree's task is pending while a primary task of
+        /// equal or higher urgency steers.</summary>
         Movement = 2,
-        /// <summary>How it moves. Its task is pending while a more urgent one steers. It sets the
-        /// pace, or if it is a reflex, steers in place of the others.</summary>
+        /// <summary>How the stub moves. This tree's task is pending while a more urgent task
+        /// steers. It sets the pace or, if it is a reflex, steers instead of the other
+        /// trees.</summary>
         Motion = 3,
     }
 
-    /// <summary>How far a task has come.</summary>
+    /// <summary>The progress of a task.</summary>
     public enum TaskState : byte
     {
-        /// <summary>It has not started, or is interrupted. Its time does not run.</summary>
+        /// <summary>The task has not started, or is interrupted. Its timer does not run.</summary>
         Pending = 0,
-        /// <summary>It runs.</summary>
+        /// <summary>The task is running.</summary>
         Active = 1,
-        /// <summary>It did what it was for, or its time is up.</summary>
+        /// <summary>The task reached its goal, or its time ran out.</summary>
         Completed = 2,
-        /// <summary>It was cancelled or replaced, cannot be done, or its stub has left.</summary>
+        /// <summary>The task was cancelled or replaced, is impossible, or its stub has been
+        /// despawned.</summary>
         Aborted = 3,
     }
 
@@ -2292,46 +2337,47 @@ namespace Throng
     {
         /// <summary>The task.</summary>
         [FieldOffset(0)] public Task Task;
-        /// <summary>Why it has it.</summary>
+        /// <summary>Why the stub has the task.</summary>
         [FieldOffset(64)] public Cause Cause;
-        /// <summary>How much of the task's time has run, as of the stub's last turn to
-        /// think.</summary>
+        /// <summary>How much of the task's time has elapsed, as of the stub's last behaviour
+        /// update.</summary>
         [FieldOffset(120)] public float ActiveSeconds;
-        /// <summary>Its slot's tree.</summary>
+        /// <summary>The tree of the task's slot.</summary>
         [FieldOffset(124)] public TaskTree Tree;
-        /// <summary>Its slot's urgency.</summary>
+        /// <summary>The urgency of the task's slot.</summary>
         [FieldOffset(125)] public Urgency Urgency;
-        /// <summary>How far it has come.</summary>
+        /// <summary>The task's progress.</summary>
         [FieldOffset(126)] public TaskState State;
     }
 
-    /// <summary>What a stub is like. It follows from the world's seed and the stub's id.</summary>
+    /// <summary>A stub's character traits. They are derived from the world's seed and the stub's
+    /// id.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 32)]
     public unsafe partial struct Personality
     {
-        /// <summary>From 0 (bold) to 1, evenly spread.</summary>
+        /// <summary>From 0 (bold) to 1, uniformly distributed.</summary>
         [FieldOffset(0)] public float Timidity;
-        /// <summary>From 0 to 1, evenly spread.</summary>
+        /// <summary>From 0 to 1, uniformly distributed.</summary>
         [FieldOffset(4)] public float Curiosity;
-        /// <summary>From 0 (walks alone) to 1, evenly spread.</summary>
+        /// <summary>From 0 (walks alone) to 1, uniformly distributed.</summary>
         [FieldOffset(8)] public float Sociability;
     }
 
-    /// <summary>Counts of up to 1,000,000 each. Members and users of scenario points are among the
-    /// stubs too.</summary>
+    /// <summary>Limits on demand, each up to 1,000,000. Community members and users of scenario
+    /// points also count as stubs.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 36)]
     public unsafe partial struct DemandBudgets
     {
-        /// <summary>Members of communities that are about.</summary>
+        /// <summary>Maximum number of community members that have a stub.</summary>
         [FieldOffset(0)] public uint Members;
-        /// <summary>Users of scenario points.</summary>
+        /// <summary>Maximum number of users of scenario points.</summary>
         [FieldOffset(4)] public uint ScenarioUsers;
-        /// <summary>Animals.</summary>
+        /// <summary>Maximum number of animals.</summary>
         [FieldOffset(8)] public uint Animals;
-        /// <summary>Props that are real, or are being made so.</summary>
+        /// <summary>Maximum number of props that are real or are being made real.</summary>
         [FieldOffset(12)] public uint RealProps;
-        /// <summary>Arrivals, moves, departures and conversions in a step: at least 1. An instant
-        /// fill raises it.</summary>
+        /// <summary>Maximum number of spawns, moves, despawns and conversions per step: at least 1.
+        /// An instant fill raises the limit.</summary>
         [FieldOffset(16)] public uint Changes;
         /// <summary>Returns the default values.</summary>
         public static DemandBudgets Default()
@@ -2342,7 +2388,7 @@ namespace Throng
         }
     }
 
-    /// <summary>What an archetype is a type of.</summary>
+    /// <summary>What an archetype describes.</summary>
     public enum ArchetypeKind : byte
     {
         /// <summary>A `Kind::Person`.</summary>
@@ -2355,20 +2401,23 @@ namespace Throng
         Prop = 3,
     }
 
-    /// <summary>One of the host's types.</summary>
+    /// <summary>One of the host's types of person, vehicle, animal or prop.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 24)]
     public unsafe partial struct Archetype
     {
         /// <summary>For the host's own use.</summary>
         [FieldOffset(0)] public Text Name;
-        /// <summary>Its share of the crowd, against the others of its kind: from 0 to 1,000,000. If
-        /// none of a kind has any, that crowd goes by `Config::archetypes`.</summary>
+        /// <summary>The archetype's weight in the crowd, relative to the others of its kind: from 0
+        /// to 1,000,000. If all weights of a kind are zero, that crowd uses
+        /// `Config::archetypes`.</summary>
         [FieldOffset(8)] public float Weight;
-        /// <summary>What it is a type of.</summary>
+        /// <summary>What the archetype describes.</summary>
         [FieldOffset(12)] public ArchetypeKind Kind;
-        /// <summary>Whether the host has it loaded, until an `Order` says otherwise.</summary>
+        /// <summary>Whether the host has the archetype loaded. An `Order` can change this
+        /// later.</summary>
         [FieldOffset(13)] public bool IsLoaded;
-        /// <summary>A vehicle's class, if the demand has classes: an index into them.</summary>
+        /// <summary>For a vehicle, an index into `Demand::classes`, if that list is not
+        /// empty.</summary>
         [FieldOffset(14)] public byte Class;
         /// <summary>Returns the default values.</summary>
         public static Archetype Default()
@@ -2399,22 +2448,22 @@ namespace Throng
         public Span<float> Vehicles => MemoryMarshal.CreateSpan(ref vehicles[0], 24);
     }
 
-    /// <summary>The crowd of one zone.</summary>
+    /// <summary>The rules for the crowd in one zone.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 232)]
     public unsafe partial struct ZoneRules
     {
-        /// <summary>Archetypes and their weights. They replace the usual weights for each kind that
-        /// they include.</summary>
+        /// <summary>Archetypes and their weights. They replace the default weights for each kind
+        /// that they include.</summary>
         [FieldOffset(0)] public Items<Share> Mix;
-        /// <summary>Multiplies its densities, from 0 to 100.</summary>
+        /// <summary>A multiplier for the zone's densities, from 0 to 100.</summary>
         [FieldOffset(16)] public F32PerKind Density;
-        /// <summary>Multiplies them again on each hour from midnight, from 0 to 100. It changes in
-        /// steps of a quarter of an hour between them.</summary>
+        /// <summary>A further multiplier for each hour from midnight, from 0 to 100. Between the
+        /// hours it is interpolated in steps of a quarter of an hour.</summary>
         [FieldOffset(24)] public F32x24PerKind Hourly;
         /// <summary>An index into `City::zones`.</summary>
         [FieldOffset(216)] public ushort Zone;
-        /// <summary>Whether its stubs are spared culling, as in an interior, until the budget needs
-        /// them.</summary>
+        /// <summary>Whether the zone's stubs are exempt from culling until the budget needs them,
+        /// as in an interior.</summary>
         [FieldOffset(218)] public bool IsProtected;
         /// <summary>Returns the default values.</summary>
         public static ZoneRules Default()
@@ -2425,16 +2474,16 @@ namespace Throng
         }
     }
 
-    /// <summary>Where somebody stands, and how.</summary>
+    /// <summary>Where and how a stub stands.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 40)]
     public unsafe partial struct Spot
     {
-        /// <summary>Within 30 m of a lane. Whoever has it stands as near as that lane
-        /// allows.</summary>
+        /// <summary>The position, within 30 m of a lane. The stub stands as close to it as that
+        /// lane allows.</summary>
         [FieldOffset(0)] public Point Position;
         /// <summary>The facing direction: the yaw about the host's up axis, in radians.</summary>
         [FieldOffset(24)] public float Heading;
-        /// <summary>What a person shows there.</summary>
+        /// <summary>The activity that a person shows there.</summary>
         [FieldOffset(28)] public Activity Activity;
         /// <summary>Returns the default values.</summary>
         public static Spot Default()
@@ -2449,15 +2498,17 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 32)]
     public unsafe partial struct TimePhase
     {
-        /// <summary>Where. With more members than spots, they share.</summary>
+        /// <summary>Where the members stand. If there are more members than spots, they
+        /// share.</summary>
         [FieldOffset(0)] public Items<Spot> Spots;
-        /// <summary>When it starts: from 0 to 24. It lasts until the next does.</summary>
+        /// <summary>The hour at which the phase starts, from 0 to 24. It lasts until the next phase
+        /// starts.</summary>
         [FieldOffset(16)] public float Hour;
-        /// <summary>How many are there, up to 1,024: the first so many of the entry's
-        /// members.</summary>
+        /// <summary>The number of members present, up to 1,024. They are the first members of the
+        /// entry.</summary>
         [FieldOffset(20)] public ushort Quantity;
-        /// <summary>Whether the first member has the first spot, and so on. If not, they are spread
-        /// over all the spots, in the same way each day.</summary>
+        /// <summary>Whether the first member takes the first spot, and so on. If not, the members
+        /// are spread over all the spots, in the same way each day.</summary>
         [FieldOffset(22)] public bool IsInOrder;
         /// <summary>Returns the default values.</summary>
         public static TimePhase Default()
@@ -2468,15 +2519,15 @@ namespace Throng
         }
     }
 
-    /// <summary>Members of one archetype who keep one schedule.</summary>
+    /// <summary>A group of members with one archetype and one schedule.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 40)]
     public unsafe partial struct Entry
     {
-        /// <summary>Unique in its community.</summary>
+        /// <summary>A name that is unique in the community.</summary>
         [FieldOffset(0)] public Text Name;
-        /// <summary>From 1 to 255, in rising order of hour.</summary>
+        /// <summary>From 1 to 255 phases, in ascending order of hour.</summary>
         [FieldOffset(8)] public Items<TimePhase> Phases;
-        /// <summary>A person's or a vehicle's.</summary>
+        /// <summary>A person or vehicle archetype.</summary>
         [FieldOffset(24)] public ushort Archetype;
         /// <summary>Returns the default values.</summary>
         public static Entry Default()
@@ -2491,9 +2542,9 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 40)]
     public unsafe partial struct Community
     {
-        /// <summary>Unique. Its members' ids follow from it.</summary>
+        /// <summary>A unique name. The members' ids are derived from it.</summary>
         [FieldOffset(0)] public Text Name;
-        /// <summary>Its groups.</summary>
+        /// <summary>The community's groups of members.</summary>
         [FieldOffset(8)] public Items<Entry> Entries;
         /// <summary>Returns the default values.</summary>
         public static Community Default()
@@ -2504,25 +2555,26 @@ namespace Throng
         }
     }
 
-    /// <summary>A place that is often in use, by nobody in particular. Its user then joins the
-    /// crowd.</summary>
+    /// <summary>A scenario point: a place that an anonymous stub uses from time to time. Afterwards
+    /// the user joins the crowd.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 72)]
     public unsafe partial struct Scenario
     {
-        /// <summary>Where, and what is done there.</summary>
+        /// <summary>Where the user stands, and what it does there.</summary>
         [FieldOffset(0)] public Spot Spot;
         [FieldOffset(40)] private fixed float hours[2];
-        /// <summary>From when until when, which may be past midnight. Equal hours are all
+        /// <summary>The start and end hours. The range may span midnight. Equal hours mean all
         /// day.</summary>
         public Span<float> Hours => MemoryMarshal.CreateSpan(ref hours[0], 2);
-        /// <summary>The chance, from 0 to 1, that it is taken when it is free and an observer is
-        /// near.</summary>
+        /// <summary>The chance, from 0 to 1, that the point gets a user when it is free and an
+        /// observer is near.</summary>
         [FieldOffset(48)] public float Chance;
         /// <summary>How long a user stays, up to a day.</summary>
         [FieldOffset(52)] public float StaySeconds;
-        /// <summary>How long it rests after a user or a lost chance, up to a day.</summary>
+        /// <summary>How long the point stays empty after a user leaves or the chance fails, up to a
+        /// day.</summary>
         [FieldOffset(56)] public float CooldownSeconds;
-        /// <summary>A person's or a vehicle's.</summary>
+        /// <summary>A person or vehicle archetype.</summary>
         [FieldOffset(60)] public ushort Archetype;
         /// <summary>Returns the default values.</summary>
         public static Scenario Default()
@@ -2536,40 +2588,42 @@ namespace Throng
     /// <summary>What an animal moves in.</summary>
     public enum Medium : byte
     {
-        /// <summary>It walks at the height of its habitat's centre, and often rests.</summary>
+        /// <summary>The animal walks at the height of its habitat's centre, and often
+        /// rests.</summary>
         Ground = 0,
-        /// <summary>It swims below that height.</summary>
+        /// <summary>The animal swims below the habitat's centre.</summary>
         Water = 1,
-        /// <summary>It flies above it.</summary>
+        /// <summary>The animal flies above the habitat's centre.</summary>
         Air = 2,
     }
 
-    /// <summary>An upright cylinder that animals keep to. It needs no lanes.</summary>
+    /// <summary>An upright cylinder that animals stay inside. It needs no lanes.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 72)]
     public unsafe partial struct Habitat
     {
-        /// <summary>Its middle, on the ground or the water.</summary>
+        /// <summary>The centre, on the ground or on the water's surface.</summary>
         [FieldOffset(0)] public Point Centre;
-        /// <summary>From 1 to 1,000.</summary>
+        /// <summary>The radius, from 1 to 1,000.</summary>
         [FieldOffset(24)] public float RadiusM;
-        /// <summary>How far below or above the centre its water or air reaches, up to
+        /// <summary>How far the water reaches below the centre, or the air above it, up to
         /// 1,000.</summary>
         [FieldOffset(28)] public float DepthM;
-        /// <summary>How far outside it an observer may be for it to have animals, up to
-        /// 2,000.</summary>
+        /// <summary>The habitat has animals while an observer is within this distance of its edge,
+        /// up to 2,000.</summary>
         [FieldOffset(32)] public float RangeM;
-        /// <summary>Their speed, up to 30. Those who make off go at twice that.</summary>
+        /// <summary>The animals' speed, up to 30. They flee at twice this speed.</summary>
         [FieldOffset(36)] public float SpeedMps;
-        /// <summary>They make off from an observer this near, up to 100.</summary>
+        /// <summary>The animals flee from an observer this close, up to 100.</summary>
         [FieldOffset(40)] public float ShyM;
         [FieldOffset(44)] private fixed float hours[2];
-        /// <summary>From when until when they are about. Equal hours are all day.</summary>
+        /// <summary>The hours at which the animals appear and leave. Equal hours mean all
+        /// day.</summary>
         public Span<float> Hours => MemoryMarshal.CreateSpan(ref hours[0], 2);
-        /// <summary>An animal's.</summary>
+        /// <summary>An animal archetype.</summary>
         [FieldOffset(52)] public ushort Archetype;
-        /// <summary>How many, up to 1,024.</summary>
+        /// <summary>The number of animals, up to 1,024.</summary>
         [FieldOffset(54)] public ushort Count;
-        /// <summary>What they move in.</summary>
+        /// <summary>What the animals move in.</summary>
         [FieldOffset(56)] public Medium Medium;
         /// <summary>Returns the default values.</summary>
         public static Habitat Default()
@@ -2584,10 +2638,10 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct Responder
     {
-        /// <summary>A person's or a vehicle's.</summary>
+        /// <summary>A person or vehicle archetype.</summary>
         [FieldOffset(0)] public ushort Archetype;
-        /// <summary>The most that can be called, up to 1,024. The crowd makes way for so
-        /// many.</summary>
+        /// <summary>Maximum number of units that can be called, up to 1,024. They displace
+        /// background stubs if necessary.</summary>
         [FieldOffset(2)] public ushort Budget;
         /// <summary>Returns the default values.</summary>
         public static Responder Default()
@@ -2598,17 +2652,18 @@ namespace Throng
         }
     }
 
-    /// <summary>A thing of the host's, such as a crate, that is a dummy until it matters.</summary>
+    /// <summary>An object of the host's, such as a crate, that is a dummy until it needs to be
+    /// real.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 48)]
     public unsafe partial struct Prop
     {
-        /// <summary>The host's name for it, which is unique.</summary>
+        /// <summary>The host's unique id for the prop.</summary>
         [FieldOffset(0)] public ulong Id;
-        /// <summary>Where it is.</summary>
+        /// <summary>The prop's position.</summary>
         [FieldOffset(8)] public Point Position;
-        /// <summary>It is real this near an observer, up to 500.</summary>
+        /// <summary>The prop is real within this distance of an observer, up to 500.</summary>
         [FieldOffset(32)] public float RealM;
-        /// <summary>A prop's.</summary>
+        /// <summary>A prop archetype.</summary>
         [FieldOffset(36)] public ushort Archetype;
         /// <summary>Returns the default values.</summary>
         public static Prop Default()
@@ -2619,34 +2674,34 @@ namespace Throng
         }
     }
 
-    /// <summary>Everybody that a city should have besides its crowd, and what that crowd is made
-    /// of. Set it with `World::set_demand`.</summary>
+    /// <summary>The population that a city should have besides its background crowd, and what that
+    /// crowd is made of. Set it with `World::set_demand`.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 168)]
     public unsafe partial struct Demand
     {
         /// <summary>The size of this struct, in bytes.</summary>
         [FieldOffset(0)] public uint Size;
-        /// <summary>How many of each there may be at once.</summary>
+        /// <summary>The maximum number of each at one time.</summary>
         [FieldOffset(4)] public DemandBudgets Budgets;
-        /// <summary>The host's types, up to 4,096. An archetype's number is its index
-        /// here.</summary>
+        /// <summary>The host's types of person, vehicle, animal and prop, up to 4,096. An
+        /// archetype's number is its index here.</summary>
         [FieldOffset(40)] public Items<Archetype> Archetypes;
-        /// <summary>What sets some of the city's zones apart.</summary>
+        /// <summary>Rules for individual zones of the city.</summary>
         [FieldOffset(56)] public Items<ZoneRules> Zones;
-        /// <summary>Those who belong to a place.</summary>
+        /// <summary>The people and vehicles that belong to a place.</summary>
         [FieldOffset(72)] public Items<Community> Communities;
-        /// <summary>Places where somebody or other is often doing something.</summary>
+        /// <summary>Places that anonymous stubs use from time to time.</summary>
         [FieldOffset(88)] public Items<Scenario> Scenarios;
         /// <summary>Where animals live.</summary>
         [FieldOffset(104)] public Items<Habitat> Habitats;
-        /// <summary>Those who come when called, up to 256 levels. A level's number is its index
-        /// here.</summary>
+        /// <summary>The levels of response units that the host can call, up to 256. A level's
+        /// number is its index here.</summary>
         [FieldOffset(120)] public Items<Responder> Responders;
-        /// <summary>Things that are real only near an observer.</summary>
+        /// <summary>Objects that are real only near an observer.</summary>
         [FieldOffset(136)] public Items<Prop> Props;
-        /// <summary>The vehicles' classes, up to 16, such as `VehicleClass::town`. With none there
-        /// are cars and buses, as `Driving` sets them. While the world has any vehicle, only their
-        /// names and shares can change.</summary>
+        /// <summary>The vehicle classes, up to 16, such as `VehicleClass::town`. If empty, there
+        /// are cars and buses as set by `Driving`. While the world has any vehicles, only the
+        /// classes' names and shares can change.</summary>
         [FieldOffset(152)] public Items<VehicleClass> Classes;
         /// <summary>Returns the default values.</summary>
         public static Demand Default()
@@ -2657,22 +2712,22 @@ namespace Throng
         }
     }
 
-    /// <summary>A member of a community who is about.</summary>
+    /// <summary>A community member that currently has a stub.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 32)]
     public unsafe partial struct Member
     {
-        /// <summary>Its stub, which may be pending.</summary>
+        /// <summary>The member's stub, which may be pending.</summary>
         [FieldOffset(0)] public Handle Stub;
         /// <summary>An index into `Demand::communities`.</summary>
         [FieldOffset(8)] public uint Community;
         /// <summary>An index into that community's entries.</summary>
         [FieldOffset(12)] public uint Entry;
-        /// <summary>Its number in that entry.</summary>
+        /// <summary>The member's number in that entry.</summary>
         [FieldOffset(16)] public ushort Number;
-        /// <summary>Whether the phase in force wants it. If not, it is walking off until nobody
-        /// would miss it.</summary>
+        /// <summary>Whether the current phase includes the member. If not, it walks off until it
+        /// can despawn unnoticed.</summary>
         [FieldOffset(18)] public bool IsOnDuty;
-        /// <summary>Whether it has reached its spot.</summary>
+        /// <summary>Whether the member has reached its spot.</summary>
         [FieldOffset(19)] public bool HasArrived;
     }
 
@@ -2686,64 +2741,67 @@ namespace Throng
         [FieldOffset(8)] public Handle Stub;
     }
 
-    /// <summary>Reasons not to convert a prop, in the order that they are given in. The world adds
-    /// those that it can tell itself.</summary>
+    /// <summary>Reasons not to convert a prop, in the order in which they are reported. The world
+    /// adds the reasons that it can detect itself.</summary>
     [Flags]
     public enum Blockers : ulong
     {
         None = 0,
-        /// <summary>Either way: the host does not know what it is.</summary>
+        /// <summary>Blocks both directions: the host has no metadata for the prop.</summary>
         MissingMetadata = 1,
-        /// <summary>Either way: it is being created or destroyed.</summary>
+        /// <summary>Blocks both directions: the prop is being created or destroyed.</summary>
         Lifecycle = 2,
-        /// <summary>Either way: it is being streamed. The world adds it for a dummy whose cell is
-        /// out.</summary>
+        /// <summary>Blocks both directions: the prop is being streamed. The world adds this for a
+        /// dummy whose cell is unloaded.</summary>
         Streaming = 4,
-        /// <summary>It stays a dummy. The world adds it while the archetype is not
+        /// <summary>The prop stays a dummy. The world adds this while the archetype is not
         /// loaded.</summary>
         AssetNotReady = 8,
-        /// <summary>It stays a dummy, as something is in its place.</summary>
+        /// <summary>The prop stays a dummy, because something occupies its place.</summary>
         UnsafeToMakeReal = 16,
-        /// <summary>It stays real, as there is no dummy to go back to.</summary>
+        /// <summary>The prop stays real, because it has no dummy to return to.</summary>
         NoLinkedDummy = 32,
-        /// <summary>Either way: its interior is not there.</summary>
+        /// <summary>Blocks both directions: the prop's interior is missing.</summary>
         InvalidInterior = 64,
-        /// <summary>It is made real at any distance, and stays so. The world adds it in a forcing
-        /// volume.</summary>
+        /// <summary>The prop is made real at any distance, and stays real. The world adds this
+        /// inside a `ForceReal` volume.</summary>
         PinnedReal = 128,
-        /// <summary>It stays real. The world adds it while the prop is seen too near for a
-        /// fade.</summary>
+        /// <summary>The prop stays real. The world adds this while the prop is visible and too near
+        /// to fade.</summary>
         Visible = 256,
-        /// <summary>It stays real in a scoped or first-person view. The world adds it if seen with
-        /// a zoom.</summary>
+        /// <summary>The prop stays real in a scoped or first-person view. The world adds this if a
+        /// zoomed observer sees the prop.</summary>
         Scoped = 512,
-        /// <summary>It stays real, as a dummy would not show its damage.</summary>
+        /// <summary>The prop stays real, because a dummy would not show its damage.</summary>
         Damaged = 1024,
-        /// <summary>It is made real at any distance, and stays so.</summary>
+        /// <summary>The prop is made real at any distance, and stays real.</summary>
         NeededByScript = 2048,
-        /// <summary>It stays real: a script, a generator or a cutscene owns it.</summary>
+        /// <summary>The prop stays real, because a script, a generator or a cutscene owns
+        /// it.</summary>
         Owned = 4096,
-        /// <summary>Either way: another machine controls it.</summary>
+        /// <summary>Blocks both directions: another machine controls the prop.</summary>
         Network = 8192,
-        /// <summary>Either way: a replay is running. The world adds it under its gate.</summary>
+        /// <summary>Blocks both directions: a replay is running. The world adds this while the
+        /// `REPLAY` gate is set.</summary>
         Replay = 16384,
-        /// <summary>It stays real while a player holds it.</summary>
+        /// <summary>The prop stays real while a player holds it.</summary>
         Held = 32768,
-        /// <summary>It stays real while a remote player sees it.</summary>
+        /// <summary>The prop stays real while a remote player sees it.</summary>
         SeenRemotely = 65536,
-        /// <summary>It stays real, being temporary or a fragment.</summary>
+        /// <summary>The prop stays real, because it is temporary or is a broken-off
+        /// piece.</summary>
         Temporary = 131072,
-        /// <summary>Either way: the host says so.</summary>
+        /// <summary>Blocks both directions, for any other reason of the host's.</summary>
         HostPolicy = 262144,
     }
 
-    /// <summary>What a prop is. How it is drawn, and how often it is updated, are the host's own
-    /// business.</summary>
+    /// <summary>A prop's level of simulation. The host decides how each form is drawn and how often
+    /// it is updated.</summary>
     public enum PropForm : byte
     {
-        /// <summary>Scenery. Every prop starts so.</summary>
+        /// <summary>Scenery. Every prop starts in this form.</summary>
         Dummy = 0,
-        /// <summary>A thing with physics and state.</summary>
+        /// <summary>An object with physics and state.</summary>
         Real = 1,
     }
 
@@ -2755,19 +2813,19 @@ namespace Throng
         [FieldOffset(1)] public PropForm Value;
     }
 
-    /// <summary>All that a verdict depends on, from `World::prop`.</summary>
+    /// <summary>Everything that a verdict depends on, from `World::prop`.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 32)]
     public unsafe partial struct PropFacts
     {
-        /// <summary>What stands in the way of a conversion.</summary>
+        /// <summary>The reasons not to convert the prop.</summary>
         [FieldOffset(0)] public Blockers Blockers;
-        /// <summary>The number of its last request.</summary>
+        /// <summary>The serial of the prop's last request.</summary>
         [FieldOffset(8)] public uint Serial;
-        /// <summary>What it is; none if there is no such prop.</summary>
+        /// <summary>The prop's form, or none if there is no such prop.</summary>
         [FieldOffset(12)] public OptionalPropForm Form;
-        /// <summary>What the host has for it.</summary>
+        /// <summary>The form that the host currently has for the prop.</summary>
         [FieldOffset(14)] public OptionalPropForm Representation;
-        /// <summary>What it has been asked to become, until the host answers.</summary>
+        /// <summary>The requested form, until the host answers the request.</summary>
         [FieldOffset(16)] public OptionalPropForm Pending;
     }
 
@@ -2775,22 +2833,22 @@ namespace Throng
     {
         /// <summary>There is no such prop.</summary>
         InvalidAction = 1,
-        /// <summary>The host has nothing for it.</summary>
+        /// <summary>The host has no representation of the prop.</summary>
         NoRepresentation = 2,
-        /// <summary>An earlier request has not been answered, and is kept.</summary>
+        /// <summary>An earlier request has not been answered, and remains in force.</summary>
         Pending = 3,
-        /// <summary>What the host has is not what the prop is.</summary>
+        /// <summary>The host's representation differs from the prop's form.</summary>
         Mismatch = 4,
-        /// <summary>It has that form.</summary>
+        /// <summary>The prop already has that form.</summary>
         AlreadySo = 5,
-        /// <summary>The first of its blockers that applies.</summary>
+        /// <summary>The first of the prop's blockers that applies.</summary>
         Blocked = 6,
-        /// <summary>It may.</summary>
+        /// <summary>The prop may be converted.</summary>
         Allowed = 7,
     }
 
-    /// <summary>Whether a prop may be converted, or else the first reason why not, in this
-    /// order.</summary>
+    /// <summary>Whether a prop may be converted, or the first reason why not, in the order listed
+    /// here.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct Verdict
     {
@@ -2802,9 +2860,9 @@ namespace Throng
     /// <summary>An instruction set for the batch passes. All give the same bits.</summary>
     public enum Simd : byte
     {
-        /// <summary>The widest that this CPU has.</summary>
+        /// <summary>The widest instruction set that this CPU has.</summary>
         Auto = 0,
-        /// <summary>The plain twins, one item at a time.</summary>
+        /// <summary>Scalar code, one element at a time.</summary>
         Scalar = 1,
         /// <summary>128 bits, on every x86-64.</summary>
         Sse2 = 2,
@@ -2818,10 +2876,12 @@ namespace Throng
         Wasm128 = 6,
     }
 
-    /// <summary>What a frame gives of its dots. It has no effect on the simulation.</summary>
+    /// <summary>The form in which a frame outputs its dots. It has no effect on the
+    /// simulation.</summary>
     public enum DotOutput : byte
     {
-        /// <summary>Instances for the dots of every cell that an observer sees some of.</summary>
+        /// <summary>Instances for the dots of every cell that is at least partly in an observer's
+        /// view.</summary>
         InView = 0,
         /// <summary>Instances for all dots.</summary>
         All = 1,
@@ -2839,18 +2899,19 @@ namespace Throng
         [FieldOffset(2)] public ushort Vehicles;
     }
 
-    /// <summary>The crowd that the streets should have.</summary>
+    /// <summary>The target density of the crowd.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 220)]
     public unsafe partial struct Density
     {
-        /// <summary>Members on a kilometre of lane whose busyness and zone are 1, at an hour whose
-        /// multiplier is 1. Both directions of a footway count together.</summary>
+        /// <summary>Members per kilometre of lane, when the lane's busyness and the zone's and
+        /// hour's multipliers are all 1. Both directions of a footway count together. 1. Both
+        /// directions of a footway count together.</summary>
         [FieldOffset(0)] public F32PerKind PerKm;
-        /// <summary>The multiplier on each hour from midnight; it changes evenly between
-        /// them.</summary>
+        /// <summary>The multiplier at each hour from midnight. It is interpolated linearly between
+        /// hours.</summary>
         [FieldOffset(8)] public F32x24PerKind Hourly;
-        /// <summary>How far a cell's count may wander before it is corrected, in standard
-        /// deviations of a random crowd. A wider band means fewer fades.</summary>
+        /// <summary>How far a cell's count may drift before it is corrected, in standard deviations
+        /// of a random crowd. A wider band means fewer fades.</summary>
         [FieldOffset(200)] public float DeadBand;
         /// <summary>Returns the default values.</summary>
         public static Density Default()
@@ -2861,19 +2922,21 @@ namespace Throng
         }
     }
 
-    /// <summary>Level distances from an observer, before its speed, zoom and the rest scale
-    /// them.</summary>
+    /// <summary>Horizontal distances from an observer, before scaling by its speed, zoom and other
+    /// properties.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 52)]
     public unsafe partial struct Ranges
     {
-        /// <summary>Stubs reach this far in view, and three quarters of it elsewhere. It shrinks to
-        /// fit the budget, but never below what hiding a refused dot needs: about 130 m.</summary>
+        /// <summary>The range of stubs in view. Out of view it is three quarters of this. It
+        /// shrinks to fit the budget, but never below about 130 m: the distance needed to fade out
+        /// a dot that cannot become a stub.</summary>
         [FieldOffset(0)] public F32PerKind StubsM;
-        /// <summary>Dots reach this far. Over their budget, they thin out evenly.</summary>
+        /// <summary>The range of dots. When dots exceed their budget, they thin out
+        /// evenly.</summary>
         [FieldOffset(8)] public F32PerKind DotsM;
-        /// <summary>Actors reach this far.</summary>
+        /// <summary>The range of actors.</summary>
         [FieldOffset(16)] public F32PerKind ActorsM;
-        /// <summary>Stubs reach this far above and below.</summary>
+        /// <summary>The range of stubs above and below the observer.</summary>
         [FieldOffset(24)] public float HeightM;
         /// <summary>The vehicles' range is centred on where the observer will be after this
         /// long.</summary>
@@ -2889,26 +2952,26 @@ namespace Throng
         }
     }
 
-    /// <summary>What keeps comings and goings from being noticed.</summary>
+    /// <summary>Settings that hide spawning and despawning from the player.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 44)]
     public unsafe partial struct Concealment
     {
-        /// <summary>Nobody is seen fading nearer than this.</summary>
+        /// <summary>No visible member fades nearer than this.</summary>
         [FieldOffset(0)] public float LeastDistanceM;
         /// <summary>How long a fade takes, from 0.5 to 5. Fixed at creation.</summary>
         [FieldOffset(4)] public float FadeSeconds;
-        /// <summary>Fades start far enough away for an observer to rush at them this fast without
-        /// warning.</summary>
+        /// <summary>Fades start far enough away that an observer can move towards them at this
+        /// speed without warning.</summary>
         [FieldOffset(8)] public float TopSpeedMps;
         /// <summary>How hard an observer can brake. Nothing appears within its braking
         /// distance.</summary>
         [FieldOffset(12)] public float BrakingMps2;
-        /// <summary>Whoever was seen nearby this recently is still there when the observer turns
-        /// back.</summary>
+        /// <summary>A stub that was seen nearby within this time is still there when the observer
+        /// turns back.</summary>
         [FieldOffset(16)] public float MemorySeconds;
-        /// <summary>How near "nearby" is.</summary>
+        /// <summary>The distance that counts as nearby for `memory_seconds`.</summary>
         [FieldOffset(20)] public float MemoryRangeM;
-        /// <summary>A stub that stands this long without cause is stuck.</summary>
+        /// <summary>A stub that is stopped for this long without a valid cause is stuck.</summary>
         [FieldOffset(24)] public float StuckSeconds;
         /// <summary>Returns the default values.</summary>
         public static Concealment Default()
@@ -2919,25 +2982,25 @@ namespace Throng
         }
     }
 
-    /// <summary>The drivers, who follow by the intelligent driver model. Each wants to go at the
-    /// speed limit.</summary>
+    /// <summary>Driver parameters. Vehicles follow each other by the intelligent driver model, with
+    /// the speed limit as the desired speed.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 44)]
     public unsafe partial struct Driving
     {
-        /// <summary>The time kept to the vehicle ahead.</summary>
+        /// <summary>The time gap to the vehicle ahead.</summary>
         [FieldOffset(0)] public float HeadwaySeconds;
-        /// <summary>The gap between bumpers in a standing queue.</summary>
+        /// <summary>The gap between bumpers in a stopped queue.</summary>
         [FieldOffset(4)] public float StandingGapM;
         /// <summary>A car's acceleration from rest. A bus has two thirds of it.</summary>
         [FieldOffset(8)] public float AccelerationMps2;
-        /// <summary>The braking that is comfortable.</summary>
+        /// <summary>The comfortable deceleration.</summary>
         [FieldOffset(12)] public float BrakingMps2;
-        /// <summary>The share, up to 0.5, by which a driver's headway and acceleration differ with
+        /// <summary>The fraction, up to 0.5, by which a driver's headway and acceleration vary with
         /// its look.</summary>
         [FieldOffset(16)] public float Variety;
-        /// <summary>The share of looks that are buses. Fixed at creation.</summary>
+        /// <summary>The fraction of looks that are buses. Fixed at creation.</summary>
         [FieldOffset(20)] public float BusShare;
-        /// <summary>How long a bus halts at a stop. With zero it drives past.</summary>
+        /// <summary>How long a bus waits at a stop. With zero, buses drive past stops.</summary>
         [FieldOffset(24)] public float BusStopSeconds;
         /// <summary>Returns the default values.</summary>
         public static Driving Default()
@@ -2948,26 +3011,26 @@ namespace Throng
         }
     }
 
-    /// <summary>The detail of vehicles. Distances are from an observer, before its speed, zoom and
-    /// the rest scale them. The counts are in `Budgets`.</summary>
+    /// <summary>Settings for vehicle detail. Distances are from an observer, before scaling by its
+    /// speed, zoom and other properties. The counts are in `Budgets`.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 52)]
     public unsafe partial struct Vehicles
     {
-        /// <summary>A vehicle this near may be real.</summary>
+        /// <summary>A vehicle within this distance may be real.</summary>
         [FieldOffset(0)] public float RealM;
-        /// <summary>A vehicle this near may be a dummy. Only those have passengers who are
-        /// stubs.</summary>
+        /// <summary>A vehicle within this distance may be a dummy. Only such vehicles have
+        /// passengers that are stubs.</summary>
         [FieldOffset(4)] public float DummyM;
-        /// <summary>A vehicle counts as this share nearer, from 0 to 0.9, for the level that it
-        /// has.</summary>
+        /// <summary>When deciding whether a vehicle keeps its level, it counts as nearer by this
+        /// fraction, from 0 to 0.9.</summary>
         [FieldOffset(8)] public float Hysteresis;
         /// <summary>Divides an emergency vehicle's distance.</summary>
         [FieldOffset(12)] public float EmergencyWeight;
-        /// <summary>The time between a dummy's turns to be simulated.</summary>
+        /// <summary>The time between simulation updates of a dummy.</summary>
         [FieldOffset(16)] public float DummyStepSeconds;
-        /// <summary>The share of kerbside slots that have a car.</summary>
+        /// <summary>The fraction of kerbside slots that have a car.</summary>
         [FieldOffset(20)] public float ParkedShare;
-        /// <summary>Parked cars reach this far, and never less than a fade needs: about 150
+        /// <summary>The range of parked cars. It is never less than a fade needs: about 150
         /// m.</summary>
         [FieldOffset(24)] public float ParkedM;
         /// <summary>Headlights go on at this hour.</summary>
@@ -2983,20 +3046,20 @@ namespace Throng
         }
     }
 
-    /// <summary>The times of the phases that each signalled junction goes through, one for each of
-    /// its groups.</summary>
+    /// <summary>Signal timings. Each signalled junction cycles through one phase for each of its
+    /// signal groups.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 32)]
     public unsafe partial struct Signals
     {
-        /// <summary>The green of a group that has vehicles.</summary>
+        /// <summary>The green time of a group that has vehicles.</summary>
         [FieldOffset(0)] public float GreenSeconds;
-        /// <summary>How long a crossing shows green, and the green of a group of people
-        /// alone.</summary>
+        /// <summary>The green time of a crossing, and of a group that has only
+        /// pedestrians.</summary>
         [FieldOffset(4)] public float WalkSeconds;
-        /// <summary>The least amber after each green. Vehicles get more where the speed limit needs
-        /// it.</summary>
+        /// <summary>The minimum amber time after each green. Vehicles get longer where the speed
+        /// limit requires it.</summary>
         [FieldOffset(8)] public float AmberSeconds;
-        /// <summary>The red for everybody after each amber.</summary>
+        /// <summary>The time for which all signals are red after each amber.</summary>
         [FieldOffset(12)] public float AllRedSeconds;
         /// <summary>Returns the default values.</summary>
         public static Signals Default()
@@ -3007,32 +3070,34 @@ namespace Throng
         }
     }
 
-    /// <summary>When actors are asked for and given up.</summary>
+    /// <summary>When actors are requested and released.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 52)]
     public unsafe partial struct ActorPolicy
     {
-        /// <summary>How long the host takes to build an actor. They are asked for that far ahead of
-        /// need.</summary>
+        /// <summary>How long the host takes to build an actor. Actors are requested this long
+        /// before they are needed.</summary>
         [FieldOffset(0)] public float LatencySeconds;
         /// <summary>A token that is not answered for this long times out.</summary>
         [FieldOffset(4)] public float TimeoutSeconds;
-        /// <summary>After a failure or a time-out, a stub is not given another request for this
+        /// <summary>After a failure or a time-out, no actor is requested for the stub for this
         /// long.</summary>
         [FieldOffset(8)] public float RetrySeconds;
-        /// <summary>An attached actor is kept this long at least, unless its budget or a higher
-        /// class needs it.</summary>
+        /// <summary>The minimum time that an attached actor is kept, unless the budget or a stub of
+        /// higher priority needs it.</summary>
         [FieldOffset(12)] public float LeastStaySeconds;
-        /// <summary>A stub with an actor counts as this share nearer, from 0 to 0.9, so that two do
-        /// not swap to and fro. The borders between tiers are as wide.</summary>
+        /// <summary>A stub with an actor counts as nearer by this fraction, from 0 to 0.9, so that
+        /// two stubs do not keep swapping an actor. The same hysteresis applies to the borders
+        /// between tiers.</summary>
         [FieldOffset(16)] public float Hysteresis;
-        /// <summary>Background actors nearer than this are full.</summary>
+        /// <summary>Background actors nearer than this have the `Full` tier.</summary>
         [FieldOffset(20)] public float FullM;
-        /// <summary>Those from there to here are crowd, and those beyond simple.</summary>
+        /// <summary>Background actors between `full_m` and this distance have the `Crowd` tier.
+        /// Those further away have the `Simple` tier.</summary>
         [FieldOffset(24)] public float CrowdM;
-        /// <summary>How many released actors the host keeps for reuse, up to 100,000. With any, it
-        /// must act on `PoolActor` and `OfferActor`.</summary>
+        /// <summary>How many released actors the host keeps for reuse, up to 100,000. If this is
+        /// not zero, the host must handle `PoolActor` and `OfferActor`.</summary>
         [FieldOffset(28)] public uint Pool;
-        /// <summary>How long one is kept.</summary>
+        /// <summary>How long a pooled actor is kept.</summary>
         [FieldOffset(32)] public float PoolSeconds;
         /// <summary>Returns the default values.</summary>
         public static ActorPolicy Default()
@@ -3043,18 +3108,20 @@ namespace Throng
         }
     }
 
-    /// <summary>When corpses go: by three rings round the observers, and never with a pop. Those of
-    /// the story, and the pinned, flagged and protected, stay.</summary>
+    /// <summary>When corpses are removed. The rule depends on which of three distance rings round
+    /// the observers a corpse is in, and never causes a pop. Story, pinned, flagged and protected
+    /// corpses are kept.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 20)]
     public unsafe partial struct Corpses
     {
-        /// <summary>Those nearer than this are kept. Those from here to `outer_m` go when they are
-        /// unseen.</summary>
+        /// <summary>Corpses nearer than this are kept. Corpses between this distance and `outer_m`
+        /// are removed when they are not seen.</summary>
         [FieldOffset(0)] public float InnerM;
-        /// <summary>Those further than this go even if they are seen, by fading.</summary>
+        /// <summary>Corpses further away than this are removed even if they are seen, by fading
+        /// out.</summary>
         [FieldOffset(4)] public float OuterM;
-        /// <summary>With more than so many, a full budget and none for the rings to remove, the
-        /// farthest goes.</summary>
+        /// <summary>If there are more corpses than this, the budget is full and the rings remove
+        /// none, the farthest corpse is removed.</summary>
         [FieldOffset(8)] public uint Threshold;
         /// <summary>Returns the default values.</summary>
         public static Corpses Default()
@@ -3065,13 +3132,13 @@ namespace Throng
         }
     }
 
-    /// <summary>Work for each second of simulated time, with a cap for each step.</summary>
+    /// <summary>An amount of work per second of simulated time, with a cap per step.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 8)]
     public unsafe partial struct Rate
     {
         /// <summary>The throughput, whatever the frame rate.</summary>
         [FieldOffset(0)] public float PerSecond;
-        /// <summary>The most in one step.</summary>
+        /// <summary>The maximum in one step.</summary>
         [FieldOffset(4)] public uint PerStep;
         /// <summary>Returns the default values.</summary>
         public static Rate Default()
@@ -3082,16 +3149,17 @@ namespace Throng
         }
     }
 
-    /// <summary>Bounds on input and on work. `Stats::held_back` names those reached.</summary>
+    /// <summary>Limits on input and on work. `Stats::held_back` reports the limits that a step
+    /// reached.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 192)]
     public unsafe partial struct Limits
     {
         /// <summary>Observers in a step: 64 by default, and up to 4,096.</summary>
         [FieldOffset(0)] public uint Observers;
-        /// <summary>Commands in a step, those submitted before it included.</summary>
+        /// <summary>Commands in a step, including commands submitted before it.</summary>
         [FieldOffset(4)] public uint Commands;
-        /// <summary>Events that a step's own work may cause. Those that commands cause come on
-        /// top.</summary>
+        /// <summary>Events that a step's own work may cause. Events caused by commands are not
+        /// counted.</summary>
         [FieldOffset(8)] public uint Events;
         /// <summary>The host's spawn requests that may be pending at once.</summary>
         [FieldOffset(12)] public uint PendingSpawns;
@@ -3099,15 +3167,15 @@ namespace Throng
         [FieldOffset(16)] public uint FixedIds;
         /// <summary>Places at work points that may be held at once.</summary>
         [FieldOffset(20)] public uint Reservations;
-        /// <summary>Savable stubs that may be put away while their cells are out. Any more stay in
-        /// the world.</summary>
+        /// <summary>Savable stubs that may be stored while their cells are unloaded. Any further
+        /// stubs stay in the world.</summary>
         [FieldOffset(24)] public uint Shelved;
-        /// <summary>Volumes that may last at once, up to 1,024.</summary>
+        /// <summary>Volumes that may exist at once, up to 1,024.</summary>
         [FieldOffset(28)] public uint Volumes;
         /// <summary>The host's bodies in a step.</summary>
         [FieldOffset(32)] public uint Bodies;
-        /// <summary>Stubs that the host steers or owns, corpses included, or that are on their way
-        /// back from that.</summary>
+        /// <summary>Stubs that the host steers or controls, including corpses, and stubs that are
+        /// returning to a lane afterwards.</summary>
         [FieldOffset(36)] public uint Hosted;
         /// <summary>Vehicles that have `VehicleFlags`.</summary>
         [FieldOffset(40)] public uint FlaggedVehicles;
@@ -3115,43 +3183,44 @@ namespace Throng
         [FieldOffset(44)] public uint LevelChanges;
         /// <summary>Points of interest in a step.</summary>
         [FieldOffset(48)] public uint PointsOfInterest;
-        /// <summary>Occluded fragments in a step, and likewise occluded stubs.</summary>
+        /// <summary>Occluded fragments in a step. The same limit applies separately to occluded
+        /// stubs.</summary>
         [FieldOffset(52)] public uint Occluded;
         /// <summary>Actor tokens that the host has not answered.</summary>
         [FieldOffset(56)] public uint ActorsInFlight;
         /// <summary>Places that a pending spawn tries in one step.</summary>
         [FieldOffset(60)] public uint SlotTries;
-        /// <summary>Dots that may turn on to their next fragment in a step. It is never less than
-        /// an eighth of all dots, which keeps their timers from wrapping.</summary>
+        /// <summary>Dots that may move on to their next fragment in a step. The effective limit is
+        /// never less than an eighth of all dots, which keeps their timers from wrapping.</summary>
         [FieldOffset(64)] public uint DotTurns;
-        /// <summary>The host's entities. This and the next two cost nothing until the host uses
-        /// `systems`.</summary>
+        /// <summary>The host's entities. This field and the next two cost nothing until the host
+        /// uses `systems`.</summary>
         [FieldOffset(68)] public uint Entities;
-        /// <summary>The memory for their tables. A row takes 4 bytes more than its components, each
-        /// set of components in use takes at least 64 KiB, and tables grow in steps: allow twice
-        /// what the rows need.</summary>
+        /// <summary>The memory for entity tables. A row takes 4 bytes more than its components, and
+        /// each set of components in use takes at least 64 KiB. Tables grow in steps, so allow
+        /// twice what the rows need.</summary>
         [FieldOffset(72)] public uint EntityBytes;
-        /// <summary>The room in each queue of a system, and in those of the host's own calls and of
-        /// its facades. A message takes 8 bytes and a change 12, each with its value's fields; a
-        /// command takes 128.</summary>
+        /// <summary>The capacity of each queue of a system, and of the queues for the host's direct
+        /// calls and for facades. A message takes 8 bytes and a change takes 12, plus the fields of
+        /// the value. A command takes 128.</summary>
         [FieldOffset(76)] public uint QueueBytes;
         /// <summary>Stubs created.</summary>
         [FieldOffset(80)] public Rate Spawns;
         /// <summary>Stubs freed.</summary>
         [FieldOffset(88)] public Rate Deletes;
-        /// <summary>Dots placed or lifted to meet the ledgers.</summary>
+        /// <summary>Dots placed or removed to meet the ledgers' targets.</summary>
         [FieldOffset(96)] public Rate DotChanges;
-        /// <summary>Actors asked for. An instant fill does not raise it.</summary>
+        /// <summary>Actors requested. An instant fill does not raise this rate.</summary>
         [FieldOffset(104)] public Rate ActorRequests;
         /// <summary>Multiplies the caps of the other three rates during an instant fill. Above 16
-        /// it also quickens the fill after a cut, which is otherwise spread over up to 24
+        /// it also speeds up the fill after a cut, which is otherwise spread over up to 24
         /// steps.</summary>
         [FieldOffset(112)] public uint FillBoost;
-        /// <summary>A longer step is clamped to this, so that a hitch moves nobody through
-        /// anybody.</summary>
+        /// <summary>A longer time step is clamped to this, so that a hitch cannot move members
+        /// through each other.</summary>
         [FieldOffset(116)] public float MaxStepSeconds;
-        /// <summary>How long a freed handle's slot, or a token's, rests before it is used
-        /// again.</summary>
+        /// <summary>How long the slot of a freed handle or token stays unused before it is
+        /// reused.</summary>
         [FieldOffset(120)] public float ReuseDelaySeconds;
         /// <summary>How long a spawn request may stay pending.</summary>
         [FieldOffset(124)] public float SpawnTimeoutSeconds;
@@ -3164,39 +3233,40 @@ namespace Throng
         }
     }
 
-    /// <summary>A world's settings. All but those that say so can be changed by
-    /// `World::configure`.</summary>
+    /// <summary>A world's settings. `World::configure` can change all of them, except those marked
+    /// as fixed at creation.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 816)]
     public unsafe partial struct Config
     {
         /// <summary>The size of this struct, in bytes.</summary>
         [FieldOffset(0)] public uint Size;
-        /// <summary>Marks this world's handles and ids, below 32,768. Give each world that a handle
-        /// could stray into its own. Fixed at creation.</summary>
+        /// <summary>A tag, below 32,768, that is stored in this world's handles and ids. Give
+        /// worlds different tags if their handles could be mixed up. Fixed at creation.</summary>
         [FieldOffset(4)] public ushort Tag;
-        /// <summary>The instructions that the batch passes use.</summary>
+        /// <summary>The instruction set that the batch passes use.</summary>
         [FieldOffset(6)] public Simd Simd;
-        /// <summary>What a frame gives of its dots.</summary>
+        /// <summary>The form in which a frame outputs its dots.</summary>
         [FieldOffset(7)] public DotOutput DotOutput;
-        /// <summary>The key of all randomness. Fixed at creation.</summary>
+        /// <summary>The seed of all randomness. Fixed at creation.</summary>
         [FieldOffset(8)] public ulong Seed;
-        /// <summary>Holds each background spawn back for a step, in which the host may veto it: see
-        /// `Frame::spawn_points`.</summary>
+        /// <summary>Delays each background spawn by one step, during which the host may veto it.
+        /// See `Frame::spawn_points`.</summary>
         [FieldOffset(16)] public bool VetsSpawns;
-        /// <summary>The time of day to start at. Fixed at creation; later, use a command.</summary>
+        /// <summary>The time of day to start at. Fixed at creation; use a command to change the
+        /// time later.</summary>
         [FieldOffset(20)] public float Hour;
         /// <summary>How many times faster than simulated time the time of day passes.</summary>
         [FieldOffset(24)] public float DaySpeed;
-        /// <summary>How many archetypes the crowd is drawn from. A stub's is its look modulo
-        /// this.</summary>
+        /// <summary>The number of archetypes in the crowd. A stub's archetype is its look modulo
+        /// this number.</summary>
         [FieldOffset(28)] public U16PerKind Archetypes;
-        /// <summary>How many members there may be.</summary>
+        /// <summary>The maximum numbers of members.</summary>
         [FieldOffset(32)] public Budgets Budgets;
-        /// <summary>How many members there should be.</summary>
+        /// <summary>The target density of members.</summary>
         [FieldOffset(100)] public Density Density;
         /// <summary>How far from an observer each tier reaches.</summary>
         [FieldOffset(320)] public Ranges Ranges;
-        /// <summary>What keeps comings and goings from being noticed.</summary>
+        /// <summary>Settings that hide spawning and despawning from the player.</summary>
         [FieldOffset(372)] public Concealment Concealment;
         /// <summary>How vehicles are driven.</summary>
         [FieldOffset(416)] public Driving Driving;
@@ -3204,15 +3274,15 @@ namespace Throng
         [FieldOffset(460)] public Vehicles Vehicles;
         /// <summary>How long signals show each light.</summary>
         [FieldOffset(512)] public Signals Signals;
-        /// <summary>When actors are asked for and given up.</summary>
+        /// <summary>When actors are requested and released.</summary>
         [FieldOffset(544)] public ActorPolicy Actors;
         /// <summary>When corpses are removed.</summary>
         [FieldOffset(596)] public Corpses Corpses;
-        /// <summary>How much a step may take in and do.</summary>
+        /// <summary>Limits on the input and the work of a step.</summary>
         [FieldOffset(616)] public Limits Limits;
-        /// <summary>Says that the host draws the city's buildings. They then hide members and block
-        /// sight, and people use their doors. Without it they count for nothing, as a spawn behind
-        /// an undrawn wall is a pop.</summary>
+        /// <summary>Set this if the host draws the city's buildings. Buildings then hide members
+        /// and block sight, and people use their doors. Otherwise buildings are ignored, because a
+        /// spawn behind a wall that is not drawn would be a pop.</summary>
         [FieldOffset(808)] public bool Buildings;
         /// <summary>Returns the default values.</summary>
         public static Config Default()
@@ -3237,33 +3307,33 @@ namespace Throng
         [FieldOffset(24)] public ulong Ledgers;
         /// <summary>Instances, motion records and events.</summary>
         [FieldOffset(32)] public ulong Output;
-        /// <summary>The pools of routes and of tasks, which stubs borrow from.</summary>
+        /// <summary>The pools from which stubs borrow routes and tasks.</summary>
         [FieldOffset(40)] public ulong Pools;
-        /// <summary>Queues, tokens and working space.</summary>
+        /// <summary>Queues, tokens and scratch space.</summary>
         [FieldOffset(48)] public ulong Working;
-        /// <summary>The tables and queues of the host's entities and systems. Stubs' components
-        /// count as stubs.</summary>
+        /// <summary>The tables and queues of the host's entities and systems. Components of stubs
+        /// are counted under `stubs`.</summary>
         [FieldOffset(56)] public ulong Systems;
     }
 
-    /// <summary>Reasons for the population to hold back.</summary>
+    /// <summary>Flags that suspend parts of the simulation.</summary>
     [Flags]
     public enum Gates : uint
     {
         None = 0,
-        /// <summary>Time stands still: nobody moves, comes or goes, unless forced out. Actors still
-        /// follow the camera.</summary>
+        /// <summary>Time is stopped. No member moves, spawns or despawns, except by a forced
+        /// despawn. Actors are still assigned as the camera moves.</summary>
         Paused = 1,
-        /// <summary>Nobody new appears. Those who exist carry on, and leave as usual. When it
-        /// opens, the streets fill unseen, or at once with a cut.</summary>
+        /// <summary>No new members spawn. Existing members continue, and despawn as usual. When the
+        /// flag is cleared, the streets refill out of view, or at once with a cut.</summary>
         Disabled = 2,
-        /// <summary>The host is playing back a recording: as paused, and actors stay as they are
-        /// too. Even those who are forced out leave only when it is over.</summary>
+        /// <summary>The host is playing back a recording. This is like `PAUSED`, but actors do not
+        /// change either, and even forced despawns wait until it ends.</summary>
         Replay = 4,
         /// <summary>The screen is faded out, so nothing counts as seen.</summary>
         ScreenFaded = 8,
-        /// <summary>There is no observer, so nobody comes, or leaves for being far. Set by the
-        /// world.</summary>
+        /// <summary>There is no observer, so no member spawns, or despawns because of distance. The
+        /// world sets this flag.</summary>
         NoObserver = 16,
     }
 
@@ -3274,18 +3344,18 @@ namespace Throng
         Outdoors = 0,
         /// <summary>Indoors, with a view of the street.</summary>
         Shallow = 1,
-        /// <summary>Indoors, with none.</summary>
+        /// <summary>Indoors, with no view of the street.</summary>
         Deep = 2,
     }
 
-    /// <summary>How an observer gets about.</summary>
+    /// <summary>How an observer travels.</summary>
     public enum Locomotion : byte
     {
         /// <summary>On foot.</summary>
         Walking = 0,
         /// <summary>In a vehicle: the range for vehicles grows.</summary>
         Driving = 1,
-        /// <summary>In the air: ranges grow with `altitude_m`, and reach down to the
+        /// <summary>In the air: ranges grow with `altitude_m`, and extend down to the
         /// ground.</summary>
         Flying = 2,
     }
@@ -3294,25 +3364,25 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 144)]
     public unsafe partial struct Observer
     {
-        /// <summary>Tells it from the others as they join and leave. Those with zero are told apart
-        /// by index.</summary>
+        /// <summary>Identifies the observer as observers are added and removed. Observers with an
+        /// id of zero are identified by index.</summary>
         [FieldOffset(0)] public ulong Id;
         /// <summary>The player: the population is kept round this point.</summary>
         [FieldOffset(8)] public Point Position;
-        /// <summary>The camera: what is seen, and who becomes an actor, is judged from
-        /// here.</summary>
+        /// <summary>The camera position, from which visibility and actor ranking are
+        /// computed.</summary>
         [FieldOffset(32)] public Point Eye;
-        /// <summary>Where the camera looks, of any length but zero. The camera is taken to be
-        /// upright.</summary>
+        /// <summary>The camera's view direction, of any non-zero length. The camera is assumed to
+        /// be upright.</summary>
         [FieldOffset(56)] public Vector Facing;
-        /// <summary>In metres a second.</summary>
+        /// <summary>In metres per second.</summary>
         [FieldOffset(68)] public Vector Velocity;
-        /// <summary>The full horizontal angle of view, from 1 to 360.</summary>
+        /// <summary>The full horizontal field of view, from 1 to 360.</summary>
         [FieldOffset(80)] public float FovDeg;
-        /// <summary>The full vertical angle of view, from 1 to 180, which sets no bound. It is
-        /// ignored with a `fov_deg` of 180 or more.</summary>
+        /// <summary>The full vertical field of view, from 1 to 180, where 180 means no limit. It is
+        /// ignored if `fov_deg` is 180 or more.</summary>
         [FieldOffset(84)] public float VerticalFovDeg;
-        /// <summary>How far it sees, measured level.</summary>
+        /// <summary>The view distance, measured horizontally.</summary>
         [FieldOffset(88)] public float ViewM;
         /// <summary>The host's level-of-detail setting, which multiplies ranges. From 0.1 to
         /// 10.</summary>
@@ -3320,29 +3390,30 @@ namespace Throng
         /// <summary>The magnification of a scope, which lengthens ranges in view. From 1 to
         /// 100.</summary>
         [FieldOffset(96)] public float Zoom;
-        /// <summary>Its height above the ground when flying.</summary>
+        /// <summary>The height above the ground when flying.</summary>
         [FieldOffset(100)] public float AltitudeM;
         [FieldOffset(104)] private fixed float bodyM[2];
-        /// <summary>The length and width of the player, whom people walk round and vehicles brake
-        /// for: a person's by default. Give a car's while it drives, and zeros for a free camera.
-        /// It lies along the velocity, or at rest along `facing`. One who flies is in nobody's
-        /// way.</summary>
+        /// <summary>The length and width of the player, whom pedestrians walk round and vehicles
+        /// brake for. The default is a person's size. Use a car's size while the player drives, and
+        /// zeros for a free camera. The length is aligned with the velocity, or with `facing` when
+        /// stationary. A flying observer obstructs nothing.</summary>
         public Span<float> BodyM => MemoryMarshal.CreateSpan(ref bodyM[0], 2);
-        /// <summary>How far indoors it is.</summary>
+        /// <summary>How far indoors the observer is.</summary>
         [FieldOffset(112)] public Interior Interior;
-        /// <summary>How it gets about.</summary>
+        /// <summary>How the observer travels.</summary>
         [FieldOffset(113)] public Locomotion Locomotion;
         /// <summary>Whether a cutscene is playing, which shortens ranges.</summary>
         [FieldOffset(114)] public bool Cutscene;
-        /// <summary>Set for the one step in which it cuts, teleports or joins. That starts an
-        /// instant fill, during which its view, and only its, is ignored.</summary>
+        /// <summary>Set this for the one step in which the observer cuts, teleports or joins. It
+        /// starts an instant fill, which ignores this observer's view but no other
+        /// observer's.</summary>
         [FieldOffset(115)] public bool Cut;
-        /// <summary>Others keep clear of its body, but do not fear it and are never hit by it: for
-        /// a scripted camera.</summary>
+        /// <summary>Stubs avoid the observer's body, but do not fear it and are never hit by it.
+        /// Use this for a scripted camera.</summary>
         [FieldOffset(116)] public bool IsHarmless;
-        /// <summary>Its picture is drawn on another machine, whose dots are not this world's. Dots
-        /// then become stubs before they are within its braking distance, as there each is a new
-        /// arrival.</summary>
+        /// <summary>The observer's view is drawn on another machine, which has different dots from
+        /// this world. Dots then become stubs before they are within the observer's braking
+        /// distance, because on that machine each new stub is a spawn.</summary>
         [FieldOffset(117)] public bool IsRemote;
         /// <summary>Returns the default values.</summary>
         public static Observer Default()
@@ -3353,27 +3424,27 @@ namespace Throng
         }
     }
 
-    /// <summary>Something that happens in a place.</summary>
+    /// <summary>An occurrence at a position, which nearby stubs may notice.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 56)]
     public unsafe partial struct Stimulus
     {
-        /// <summary>Where.</summary>
+        /// <summary>Where it happens.</summary>
         [FieldOffset(0)] public Point Position;
-        /// <summary>Who caused it or whom it befell, or null. The source does not notice
-        /// it.</summary>
+        /// <summary>The stub or entity that caused it or that it happened to, or null. The source
+        /// does not notice its own stimulus.</summary>
         [FieldOffset(24)] public Handle Source;
-        /// <summary>How far it is noticed, up to 500 m. Its strength falls from 1 to 0 over that
-        /// distance.</summary>
+        /// <summary>The distance within which it is noticed, up to 500 m. Its strength falls from 1
+        /// to 0 over that distance.</summary>
         [FieldOffset(32)] public float RadiusM;
-        /// <summary>How long newcomers go on noticing it, up to an hour. Zero is an
-        /// instant.</summary>
+        /// <summary>How long it lasts, up to an hour. Stubs that arrive during that time notice it
+        /// too. Zero means a single instant.</summary>
         [FieldOffset(36)] public float Seconds;
-        /// <summary>What it is.</summary>
+        /// <summary>The kind of stimulus.</summary>
         [FieldOffset(40)] public StimulusKind Kind;
-        /// <summary>The faction that caused it, unless its source is a stub.</summary>
+        /// <summary>The faction that caused it. Ignored if the source is a stub.</summary>
         [FieldOffset(42)] public byte Faction;
-        /// <summary>Whether it must be seen to be noticed, so that the walls of buildings stop
-        /// it.</summary>
+        /// <summary>Whether a stub needs a line of sight to notice it. If so, the walls of
+        /// buildings block it.</summary>
         [FieldOffset(43)] public bool NeedsSight;
         /// <summary>Returns the default values.</summary>
         public static Stimulus Default()
@@ -3386,31 +3457,33 @@ namespace Throng
 
     public enum BehaviourOrderTag : uint
     {
-        /// <summary>Makes something happen that those around it may notice.</summary>
+        /// <summary>Emits a stimulus that nearby stubs may notice.</summary>
         Stimulate = 1,
-        /// <summary>Puts a task in the slot of its tree and urgency. It aborts what is there,
-        /// unless that is the same task, which then goes on undisturbed.</summary>
+        /// <summary>Puts a task in the slot for its tree and urgency, and aborts the task already
+        /// in that slot. If the two tasks are the same, the existing task continues
+        /// undisturbed.</summary>
         Give = 2,
         /// <summary>Aborts the task in a slot, if there is one.</summary>
         Cancel = 3,
-        /// <summary>Stops a stub's decisions and holds its tasks pending, or lets them go on. It
-        /// still perceives.</summary>
+        /// <summary>Suspends or resumes a stub's decisions. A suppressed stub still perceives, but
+        /// its tasks stay pending.</summary>
         Suppress = 4,
-        /// <summary>Asks for a `Notice` of all that a stub notices and does, and keeps its nearby
-        /// list fresh. Without it there are notices only of the tasks that the host gave.</summary>
+        /// <summary>Requests a `Notice` for everything that a stub notices and does, and keeps its
+        /// list of nearby stubs up to date. By default, only tasks given by the host produce
+        /// notices.</summary>
         Report = 5,
-        /// <summary>Sets what a stub makes of events whose source is `other`. It can know four
-        /// others.</summary>
+        /// <summary>Sets a stub's relationship to `other`, which affects how it reacts to stimuli
+        /// from that source. A stub stores up to four relationships.</summary>
         Relate = 6,
-        /// <summary>Sets how a vehicle is driven, whatever its task. `LAWFUL` leaves that to its
-        /// tasks again.</summary>
+        /// <summary>Sets a vehicle's driving style, whatever its task. `LAWFUL` lets its tasks
+        /// choose the style again.</summary>
         SetStyle = 7,
-        /// <summary>Puts a stub in another faction than its archetype's.</summary>
+        /// <summary>Sets a stub's faction, overriding the faction of its archetype.</summary>
         SetFaction = 8,
     }
 
-    /// <summary>Puts a task in the slot of its tree and urgency. It aborts what is there, unless
-    /// that is the same task, which then goes on undisturbed.</summary>
+    /// <summary>Puts a task in the slot for its tree and urgency, and aborts the task already in
+    /// that slot. If the two tasks are the same, the existing task continues undisturbed.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 80)]
     public unsafe partial struct BehaviourOrderGive
     {
@@ -3418,7 +3491,7 @@ namespace Throng
         [FieldOffset(0)] public Handle Stub;
         /// <summary>The task.</summary>
         [FieldOffset(8)] public Task Task;
-        /// <summary>What it interrupts, and is interrupted by.</summary>
+        /// <summary>Decides which tasks it interrupts, and which tasks interrupt it.</summary>
         [FieldOffset(72)] public Urgency Urgency;
     }
 
@@ -3434,64 +3507,67 @@ namespace Throng
         [FieldOffset(9)] public Urgency Urgency;
     }
 
-    /// <summary>Stops a stub's decisions and holds its tasks pending, or lets them go on. It still
-    /// perceives.</summary>
+    /// <summary>Suspends or resumes a stub's decisions. A suppressed stub still perceives, but its
+    /// tasks stay pending.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct BehaviourOrderSuppress
     {
         /// <summary>The stub.</summary>
         [FieldOffset(0)] public Handle Stub;
-        /// <summary>Whether it is suppressed.</summary>
+        /// <summary>True to suppress the stub, false to resume.</summary>
         [FieldOffset(8)] public bool Suppressed;
     }
 
-    /// <summary>Asks for a `Notice` of all that a stub notices and does, and keeps its nearby list
-    /// fresh. Without it there are notices only of the tasks that the host gave.</summary>
+    /// <summary>Requests a `Notice` for everything that a stub notices and does, and keeps its list
+    /// of nearby stubs up to date. By default, only tasks given by the host produce
+    /// notices.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct BehaviourOrderReport
     {
         /// <summary>The stub.</summary>
         [FieldOffset(0)] public Handle Stub;
-        /// <summary>Whether it is reported.</summary>
+        /// <summary>Whether to report on the stub.</summary>
         [FieldOffset(8)] public bool Reported;
     }
 
-    /// <summary>Sets what a stub makes of events whose source is `other`. It can know four
-    /// others.</summary>
+    /// <summary>Sets a stub's relationship to `other`, which affects how it reacts to stimuli from
+    /// that source. A stub stores up to four relationships.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 24)]
     public unsafe partial struct BehaviourOrderRelate
     {
         /// <summary>The stub.</summary>
         [FieldOffset(0)] public Handle Stub;
-        /// <summary>Any handle but null: a stub, or an entity that stands for the player.</summary>
+        /// <summary>Any handle except null: a stub, or an entity that represents the
+        /// player.</summary>
         [FieldOffset(8)] public Handle Other;
-        /// <summary>What the other is to it. `Stranger` forgets the other.</summary>
+        /// <summary>The relationship. `Stranger` removes the stored entry.</summary>
         [FieldOffset(16)] public Relationship Relationship;
     }
 
-    /// <summary>Sets how a vehicle is driven, whatever its task. `LAWFUL` leaves that to its tasks
-    /// again.</summary>
+    /// <summary>Sets a vehicle's driving style, whatever its task. `LAWFUL` lets its tasks choose
+    /// the style again.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 40)]
     public unsafe partial struct BehaviourOrderSetStyle
     {
         /// <summary>The vehicle.</summary>
         [FieldOffset(0)] public Handle Stub;
-        /// <summary>Its style.</summary>
+        /// <summary>The driving style.</summary>
         [FieldOffset(8)] public DrivingStyle Style;
     }
 
-    /// <summary>Puts a stub in another faction than its archetype's.</summary>
+    /// <summary>Sets a stub's faction, overriding the faction of its archetype.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct BehaviourOrderSetFaction
     {
         /// <summary>The stub.</summary>
         [FieldOffset(0)] public Handle Stub;
-        /// <summary>Its faction.</summary>
+        /// <summary>The new faction.</summary>
         [FieldOffset(8)] public byte Faction;
     }
 
-    /// <summary>A command about behaviour. One that names a stub, which may be pending, gives it a
-    /// mind, and is refused with the field `minds` if there is none to spare.</summary>
+    /// <summary>A behaviour command. A command that names a stub, which may be pending, allocates a
+    /// mind (the stub's behaviour state). If no mind is free, it fails with an error for the field
+    /// `minds`.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 104)]
     public unsafe partial struct BehaviourOrder
     {
@@ -3505,15 +3581,16 @@ namespace Throng
         [FieldOffset(8)] public BehaviourOrderRelate Relate;
         [FieldOffset(8)] public BehaviourOrderSetStyle SetStyle;
         [FieldOffset(8)] public BehaviourOrderSetFaction SetFaction;
-        /// <summary>Makes something happen that those around it may notice.</summary>
+        /// <summary>Emits a stimulus that nearby stubs may notice.</summary>
         public static BehaviourOrder NewStimulate(Stimulus stimulus)
         {
             var made = new BehaviourOrder { Tag = BehaviourOrderTag.Stimulate };
             made.Stimulate = stimulus;
             return made;
         }
-        /// <summary>Puts a task in the slot of its tree and urgency. It aborts what is there,
-        /// unless that is the same task, which then goes on undisturbed.</summary>
+        /// <summary>Puts a task in the slot for its tree and urgency, and aborts the task already
+        /// in that slot. If the two tasks are the same, the existing task continues
+        /// undisturbed.</summary>
         public static BehaviourOrder NewGive(Handle stub, Task task, Urgency urgency)
         {
             var made = new BehaviourOrder { Tag = BehaviourOrderTag.Give };
@@ -3531,8 +3608,8 @@ namespace Throng
             made.Cancel.Urgency = urgency;
             return made;
         }
-        /// <summary>Stops a stub's decisions and holds its tasks pending, or lets them go on. It
-        /// still perceives.</summary>
+        /// <summary>Suspends or resumes a stub's decisions. A suppressed stub still perceives, but
+        /// its tasks stay pending.</summary>
         public static BehaviourOrder NewSuppress(Handle stub, bool suppressed)
         {
             var made = new BehaviourOrder { Tag = BehaviourOrderTag.Suppress };
@@ -3540,8 +3617,9 @@ namespace Throng
             made.Suppress.Suppressed = suppressed;
             return made;
         }
-        /// <summary>Asks for a `Notice` of all that a stub notices and does, and keeps its nearby
-        /// list fresh. Without it there are notices only of the tasks that the host gave.</summary>
+        /// <summary>Requests a `Notice` for everything that a stub notices and does, and keeps its
+        /// list of nearby stubs up to date. By default, only tasks given by the host produce
+        /// notices.</summary>
         public static BehaviourOrder NewReport(Handle stub, bool reported)
         {
             var made = new BehaviourOrder { Tag = BehaviourOrderTag.Report };
@@ -3549,8 +3627,8 @@ namespace Throng
             made.Report.Reported = reported;
             return made;
         }
-        /// <summary>Sets what a stub makes of events whose source is `other`. It can know four
-        /// others.</summary>
+        /// <summary>Sets a stub's relationship to `other`, which affects how it reacts to stimuli
+        /// from that source. A stub stores up to four relationships.</summary>
         public static BehaviourOrder NewRelate(Handle stub, Handle other, Relationship relationship)
         {
             var made = new BehaviourOrder { Tag = BehaviourOrderTag.Relate };
@@ -3559,8 +3637,8 @@ namespace Throng
             made.Relate.Relationship = relationship;
             return made;
         }
-        /// <summary>Sets how a vehicle is driven, whatever its task. `LAWFUL` leaves that to its
-        /// tasks again.</summary>
+        /// <summary>Sets a vehicle's driving style, whatever its task. `LAWFUL` lets its tasks
+        /// choose the style again.</summary>
         public static BehaviourOrder NewSetStyle(Handle stub, DrivingStyle style)
         {
             var made = new BehaviourOrder { Tag = BehaviourOrderTag.SetStyle };
@@ -3568,7 +3646,7 @@ namespace Throng
             made.SetStyle.Style = style;
             return made;
         }
-        /// <summary>Puts a stub in another faction than its archetype's.</summary>
+        /// <summary>Sets a stub's faction, overriding the faction of its archetype.</summary>
         public static BehaviourOrder NewSetFaction(Handle stub, byte faction)
         {
             var made = new BehaviourOrder { Tag = BehaviourOrderTag.SetFaction };
@@ -3580,18 +3658,19 @@ namespace Throng
 
     public enum EffectTag : uint
     {
-        /// <summary>Multiplies the density of the fragments whose middles are in it, from 0 to
-        /// 100.</summary>
+        /// <summary>Multiplies the density of fragments whose midpoints are in the volume, from 0
+        /// to 100.</summary>
         Scale = 1,
-        /// <summary>None of the crowd appears in it, nor a scenario's user. They may still walk
-        /// in.</summary>
+        /// <summary>No crowd member or scenario user spawns in the volume. They may still walk into
+        /// it.</summary>
         Forbid = 2,
-        /// <summary>The same, and the crowd in it goes as soon as that causes no pop.</summary>
+        /// <summary>Like `Forbid`, and the crowd in the volume is despawned as soon as that causes
+        /// no pop.</summary>
         Clear = 3,
-        /// <summary>Its stubs are spared culling until the budget needs them.</summary>
+        /// <summary>Stubs in the volume are not culled until the budget requires it.</summary>
         Protect = 4,
-        /// <summary>Its props are real at any distance, ahead of those that are only
-        /// near.</summary>
+        /// <summary>Props in the volume are real at any distance, and take precedence over props
+        /// that are only near.</summary>
         ForceReal = 5,
     }
 
@@ -3602,35 +3681,36 @@ namespace Throng
         [FieldOffset(0)] public EffectTag Tag;
         [FieldOffset(8)] private ulong alignment;
         [FieldOffset(8)] public F32PerKind Scale;
-        /// <summary>Multiplies the density of the fragments whose middles are in it, from 0 to
-        /// 100.</summary>
+        /// <summary>Multiplies the density of fragments whose midpoints are in the volume, from 0
+        /// to 100.</summary>
         public static Effect NewScale(F32PerKind density)
         {
             var made = new Effect { Tag = EffectTag.Scale };
             made.Scale = density;
             return made;
         }
-        /// <summary>None of the crowd appears in it, nor a scenario's user. They may still walk
-        /// in.</summary>
+        /// <summary>No crowd member or scenario user spawns in the volume. They may still walk into
+        /// it.</summary>
         public static Effect NewForbid()
         {
             var made = new Effect { Tag = EffectTag.Forbid };
             return made;
         }
-        /// <summary>The same, and the crowd in it goes as soon as that causes no pop.</summary>
+        /// <summary>Like `Forbid`, and the crowd in the volume is despawned as soon as that causes
+        /// no pop.</summary>
         public static Effect NewClear()
         {
             var made = new Effect { Tag = EffectTag.Clear };
             return made;
         }
-        /// <summary>Its stubs are spared culling until the budget needs them.</summary>
+        /// <summary>Stubs in the volume are not culled until the budget requires it.</summary>
         public static Effect NewProtect()
         {
             var made = new Effect { Tag = EffectTag.Protect };
             return made;
         }
-        /// <summary>Its props are real at any distance, ahead of those that are only
-        /// near.</summary>
+        /// <summary>Props in the volume are real at any distance, and take precedence over props
+        /// that are only near.</summary>
         public static Effect NewForceReal()
         {
             var made = new Effect { Tag = EffectTag.ForceReal };
@@ -3638,21 +3718,21 @@ namespace Throng
         }
     }
 
-    /// <summary>An upright cylinder in which a script has its way for a time.</summary>
+    /// <summary>An upright cylinder in which a script applies an effect for a time.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 80)]
     public unsafe partial struct Volume
     {
-        /// <summary>The host's name for it.</summary>
+        /// <summary>The host's id for the volume.</summary>
         [FieldOffset(0)] public ulong Id;
-        /// <summary>Its middle.</summary>
+        /// <summary>The centre.</summary>
         [FieldOffset(8)] public Point Position;
-        /// <summary>What it does.</summary>
+        /// <summary>What the volume does.</summary>
         [FieldOffset(32)] public Effect Effect;
         /// <summary>Up to 2,000.</summary>
         [FieldOffset(56)] public float RadiusM;
-        /// <summary>How far it reaches up, and down.</summary>
+        /// <summary>How far the volume extends above its centre, and also below.</summary>
         [FieldOffset(60)] public float HeightM;
-        /// <summary>How long it lasts, which may be infinite.</summary>
+        /// <summary>How long the volume lasts. It may be infinite.</summary>
         [FieldOffset(64)] public float Seconds;
         /// <summary>Returns the default values.</summary>
         public static Volume Default()
@@ -3665,62 +3745,66 @@ namespace Throng
 
     public enum DemandOrderTag : uint
     {
-        /// <summary>Says whether an archetype is loaded. Nobody new is of one that is
-        /// not.</summary>
+        /// <summary>Reports whether an archetype is loaded. New members never get an archetype that
+        /// is not loaded.</summary>
         SetArchetypeLoaded = 1,
-        /// <summary>Adds a volume, or replaces the one with its id.</summary>
+        /// <summary>Adds a volume, or replaces the volume with the same id.</summary>
         AddVolume = 2,
-        /// <summary>Ends a volume, if it still lasts.</summary>
+        /// <summary>Removes a volume, if it still exists.</summary>
         RemoveVolume = 3,
-        /// <summary>Sets how many units of a level are wanted, and where. Any beyond that are
-        /// dismissed.</summary>
+        /// <summary>Sets how many response units of a level are wanted, and where. Surplus units
+        /// are dismissed.</summary>
         Call = 4,
-        /// <summary>Dismisses every unit of a level, and those yet to come.</summary>
+        /// <summary>Dismisses every unit of a level, including units that have not spawned
+        /// yet.</summary>
         CancelCall = 5,
-        /// <summary>Replaces what the host has against converting a prop.</summary>
+        /// <summary>Replaces the host's reasons for not converting a prop.</summary>
         SetPropBlockers = 6,
-        /// <summary>Says what the host has for a prop, if that changed without a request. One that
-        /// does not match is left as it is until it does.</summary>
+        /// <summary>Reports the host's representation of a prop, if it changed without a request. A
+        /// prop is not converted while its representation differs from its form.</summary>
         ReportProp = 7,
         /// <summary>Answers a `Notice::ConvertProp`.</summary>
         ResolveProp = 8,
-        /// <summary>As `Call`, for units that chase something. They box it in when it stops, and
+        /// <summary>Like `Call`, but the units chase a target. They box it in when it stops, and
         /// search for it when they lose it.</summary>
         Pursue = 9,
     }
 
-    /// <summary>Says whether an archetype is loaded. Nobody new is of one that is not.</summary>
+    /// <summary>Reports whether an archetype is loaded. New members never get an archetype that is
+    /// not loaded.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 4)]
     public unsafe partial struct DemandOrderSetArchetypeLoaded
     {
         /// <summary>An index into `Demand::archetypes`.</summary>
         [FieldOffset(0)] public ushort Archetype;
-        /// <summary>Whether it is loaded.</summary>
+        /// <summary>Whether the archetype is loaded.</summary>
         [FieldOffset(2)] public bool Loaded;
     }
 
-    /// <summary>Ends a volume, if it still lasts.</summary>
+    /// <summary>Removes a volume, if it still exists.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 8)]
     public unsafe partial struct DemandOrderRemoveVolume
     {
-        /// <summary>Its id.</summary>
+        /// <summary>The volume's id.</summary>
         [FieldOffset(0)] public ulong Id;
     }
 
-    /// <summary>Sets how many units of a level are wanted, and where. Any beyond that are
+    /// <summary>Sets how many response units of a level are wanted, and where. Surplus units are
     /// dismissed.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 32)]
     public unsafe partial struct DemandOrderCall
     {
         /// <summary>An index into `Demand::responders`.</summary>
         [FieldOffset(0)] public byte Level;
-        /// <summary>Up to the level's budget.</summary>
+        /// <summary>The number of units, up to the level's budget.</summary>
         [FieldOffset(2)] public ushort Count;
-        /// <summary>Within 50 m of a lane for the level's kind.</summary>
+        /// <summary>The destination, which must be within 50 m of a lane for the level's
+        /// kind.</summary>
         [FieldOffset(8)] public Point Target;
     }
 
-    /// <summary>Dismisses every unit of a level, and those yet to come.</summary>
+    /// <summary>Dismisses every unit of a level, including units that have not spawned
+    /// yet.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 1)]
     public unsafe partial struct DemandOrderCancelCall
     {
@@ -3728,24 +3812,25 @@ namespace Throng
         [FieldOffset(0)] public byte Level;
     }
 
-    /// <summary>Replaces what the host has against converting a prop.</summary>
+    /// <summary>Replaces the host's reasons for not converting a prop.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct DemandOrderSetPropBlockers
     {
         /// <summary>The prop's id.</summary>
         [FieldOffset(0)] public ulong Prop;
-        /// <summary>All that apply.</summary>
+        /// <summary>All the blockers that apply.</summary>
         [FieldOffset(8)] public Blockers Blockers;
     }
 
-    /// <summary>Says what the host has for a prop, if that changed without a request. One that does
-    /// not match is left as it is until it does.</summary>
+    /// <summary>Reports the host's representation of a prop, if it changed without a request. A
+    /// prop is not converted while its representation differs from its form.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct DemandOrderReportProp
     {
         /// <summary>The prop's id.</summary>
         [FieldOffset(0)] public ulong Prop;
-        /// <summary>What the host has, or none if it has nothing.</summary>
+        /// <summary>The host's representation, or none if the host has nothing for the
+        /// prop.</summary>
         [FieldOffset(8)] public OptionalPropForm Representation;
     }
 
@@ -3755,28 +3840,29 @@ namespace Throng
     {
         /// <summary>The prop's id.</summary>
         [FieldOffset(0)] public ulong Prop;
-        /// <summary>The request's. Any but that of the pending one is refused as stale.</summary>
+        /// <summary>The serial of the request. Any serial other than the pending request's is
+        /// rejected as stale.</summary>
         [FieldOffset(8)] public uint Serial;
-        /// <summary>Whether it was converted. If not, it is asked for again after a
+        /// <summary>Whether the prop was converted. If not, the request is repeated after a
         /// while.</summary>
         [FieldOffset(12)] public bool IsConverted;
     }
 
-    /// <summary>As `Call`, for units that chase something. They box it in when it stops, and search
+    /// <summary>Like `Call`, but the units chase a target. They box it in when it stops, and search
     /// for it when they lose it.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 24)]
     public unsafe partial struct DemandOrderPursue
     {
         /// <summary>An index into `Demand::responders`.</summary>
         [FieldOffset(0)] public byte Level;
-        /// <summary>Up to the level's budget.</summary>
+        /// <summary>The number of units, up to the level's budget.</summary>
         [FieldOffset(2)] public ushort Count;
-        /// <summary>What they chase. To give it again tells units that have lost it where it
-        /// is.</summary>
+        /// <summary>What to chase. Repeating the command reveals the target's position to units
+        /// that have lost it.</summary>
         [FieldOffset(8)] public Target Target;
     }
 
-    /// <summary>A command about demand.</summary>
+    /// <summary>A demand command.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 104)]
     public unsafe partial struct DemandOrder
     {
@@ -3791,8 +3877,8 @@ namespace Throng
         [FieldOffset(8)] public DemandOrderReportProp ReportProp;
         [FieldOffset(8)] public DemandOrderResolveProp ResolveProp;
         [FieldOffset(8)] public DemandOrderPursue Pursue;
-        /// <summary>Says whether an archetype is loaded. Nobody new is of one that is
-        /// not.</summary>
+        /// <summary>Reports whether an archetype is loaded. New members never get an archetype that
+        /// is not loaded.</summary>
         public static DemandOrder NewSetArchetypeLoaded(ushort archetype, bool loaded)
         {
             var made = new DemandOrder { Tag = DemandOrderTag.SetArchetypeLoaded };
@@ -3800,22 +3886,22 @@ namespace Throng
             made.SetArchetypeLoaded.Loaded = loaded;
             return made;
         }
-        /// <summary>Adds a volume, or replaces the one with its id.</summary>
+        /// <summary>Adds a volume, or replaces the volume with the same id.</summary>
         public static DemandOrder NewAddVolume(Volume volume)
         {
             var made = new DemandOrder { Tag = DemandOrderTag.AddVolume };
             made.AddVolume = volume;
             return made;
         }
-        /// <summary>Ends a volume, if it still lasts.</summary>
+        /// <summary>Removes a volume, if it still exists.</summary>
         public static DemandOrder NewRemoveVolume(ulong id)
         {
             var made = new DemandOrder { Tag = DemandOrderTag.RemoveVolume };
             made.RemoveVolume.Id = id;
             return made;
         }
-        /// <summary>Sets how many units of a level are wanted, and where. Any beyond that are
-        /// dismissed.</summary>
+        /// <summary>Sets how many response units of a level are wanted, and where. Surplus units
+        /// are dismissed.</summary>
         public static DemandOrder NewCall(byte level, ushort count, Point target)
         {
             var made = new DemandOrder { Tag = DemandOrderTag.Call };
@@ -3824,14 +3910,15 @@ namespace Throng
             made.Call.Target = target;
             return made;
         }
-        /// <summary>Dismisses every unit of a level, and those yet to come.</summary>
+        /// <summary>Dismisses every unit of a level, including units that have not spawned
+        /// yet.</summary>
         public static DemandOrder NewCancelCall(byte level)
         {
             var made = new DemandOrder { Tag = DemandOrderTag.CancelCall };
             made.CancelCall.Level = level;
             return made;
         }
-        /// <summary>Replaces what the host has against converting a prop.</summary>
+        /// <summary>Replaces the host's reasons for not converting a prop.</summary>
         public static DemandOrder NewSetPropBlockers(ulong prop, Blockers blockers)
         {
             var made = new DemandOrder { Tag = DemandOrderTag.SetPropBlockers };
@@ -3839,8 +3926,8 @@ namespace Throng
             made.SetPropBlockers.Blockers = blockers;
             return made;
         }
-        /// <summary>Says what the host has for a prop, if that changed without a request. One that
-        /// does not match is left as it is until it does.</summary>
+        /// <summary>Reports the host's representation of a prop, if it changed without a request. A
+        /// prop is not converted while its representation differs from its form.</summary>
         public static DemandOrder NewReportProp(ulong prop, OptionalPropForm representation)
         {
             var made = new DemandOrder { Tag = DemandOrderTag.ReportProp };
@@ -3857,7 +3944,7 @@ namespace Throng
             made.ResolveProp.IsConverted = isConverted;
             return made;
         }
-        /// <summary>As `Call`, for units that chase something. They box it in when it stops, and
+        /// <summary>Like `Call`, but the units chase a target. They box it in when it stops, and
         /// search for it when they lose it.</summary>
         public static DemandOrder NewPursue(byte level, ushort count, Target target)
         {
@@ -3869,31 +3956,31 @@ namespace Throng
         }
     }
 
-    /// <summary>A request for a stub. It is placed on the nearest fitting lane within 30
+    /// <summary>A request for a stub. The stub is placed on the nearest suitable lane within 30
     /// m.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 72)]
     public unsafe partial struct Spawn
     {
-        /// <summary>Where.</summary>
+        /// <summary>Where to spawn the stub.</summary>
         [FieldOffset(0)] public Point Position;
-        /// <summary>A `StubId::fixed` id, or zero for the world to choose.</summary>
+        /// <summary>An id from `StubId::fixed`, or zero to let the world choose.</summary>
         [FieldOffset(24)] public StubId Id;
-        /// <summary>The value that its events carry.</summary>
+        /// <summary>The value that the stub's events carry.</summary>
         [FieldOffset(32)] public ulong User;
-        /// <summary>Its small state.</summary>
+        /// <summary>A small state that the host stores with the stub.</summary>
         [FieldOffset(40)] public uint State;
-        /// <summary>Which of the host's types it is, below 4,096.</summary>
+        /// <summary>The host's character or vehicle type, below 4,096.</summary>
         [FieldOffset(44)] public ushort Archetype;
-        /// <summary>The seed of its appearance, and of its walking speed.</summary>
+        /// <summary>The seed of the stub's appearance and walking speed.</summary>
         [FieldOffset(46)] public ushort Look;
-        /// <summary>What it is.</summary>
+        /// <summary>Person or vehicle.</summary>
         [FieldOffset(48)] public Kind Kind;
-        /// <summary>How much it matters.</summary>
+        /// <summary>The stub's priority.</summary>
         [FieldOffset(49)] public Priority Priority;
-        /// <summary>Lets it appear at once in plain view.</summary>
+        /// <summary>Lets the stub appear at once, even in view.</summary>
         [FieldOffset(50)] public bool Force;
-        /// <summary>Makes it one of the host's own: it appears at once just at its position, under
-        /// `Control::Host`, up to 1 km from a lane.</summary>
+        /// <summary>Spawns the stub under `Control::Host`. It appears at once, exactly at
+        /// `position`, which may be up to 1 km from a lane.</summary>
         [FieldOffset(51)] public bool IsHosts;
         /// <summary>Returns the default values.</summary>
         public static Spawn Default()
@@ -3904,15 +3991,16 @@ namespace Throng
         }
     }
 
-    /// <summary>Something of the host's that people walk round and vehicles brake for: a parked
-    /// car, a barricade, a character that the host drives. It is a box seen from above, and lasts
-    /// one step.</summary>
+    /// <summary>A host object that pedestrians walk round and vehicles brake for, such as a parked
+    /// car, a barricade or a host-controlled character. It is a rectangle seen from above, and
+    /// lasts for one step.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 64)]
     public unsafe partial struct Body
     {
-        /// <summary>Its middle. Lanes more than 3 m above or below pass it by.</summary>
+        /// <summary>The centre. The body does not affect lanes more than 3 m above or below
+        /// it.</summary>
         [FieldOffset(0)] public Point Position;
-        /// <summary>In metres a second.</summary>
+        /// <summary>In metres per second.</summary>
         [FieldOffset(24)] public Vector Velocity;
         /// <summary>The facing direction: the yaw about the host's up axis, in radians.</summary>
         [FieldOffset(36)] public float Heading;
@@ -3932,86 +4020,89 @@ namespace Throng
     /// <summary>Whether a lane may be entered.</summary>
     public enum LaneState : byte
     {
-        /// <summary>It may.</summary>
+        /// <summary>The lane may be entered.</summary>
         Open = 0,
-        /// <summary>Stubs wait before it, as at a red light, and do not count as stuck.</summary>
+        /// <summary>Stubs wait before the lane, as at a red light, and do not count as
+        /// stuck.</summary>
         Held = 1,
-        /// <summary>Stubs go another way, its dots are moved, and nobody is spawned on
-        /// it.</summary>
+        /// <summary>Stubs take another route, the lane's dots are moved elsewhere, and nothing
+        /// spawns on it.</summary>
         Closed = 2,
     }
 
     public enum CommandTag : uint
     {
-        /// <summary>Makes a stimulus, or sets what a stub does.</summary>
+        /// <summary>Emits a stimulus, or sets what a stub does.</summary>
         Behaviour = 1,
-        /// <summary>Calls response units, adds a volume, or tells of a prop or an
+        /// <summary>Calls response units, adds a volume, or reports the state of a prop or an
         /// archetype.</summary>
         Demand = 2,
-        /// <summary>Answers a `BuildActor`. A late or second answer is harmless: what it built
-        /// comes back in a `DisposeActor`.</summary>
+        /// <summary>Answers a `BuildActor`. A late or duplicate answer is harmless: the world
+        /// returns that actor in a `DisposeActor`.</summary>
         ActorBuilt = 3,
-        /// <summary>Answers that an actor cannot be built. The stub does without one for a
+        /// <summary>Reports that an actor cannot be built. The stub gets no new actor request for a
         /// while.</summary>
         ActorFailed = 4,
-        /// <summary>Asks for a stub. The reply has its handle, which is valid at once, and a token.
-        /// If a stub with the same fixed id is on its way out, that one stays instead, where it is;
-        /// if it is still pending, the token is its first request's.</summary>
+        /// <summary>Requests a stub. The reply holds a token and the stub's handle, which is valid
+        /// at once. If a stub with the same fixed id is being despawned, that stub is kept instead,
+        /// at its current position. If that stub is still pending, the reply holds the token of its
+        /// first request.</summary>
         Spawn = 5,
         /// <summary>Removes a stub as soon as that can be done without a pop.</summary>
         Despawn = 6,
-        /// <summary>Advises that a background stub should go. The world decides, by that reason's
-        /// gate.</summary>
+        /// <summary>Suggests that a background stub be despawned. The world decides, using the
+        /// conditions that apply to that reason.</summary>
         AdviseRemoval = 7,
         /// <summary>Reserves a place at a work point, until the reply's token is cancelled or the
-        /// stub leaves.</summary>
+        /// stub is despawned.</summary>
         Reserve = 8,
-        /// <summary>Ends a token as cancelled. After an actor's, its stub does without one for a
-        /// while.</summary>
+        /// <summary>Cancels a token. If it is an actor's token, the stub gets no new actor request
+        /// for a while.</summary>
         Cancel = 9,
-        /// <summary>Changes how much a stub matters.</summary>
+        /// <summary>Changes a stub's priority.</summary>
         SetPriority = 10,
-        /// <summary>Sets the values that the host keeps with a stub.</summary>
+        /// <summary>Sets the host's values on a stub.</summary>
         SetValues = 11,
-        /// <summary>Sets who moves a stub that has joined the city. One that the host gives up goes
-        /// back to a lane that fits it, from where it is. An occupant that the host takes leaves
-        /// its vehicle at once.</summary>
+        /// <summary>Sets who moves a stub. The stub must not be pending. When the host releases a
+        /// stub, it travels from its current position back to a suitable lane. When the host takes
+        /// over an occupant, the occupant leaves its vehicle at once.</summary>
         SetControl = 12,
-        /// <summary>Says where a stub is now that the host steers or owns. It goes on at that
-        /// velocity for half a second, or until the next report.</summary>
+        /// <summary>Reports the position of a stub that the host steers or controls. The stub
+        /// continues at the reported velocity for half a second, or until the next
+        /// report.</summary>
         Report = 13,
-        /// <summary>Adds a point to the path by which a stub that is off its lane will go back: up
-        /// to 16. Taking it over again clears them.</summary>
+        /// <summary>Adds a point to the path along which an off-lane stub will return to a lane. A
+        /// path holds up to 16 points. Taking over the stub again clears the path.</summary>
         AddWaypoint = 14,
-        /// <summary>Keeps a stub from leaving of the world's accord, whatever its priority, or ends
-        /// that.</summary>
+        /// <summary>Pins or unpins a stub. A pinned stub is never despawned automatically, whatever
+        /// its priority.</summary>
         Pin = 15,
-        /// <summary>Flags a stub for saves, which also keeps it from leaving of the world's accord.
-        /// Unflagging it also forgets that the host has had to do with it.</summary>
+        /// <summary>Flags a stub for saves, which also keeps it from being despawned automatically.
+        /// Clearing the flag also clears the record that the host has modified the stub.</summary>
         SetSavable = 16,
-        /// <summary>Drops what is remembered of a stub that is not in the world. A member then
-        /// comes as new, even one that was killed.</summary>
+        /// <summary>Discards the remembered state of a stub that is not in the world. A member with
+        /// that id then spawns as new, even if it was killed.</summary>
         Forget = 17,
-        /// <summary>Makes a corpse or a wreck of a stub that has joined the city. It stays where it
-        /// is, under `Control::Host`, until the rings remove it. Each counts towards
+        /// <summary>Turns a stub into a corpse or a wreck. The stub must not be pending. It stays
+        /// where it is, under `Control::Host`, until the corpse rules remove it, and counts towards
         /// `Limits::hosted`. An occupant stays in its seat instead, and a vehicle whose driver is
-        /// killed stops for good.</summary>
+        /// killed stops permanently.</summary>
         Kill = 18,
-        /// <summary>Sets a stub on a lane on the ground that the host has found under it. The
-        /// correction lasts to the end of its fragment.</summary>
+        /// <summary>Moves a stub that is on a lane to the ground height that the host has found
+        /// under it. The correction lasts until the stub reaches the end of its fragment.</summary>
         CorrectHeight = 19,
-        /// <summary>Keeps a stub from appearing at one of the last frame's
+        /// <summary>Prevents a stub from spawning at one of the last frame's
         /// `spawn_points`.</summary>
         VetoSpawn = 20,
-        /// <summary>Replaces what the host asks of a vehicle's level.</summary>
+        /// <summary>Replaces the flags that constrain a vehicle's level.</summary>
         SetVehicleFlags = 21,
-        /// <summary>Has people get out of a vehicle, one by one, once it stands. Those who were
-        /// only a number appear in their seats first, even in plain view. The driver is the last,
-        /// and leaves the vehicle under `Control::Host`.</summary>
+        /// <summary>Makes people get out of a vehicle, one by one, once it has stopped. Occupants
+        /// that were only a count first appear in their seats, even in view. The driver gets out
+        /// last, and the vehicle is then under `Control::Host`.</summary>
         GetOut = 22,
-        /// <summary>Makes a parked car a stub of the host's own, of quest priority and with nobody
-        /// in it. The reply is a spawn's. The car leaves the list in the step in which the stub
-        /// joins, and its slot stays empty.</summary>
+        /// <summary>Turns a parked car into an empty, host-controlled stub of quest priority. The
+        /// reply is the same as for a spawn. The car leaves the list of parked cars in the step in
+        /// which the stub is created, and its slot stays empty.</summary>
         TakeParkedCar = 23,
         /// <summary>Sets the time of day.</summary>
         SetHour = 24,
@@ -4019,42 +4110,43 @@ namespace Throng
         SetZone = 25,
         /// <summary>Opens, holds or closes one lane.</summary>
         SetLane = 26,
-        /// <summary>Makes one of a junction's signals show a light until `ResumeSignals`. Whatever
-        /// the lights, nobody is let into anybody's way.</summary>
+        /// <summary>Forces one of a junction's signals to show a light until `ResumeSignals`.
+        /// Whatever the lights show, stubs on conflicting paths are never let through
+        /// together.</summary>
         SetSignal = 27,
-        /// <summary>Gives a junction's signals back to their own cycle.</summary>
+        /// <summary>Returns a junction's signals to their normal cycle.</summary>
         ResumeSignals = 28,
-        /// <summary>Says whether the host has a cell loaded; at first it has all. A cell that is
-        /// out has no target density, no stub or actor is made in it, and its savable stubs leave
-        /// until it is back.</summary>
+        /// <summary>Reports whether the host has a cell loaded. All cells start loaded. An unloaded
+        /// cell has no target density, and no stub or actor is created in it. Its savable stubs are
+        /// removed until it is loaded again.</summary>
         SetCellLoaded = 29,
-        /// <summary>Makes stubs of an archetype count as nearer when actors are given
-        /// out.</summary>
+        /// <summary>Makes stubs of an archetype count as nearer when actors are assigned.</summary>
         SetArchetypeWeight = 30,
-        /// <summary>Sets the parts that actors of a tier are built with from now on.</summary>
+        /// <summary>Sets the components that actors of a tier are built with from now on.</summary>
         SetTierComponents = 31,
-        /// <summary>Removes everybody, with the usual events, and then fills again as after a cut.
-        /// Every handle from before is refused at once.</summary>
+        /// <summary>Removes every member, with the usual events, and then refills the world as
+        /// after a cut. All existing handles become stale at once.</summary>
         Reset = 32,
-        /// <summary>As `Reset`, but the world stays empty until a `Reset`.</summary>
+        /// <summary>Like `Reset`, but the world stays empty until the next `Reset`.</summary>
         Shutdown = 33,
-        /// <summary>Takes a vehicle for the host, and throws its driver out, who then flees or
-        /// resists. The vehicle must have a driver, and go no faster than 4 m/s.</summary>
+        /// <summary>Gives the host control of a vehicle and throws its driver out. The driver then
+        /// flees or resists. The vehicle must have a driver, and be moving at no more than 4
+        /// m/s.</summary>
         DragOut = 34,
     }
 
-    /// <summary>Answers a `BuildActor`. A late or second answer is harmless: what it built comes
-    /// back in a `DisposeActor`.</summary>
+    /// <summary>Answers a `BuildActor`. A late or duplicate answer is harmless: the world returns
+    /// that actor in a `DisposeActor`.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct CommandActorBuilt
     {
         /// <summary>The event's token.</summary>
         [FieldOffset(0)] public Token Token;
-        /// <summary>Any value that tells this actor from the host's others.</summary>
+        /// <summary>Any value that identifies this actor among the host's actors.</summary>
         [FieldOffset(8)] public ulong Actor;
     }
 
-    /// <summary>Answers that an actor cannot be built. The stub does without one for a
+    /// <summary>Reports that an actor cannot be built. The stub gets no new actor request for a
     /// while.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 8)]
     public unsafe partial struct CommandActorFailed
@@ -4069,12 +4161,12 @@ namespace Throng
     {
         /// <summary>The stub.</summary>
         [FieldOffset(0)] public Handle Stub;
-        /// <summary>Removes it in this step, even in plain view.</summary>
+        /// <summary>Removes the stub in this step, even if it is in view.</summary>
         [FieldOffset(8)] public bool Force;
     }
 
-    /// <summary>Advises that a background stub should go. The world decides, by that reason's
-    /// gate.</summary>
+    /// <summary>Suggests that a background stub be despawned. The world decides, using the
+    /// conditions that apply to that reason.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct CommandAdviseRemoval
     {
@@ -4085,7 +4177,7 @@ namespace Throng
     }
 
     /// <summary>Reserves a place at a work point, until the reply's token is cancelled or the stub
-    /// leaves.</summary>
+    /// is despawned.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct CommandReserve
     {
@@ -4095,8 +4187,8 @@ namespace Throng
         [FieldOffset(8)] public WorkPointId WorkPoint;
     }
 
-    /// <summary>Ends a token as cancelled. After an actor's, its stub does without one for a
-    /// while.</summary>
+    /// <summary>Cancels a token. If it is an actor's token, the stub gets no new actor request for
+    /// a while.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 8)]
     public unsafe partial struct CommandCancel
     {
@@ -4104,53 +4196,53 @@ namespace Throng
         [FieldOffset(0)] public Token Token;
     }
 
-    /// <summary>Changes how much a stub matters.</summary>
+    /// <summary>Changes a stub's priority.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct CommandSetPriority
     {
         /// <summary>The stub.</summary>
         [FieldOffset(0)] public Handle Stub;
-        /// <summary>Its new class.</summary>
+        /// <summary>The new priority.</summary>
         [FieldOffset(8)] public Priority Priority;
     }
 
-    /// <summary>Sets the values that the host keeps with a stub.</summary>
+    /// <summary>Sets the host's values on a stub.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 24)]
     public unsafe partial struct CommandSetValues
     {
         /// <summary>The stub.</summary>
         [FieldOffset(0)] public Handle Stub;
-        /// <summary>The value that its events carry.</summary>
+        /// <summary>The value that the stub's events carry.</summary>
         [FieldOffset(8)] public ulong User;
-        /// <summary>Its small state.</summary>
+        /// <summary>A small state that the host stores with the stub.</summary>
         [FieldOffset(16)] public uint State;
     }
 
-    /// <summary>Sets who moves a stub that has joined the city. One that the host gives up goes
-    /// back to a lane that fits it, from where it is. An occupant that the host takes leaves its
-    /// vehicle at once.</summary>
+    /// <summary>Sets who moves a stub. The stub must not be pending. When the host releases a stub,
+    /// it travels from its current position back to a suitable lane. When the host takes over an
+    /// occupant, the occupant leaves its vehicle at once.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct CommandSetControl
     {
         /// <summary>The stub.</summary>
         [FieldOffset(0)] public Handle Stub;
-        /// <summary>Who moves it from now on.</summary>
+        /// <summary>Who moves the stub from now on.</summary>
         [FieldOffset(8)] public Control Control;
     }
 
-    /// <summary>Says where a stub is now that the host steers or owns. It goes on at that velocity
-    /// for half a second, or until the next report.</summary>
+    /// <summary>Reports the position of a stub that the host steers or controls. The stub continues
+    /// at the reported velocity for half a second, or until the next report.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 72)]
     public unsafe partial struct CommandReport
     {
         /// <summary>The stub.</summary>
         [FieldOffset(0)] public Handle Stub;
-        /// <summary>Its place, motion and size.</summary>
+        /// <summary>The stub's position, motion and size.</summary>
         [FieldOffset(8)] public Body Body;
     }
 
-    /// <summary>Adds a point to the path by which a stub that is off its lane will go back: up to
-    /// 16. Taking it over again clears them.</summary>
+    /// <summary>Adds a point to the path along which an off-lane stub will return to a lane. A path
+    /// holds up to 16 points. Taking over the stub again clears the path.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 32)]
     public unsafe partial struct CommandAddWaypoint
     {
@@ -4160,41 +4252,41 @@ namespace Throng
         [FieldOffset(8)] public Point Position;
     }
 
-    /// <summary>Keeps a stub from leaving of the world's accord, whatever its priority, or ends
-    /// that.</summary>
+    /// <summary>Pins or unpins a stub. A pinned stub is never despawned automatically, whatever its
+    /// priority.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct CommandPin
     {
         /// <summary>The stub.</summary>
         [FieldOffset(0)] public Handle Stub;
-        /// <summary>Whether it is kept.</summary>
+        /// <summary>True to pin the stub, false to unpin it.</summary>
         [FieldOffset(8)] public bool Pinned;
     }
 
-    /// <summary>Flags a stub for saves, which also keeps it from leaving of the world's accord.
-    /// Unflagging it also forgets that the host has had to do with it.</summary>
+    /// <summary>Flags a stub for saves, which also keeps it from being despawned automatically.
+    /// Clearing the flag also clears the record that the host has modified the stub.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct CommandSetSavable
     {
         /// <summary>The stub.</summary>
         [FieldOffset(0)] public Handle Stub;
-        /// <summary>Whether it is flagged.</summary>
+        /// <summary>Whether the stub is flagged.</summary>
         [FieldOffset(8)] public bool Savable;
     }
 
-    /// <summary>Drops what is remembered of a stub that is not in the world. A member then comes as
-    /// new, even one that was killed.</summary>
+    /// <summary>Discards the remembered state of a stub that is not in the world. A member with
+    /// that id then spawns as new, even if it was killed.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 8)]
     public unsafe partial struct CommandForget
     {
-        /// <summary>Its id.</summary>
+        /// <summary>The stub's id.</summary>
         [FieldOffset(0)] public StubId Id;
     }
 
-    /// <summary>Makes a corpse or a wreck of a stub that has joined the city. It stays where it is,
-    /// under `Control::Host`, until the rings remove it. Each counts towards `Limits::hosted`. An
-    /// occupant stays in its seat instead, and a vehicle whose driver is killed stops for
-    /// good.</summary>
+    /// <summary>Turns a stub into a corpse or a wreck. The stub must not be pending. It stays where
+    /// it is, under `Control::Host`, until the corpse rules remove it, and counts towards
+    /// `Limits::hosted`. An occupant stays in its seat instead, and a vehicle whose driver is
+    /// killed stops permanently.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 8)]
     public unsafe partial struct CommandKill
     {
@@ -4202,8 +4294,8 @@ namespace Throng
         [FieldOffset(0)] public Handle Stub;
     }
 
-    /// <summary>Sets a stub on a lane on the ground that the host has found under it. The
-    /// correction lasts to the end of its fragment.</summary>
+    /// <summary>Moves a stub that is on a lane to the ground height that the host has found under
+    /// it. The correction lasts until the stub reaches the end of its fragment.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct CommandCorrectHeight
     {
@@ -4213,44 +4305,45 @@ namespace Throng
         [FieldOffset(8)] public double Z;
     }
 
-    /// <summary>Keeps a stub from appearing at one of the last frame's `spawn_points`.</summary>
+    /// <summary>Prevents a stub from spawning at one of the last frame's `spawn_points`.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 4)]
     public unsafe partial struct CommandVetoSpawn
     {
-        /// <summary>Its index in that list.</summary>
+        /// <summary>The spawn point's index in that list.</summary>
         [FieldOffset(0)] public uint Index;
     }
 
-    /// <summary>Replaces what the host asks of a vehicle's level.</summary>
+    /// <summary>Replaces the flags that constrain a vehicle's level.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct CommandSetVehicleFlags
     {
-        /// <summary>A vehicle that has joined the city.</summary>
+        /// <summary>A vehicle that is not pending.</summary>
         [FieldOffset(0)] public Handle Stub;
-        /// <summary>Its flags. It cannot be both forced to be real and blocked from that.</summary>
+        /// <summary>The new flags. `FORCE_REAL` and `BLOCK_REAL` cannot both be set.</summary>
         [FieldOffset(8)] public VehicleFlags Flags;
     }
 
-    /// <summary>Has people get out of a vehicle, one by one, once it stands. Those who were only a
-    /// number appear in their seats first, even in plain view. The driver is the last, and leaves
-    /// the vehicle under `Control::Host`.</summary>
+    /// <summary>Makes people get out of a vehicle, one by one, once it has stopped. Occupants that
+    /// were only a count first appear in their seats, even in view. The driver gets out last, and
+    /// the vehicle is then under `Control::Host`.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct CommandGetOut
     {
-        /// <summary>A vehicle that has joined the city, or one occupant who is to get
+        /// <summary>A vehicle that is not pending, or a single occupant that should get
         /// out.</summary>
         [FieldOffset(0)] public Handle Stub;
-        /// <summary>How many, at most. It replaces any earlier count.</summary>
+        /// <summary>The maximum number of people to get out. It replaces any earlier
+        /// count.</summary>
         [FieldOffset(8)] public byte Count;
     }
 
-    /// <summary>Makes a parked car a stub of the host's own, of quest priority and with nobody in
-    /// it. The reply is a spawn's. The car leaves the list in the step in which the stub joins, and
-    /// its slot stays empty.</summary>
+    /// <summary>Turns a parked car into an empty, host-controlled stub of quest priority. The reply
+    /// is the same as for a spawn. The car leaves the list of parked cars in the step in which the
+    /// stub is created, and its slot stays empty.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 8)]
     public unsafe partial struct CommandTakeParkedCar
     {
-        /// <summary>The `id` of one of the last frame's.</summary>
+        /// <summary>The `id` of a parked car in the last frame.</summary>
         [FieldOffset(0)] public ulong Car;
     }
 
@@ -4268,9 +4361,9 @@ namespace Throng
     {
         /// <summary>An index into `City::zones`.</summary>
         [FieldOffset(0)] public ushort Zone;
-        /// <summary>Multiplies its densities, from 0 to 100.</summary>
+        /// <summary>Multiplies the zone's densities, from 0 to 100.</summary>
         [FieldOffset(4)] public F32PerKind Density;
-        /// <summary>Multiplies the budgets while observers are in it, from 0 to 1.</summary>
+        /// <summary>Multiplies the budgets while observers are in the zone, from 0 to 1.</summary>
         [FieldOffset(12)] public float Budget;
     }
 
@@ -4280,24 +4373,24 @@ namespace Throng
     {
         /// <summary>The lane.</summary>
         [FieldOffset(0)] public LaneId Lane;
-        /// <summary>Its new state.</summary>
+        /// <summary>The lane's new state.</summary>
         [FieldOffset(4)] public LaneState State;
     }
 
-    /// <summary>Makes one of a junction's signals show a light until `ResumeSignals`. Whatever the
-    /// lights, nobody is let into anybody's way.</summary>
+    /// <summary>Forces one of a junction's signals to show a light until `ResumeSignals`. Whatever
+    /// the lights show, stubs on conflicting paths are never let through together.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct CommandSetSignal
     {
-        /// <summary>Its lanes' `junction`.</summary>
+        /// <summary>The `junction` of the signal's lanes.</summary>
         [FieldOffset(0)] public ulong Junction;
-        /// <summary>Its lanes' `signal_group`.</summary>
+        /// <summary>The `signal_group` of the signal's lanes.</summary>
         [FieldOffset(8)] public byte Group;
-        /// <summary>What it shows.</summary>
+        /// <summary>The light to show.</summary>
         [FieldOffset(9)] public SignalLight Light;
     }
 
-    /// <summary>Gives a junction's signals back to their own cycle.</summary>
+    /// <summary>Returns a junction's signals to their normal cycle.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 8)]
     public unsafe partial struct CommandResumeSignals
     {
@@ -4305,40 +4398,41 @@ namespace Throng
         [FieldOffset(0)] public ulong Junction;
     }
 
-    /// <summary>Says whether the host has a cell loaded; at first it has all. A cell that is out
-    /// has no target density, no stub or actor is made in it, and its savable stubs leave until it
-    /// is back.</summary>
+    /// <summary>Reports whether the host has a cell loaded. All cells start loaded. An unloaded
+    /// cell has no target density, and no stub or actor is created in it. Its savable stubs are
+    /// removed until it is loaded again.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 8)]
     public unsafe partial struct CommandSetCellLoaded
     {
         /// <summary>The cell.</summary>
         [FieldOffset(0)] public CellId Cell;
-        /// <summary>Whether it is loaded.</summary>
+        /// <summary>Whether the cell is loaded.</summary>
         [FieldOffset(4)] public bool Loaded;
     }
 
-    /// <summary>Makes stubs of an archetype count as nearer when actors are given out.</summary>
+    /// <summary>Makes stubs of an archetype count as nearer when actors are assigned.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 8)]
     public unsafe partial struct CommandSetArchetypeWeight
     {
         /// <summary>The archetype, below 4,096.</summary>
         [FieldOffset(0)] public ushort Archetype;
-        /// <summary>Divides their distance, from 0.01 to 100. It starts at 1.</summary>
+        /// <summary>Divides the stubs' distance, from 0.01 to 100. The default is 1.</summary>
         [FieldOffset(4)] public float Weight;
     }
 
-    /// <summary>Sets the parts that actors of a tier are built with from now on.</summary>
+    /// <summary>Sets the components that actors of a tier are built with from now on.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct CommandSetTierComponents
     {
         /// <summary>The tier.</summary>
         [FieldOffset(0)] public ActorTier Tier;
-        /// <summary>Its parts.</summary>
+        /// <summary>The tier's components.</summary>
         [FieldOffset(8)] public Components Components;
     }
 
-    /// <summary>Takes a vehicle for the host, and throws its driver out, who then flees or resists.
-    /// The vehicle must have a driver, and go no faster than 4 m/s.</summary>
+    /// <summary>Gives the host control of a vehicle and throws its driver out. The driver then
+    /// flees or resists. The vehicle must have a driver, and be moving at no more than 4
+    /// m/s.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 8)]
     public unsafe partial struct CommandDragOut
     {
@@ -4346,8 +4440,8 @@ namespace Throng
         [FieldOffset(0)] public Handle Stub;
     }
 
-    /// <summary>A request. One that is refused changes nothing, and the rest of its batch goes
-    /// ahead.</summary>
+    /// <summary>A request to the world. A command that fails changes nothing, and the rest of its
+    /// batch still runs.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 128)]
     public unsafe partial struct Command
     {
@@ -4385,14 +4479,14 @@ namespace Throng
         [FieldOffset(8)] public CommandSetArchetypeWeight SetArchetypeWeight;
         [FieldOffset(8)] public CommandSetTierComponents SetTierComponents;
         [FieldOffset(8)] public CommandDragOut DragOut;
-        /// <summary>Makes a stimulus, or sets what a stub does.</summary>
+        /// <summary>Emits a stimulus, or sets what a stub does.</summary>
         public static Command NewBehaviour(BehaviourOrder order)
         {
             var made = new Command { Tag = CommandTag.Behaviour };
             made.Behaviour = order;
             return made;
         }
-        /// <summary>Calls response units, adds a volume, or tells of a prop or an
+        /// <summary>Calls response units, adds a volume, or reports the state of a prop or an
         /// archetype.</summary>
         public static Command NewDemand(DemandOrder order)
         {
@@ -4400,8 +4494,8 @@ namespace Throng
             made.Demand = order;
             return made;
         }
-        /// <summary>Answers a `BuildActor`. A late or second answer is harmless: what it built
-        /// comes back in a `DisposeActor`.</summary>
+        /// <summary>Answers a `BuildActor`. A late or duplicate answer is harmless: the world
+        /// returns that actor in a `DisposeActor`.</summary>
         public static Command NewActorBuilt(Token token, ulong actor)
         {
             var made = new Command { Tag = CommandTag.ActorBuilt };
@@ -4409,7 +4503,7 @@ namespace Throng
             made.ActorBuilt.Actor = actor;
             return made;
         }
-        /// <summary>Answers that an actor cannot be built. The stub does without one for a
+        /// <summary>Reports that an actor cannot be built. The stub gets no new actor request for a
         /// while.</summary>
         public static Command NewActorFailed(Token token)
         {
@@ -4417,9 +4511,10 @@ namespace Throng
             made.ActorFailed.Token = token;
             return made;
         }
-        /// <summary>Asks for a stub. The reply has its handle, which is valid at once, and a token.
-        /// If a stub with the same fixed id is on its way out, that one stays instead, where it is;
-        /// if it is still pending, the token is its first request's.</summary>
+        /// <summary>Requests a stub. The reply holds a token and the stub's handle, which is valid
+        /// at once. If a stub with the same fixed id is being despawned, that stub is kept instead,
+        /// at its current position. If that stub is still pending, the reply holds the token of its
+        /// first request.</summary>
         public static Command NewSpawn(Spawn spawn)
         {
             var made = new Command { Tag = CommandTag.Spawn };
@@ -4434,8 +4529,8 @@ namespace Throng
             made.Despawn.Force = force;
             return made;
         }
-        /// <summary>Advises that a background stub should go. The world decides, by that reason's
-        /// gate.</summary>
+        /// <summary>Suggests that a background stub be despawned. The world decides, using the
+        /// conditions that apply to that reason.</summary>
         public static Command NewAdviseRemoval(Handle stub, Reason reason)
         {
             var made = new Command { Tag = CommandTag.AdviseRemoval };
@@ -4444,7 +4539,7 @@ namespace Throng
             return made;
         }
         /// <summary>Reserves a place at a work point, until the reply's token is cancelled or the
-        /// stub leaves.</summary>
+        /// stub is despawned.</summary>
         public static Command NewReserve(Handle stub, WorkPointId workPoint)
         {
             var made = new Command { Tag = CommandTag.Reserve };
@@ -4452,15 +4547,15 @@ namespace Throng
             made.Reserve.WorkPoint = workPoint;
             return made;
         }
-        /// <summary>Ends a token as cancelled. After an actor's, its stub does without one for a
-        /// while.</summary>
+        /// <summary>Cancels a token. If it is an actor's token, the stub gets no new actor request
+        /// for a while.</summary>
         public static Command NewCancel(Token token)
         {
             var made = new Command { Tag = CommandTag.Cancel };
             made.Cancel.Token = token;
             return made;
         }
-        /// <summary>Changes how much a stub matters.</summary>
+        /// <summary>Changes a stub's priority.</summary>
         public static Command NewSetPriority(Handle stub, Priority priority)
         {
             var made = new Command { Tag = CommandTag.SetPriority };
@@ -4468,7 +4563,7 @@ namespace Throng
             made.SetPriority.Priority = priority;
             return made;
         }
-        /// <summary>Sets the values that the host keeps with a stub.</summary>
+        /// <summary>Sets the host's values on a stub.</summary>
         public static Command NewSetValues(Handle stub, ulong user, uint state)
         {
             var made = new Command { Tag = CommandTag.SetValues };
@@ -4477,9 +4572,9 @@ namespace Throng
             made.SetValues.State = state;
             return made;
         }
-        /// <summary>Sets who moves a stub that has joined the city. One that the host gives up goes
-        /// back to a lane that fits it, from where it is. An occupant that the host takes leaves
-        /// its vehicle at once.</summary>
+        /// <summary>Sets who moves a stub. The stub must not be pending. When the host releases a
+        /// stub, it travels from its current position back to a suitable lane. When the host takes
+        /// over an occupant, the occupant leaves its vehicle at once.</summary>
         public static Command NewSetControl(Handle stub, Control control)
         {
             var made = new Command { Tag = CommandTag.SetControl };
@@ -4487,8 +4582,9 @@ namespace Throng
             made.SetControl.Control = control;
             return made;
         }
-        /// <summary>Says where a stub is now that the host steers or owns. It goes on at that
-        /// velocity for half a second, or until the next report.</summary>
+        /// <summary>Reports the position of a stub that the host steers or controls. The stub
+        /// continues at the reported velocity for half a second, or until the next
+        /// report.</summary>
         public static Command NewReport(Handle stub, Body body)
         {
             var made = new Command { Tag = CommandTag.Report };
@@ -4496,8 +4592,8 @@ namespace Throng
             made.Report.Body = body;
             return made;
         }
-        /// <summary>Adds a point to the path by which a stub that is off its lane will go back: up
-        /// to 16. Taking it over again clears them.</summary>
+        /// <summary>Adds a point to the path along which an off-lane stub will return to a lane. A
+        /// path holds up to 16 points. Taking over the stub again clears the path.</summary>
         public static Command NewAddWaypoint(Handle stub, Point position)
         {
             var made = new Command { Tag = CommandTag.AddWaypoint };
@@ -4505,8 +4601,8 @@ namespace Throng
             made.AddWaypoint.Position = position;
             return made;
         }
-        /// <summary>Keeps a stub from leaving of the world's accord, whatever its priority, or ends
-        /// that.</summary>
+        /// <summary>Pins or unpins a stub. A pinned stub is never despawned automatically, whatever
+        /// its priority.</summary>
         public static Command NewPin(Handle stub, bool pinned)
         {
             var made = new Command { Tag = CommandTag.Pin };
@@ -4514,8 +4610,8 @@ namespace Throng
             made.Pin.Pinned = pinned;
             return made;
         }
-        /// <summary>Flags a stub for saves, which also keeps it from leaving of the world's accord.
-        /// Unflagging it also forgets that the host has had to do with it.</summary>
+        /// <summary>Flags a stub for saves, which also keeps it from being despawned automatically.
+        /// Clearing the flag also clears the record that the host has modified the stub.</summary>
         public static Command NewSetSavable(Handle stub, bool savable)
         {
             var made = new Command { Tag = CommandTag.SetSavable };
@@ -4523,26 +4619,26 @@ namespace Throng
             made.SetSavable.Savable = savable;
             return made;
         }
-        /// <summary>Drops what is remembered of a stub that is not in the world. A member then
-        /// comes as new, even one that was killed.</summary>
+        /// <summary>Discards the remembered state of a stub that is not in the world. A member with
+        /// that id then spawns as new, even if it was killed.</summary>
         public static Command NewForget(StubId id)
         {
             var made = new Command { Tag = CommandTag.Forget };
             made.Forget.Id = id;
             return made;
         }
-        /// <summary>Makes a corpse or a wreck of a stub that has joined the city. It stays where it
-        /// is, under `Control::Host`, until the rings remove it. Each counts towards
+        /// <summary>Turns a stub into a corpse or a wreck. The stub must not be pending. It stays
+        /// where it is, under `Control::Host`, until the corpse rules remove it, and counts towards
         /// `Limits::hosted`. An occupant stays in its seat instead, and a vehicle whose driver is
-        /// killed stops for good.</summary>
+        /// killed stops permanently.</summary>
         public static Command NewKill(Handle stub)
         {
             var made = new Command { Tag = CommandTag.Kill };
             made.Kill.Stub = stub;
             return made;
         }
-        /// <summary>Sets a stub on a lane on the ground that the host has found under it. The
-        /// correction lasts to the end of its fragment.</summary>
+        /// <summary>Moves a stub that is on a lane to the ground height that the host has found
+        /// under it. The correction lasts until the stub reaches the end of its fragment.</summary>
         public static Command NewCorrectHeight(Handle stub, double z)
         {
             var made = new Command { Tag = CommandTag.CorrectHeight };
@@ -4550,7 +4646,7 @@ namespace Throng
             made.CorrectHeight.Z = z;
             return made;
         }
-        /// <summary>Keeps a stub from appearing at one of the last frame's
+        /// <summary>Prevents a stub from spawning at one of the last frame's
         /// `spawn_points`.</summary>
         public static Command NewVetoSpawn(uint index)
         {
@@ -4558,7 +4654,7 @@ namespace Throng
             made.VetoSpawn.Index = index;
             return made;
         }
-        /// <summary>Replaces what the host asks of a vehicle's level.</summary>
+        /// <summary>Replaces the flags that constrain a vehicle's level.</summary>
         public static Command NewSetVehicleFlags(Handle stub, VehicleFlags flags)
         {
             var made = new Command { Tag = CommandTag.SetVehicleFlags };
@@ -4566,9 +4662,9 @@ namespace Throng
             made.SetVehicleFlags.Flags = flags;
             return made;
         }
-        /// <summary>Has people get out of a vehicle, one by one, once it stands. Those who were
-        /// only a number appear in their seats first, even in plain view. The driver is the last,
-        /// and leaves the vehicle under `Control::Host`.</summary>
+        /// <summary>Makes people get out of a vehicle, one by one, once it has stopped. Occupants
+        /// that were only a count first appear in their seats, even in view. The driver gets out
+        /// last, and the vehicle is then under `Control::Host`.</summary>
         public static Command NewGetOut(Handle stub, byte count)
         {
             var made = new Command { Tag = CommandTag.GetOut };
@@ -4576,9 +4672,9 @@ namespace Throng
             made.GetOut.Count = count;
             return made;
         }
-        /// <summary>Makes a parked car a stub of the host's own, of quest priority and with nobody
-        /// in it. The reply is a spawn's. The car leaves the list in the step in which the stub
-        /// joins, and its slot stays empty.</summary>
+        /// <summary>Turns a parked car into an empty, host-controlled stub of quest priority. The
+        /// reply is the same as for a spawn. The car leaves the list of parked cars in the step in
+        /// which the stub is created, and its slot stays empty.</summary>
         public static Command NewTakeParkedCar(ulong car)
         {
             var made = new Command { Tag = CommandTag.TakeParkedCar };
@@ -4609,8 +4705,9 @@ namespace Throng
             made.SetLane.State = state;
             return made;
         }
-        /// <summary>Makes one of a junction's signals show a light until `ResumeSignals`. Whatever
-        /// the lights, nobody is let into anybody's way.</summary>
+        /// <summary>Forces one of a junction's signals to show a light until `ResumeSignals`.
+        /// Whatever the lights show, stubs on conflicting paths are never let through
+        /// together.</summary>
         public static Command NewSetSignal(ulong junction, byte group, SignalLight light)
         {
             var made = new Command { Tag = CommandTag.SetSignal };
@@ -4619,16 +4716,16 @@ namespace Throng
             made.SetSignal.Light = light;
             return made;
         }
-        /// <summary>Gives a junction's signals back to their own cycle.</summary>
+        /// <summary>Returns a junction's signals to their normal cycle.</summary>
         public static Command NewResumeSignals(ulong junction)
         {
             var made = new Command { Tag = CommandTag.ResumeSignals };
             made.ResumeSignals.Junction = junction;
             return made;
         }
-        /// <summary>Says whether the host has a cell loaded; at first it has all. A cell that is
-        /// out has no target density, no stub or actor is made in it, and its savable stubs leave
-        /// until it is back.</summary>
+        /// <summary>Reports whether the host has a cell loaded. All cells start loaded. An unloaded
+        /// cell has no target density, and no stub or actor is created in it. Its savable stubs are
+        /// removed until it is loaded again.</summary>
         public static Command NewSetCellLoaded(CellId cell, bool loaded)
         {
             var made = new Command { Tag = CommandTag.SetCellLoaded };
@@ -4636,8 +4733,7 @@ namespace Throng
             made.SetCellLoaded.Loaded = loaded;
             return made;
         }
-        /// <summary>Makes stubs of an archetype count as nearer when actors are given
-        /// out.</summary>
+        /// <summary>Makes stubs of an archetype count as nearer when actors are assigned.</summary>
         public static Command NewSetArchetypeWeight(ushort archetype, float weight)
         {
             var made = new Command { Tag = CommandTag.SetArchetypeWeight };
@@ -4645,7 +4741,7 @@ namespace Throng
             made.SetArchetypeWeight.Weight = weight;
             return made;
         }
-        /// <summary>Sets the parts that actors of a tier are built with from now on.</summary>
+        /// <summary>Sets the components that actors of a tier are built with from now on.</summary>
         public static Command NewSetTierComponents(ActorTier tier, Components components)
         {
             var made = new Command { Tag = CommandTag.SetTierComponents };
@@ -4653,21 +4749,22 @@ namespace Throng
             made.SetTierComponents.Components = components;
             return made;
         }
-        /// <summary>Removes everybody, with the usual events, and then fills again as after a cut.
-        /// Every handle from before is refused at once.</summary>
+        /// <summary>Removes every member, with the usual events, and then refills the world as
+        /// after a cut. All existing handles become stale at once.</summary>
         public static Command NewReset()
         {
             var made = new Command { Tag = CommandTag.Reset };
             return made;
         }
-        /// <summary>As `Reset`, but the world stays empty until a `Reset`.</summary>
+        /// <summary>Like `Reset`, but the world stays empty until the next `Reset`.</summary>
         public static Command NewShutdown()
         {
             var made = new Command { Tag = CommandTag.Shutdown };
             return made;
         }
-        /// <summary>Takes a vehicle for the host, and throws its driver out, who then flees or
-        /// resists. The vehicle must have a driver, and go no faster than 4 m/s.</summary>
+        /// <summary>Gives the host control of a vehicle and throws its driver out. The driver then
+        /// flees or resists. The vehicle must have a driver, and be moving at no more than 4
+        /// m/s.</summary>
         public static Command NewDragOut(Handle stub)
         {
             var made = new Command { Tag = CommandTag.DragOut };
@@ -4720,9 +4817,9 @@ namespace Throng
     /// <summary>Why a token failed or timed out.</summary>
     public enum Obstacle : byte
     {
-        /// <summary>It did neither.</summary>
+        /// <summary>The token did not fail or time out.</summary>
         None = 0,
-        /// <summary>No lane for the kind is near the position.</summary>
+        /// <summary>There is no lane for the stub's kind near the position.</summary>
         NoLaneNearby = 1,
         /// <summary>The lane is closed.</summary>
         LaneClosed = 2,
@@ -4730,12 +4827,12 @@ namespace Throng
         CellOut = 3,
         /// <summary>There was no gap in the traffic.</summary>
         NoSlot = 4,
-        /// <summary>The place was in close view, or within an observer's braking
+        /// <summary>The position was in view and close, or within an observer's braking
         /// distance.</summary>
         WouldPop = 5,
-        /// <summary>The budget of stubs was spent.</summary>
+        /// <summary>The stub budget was used up.</summary>
         Budget = 6,
-        /// <summary>A gate was shut, or a limit held the request back.</summary>
+        /// <summary>A gate was set, or a limit held the request back.</summary>
         HeldBack = 7,
         /// <summary>The host failed to build the actor, or never answered.</summary>
         Host = 8,
@@ -4743,41 +4840,42 @@ namespace Throng
 
     public enum BehaviourNoticeTag : uint
     {
-        /// <summary>A reported stub has noticed something.</summary>
+        /// <summary>A stub that has reporting enabled has noticed a stimulus.</summary>
         Noticed = 1,
-        /// <summary>A task is in a new state. Each that the host gave ends in exactly one notice of
-        /// `Completed` or `Aborted`, which may come just after its stub is removed.</summary>
+        /// <summary>A task has changed state. Every task given by the host ends with exactly one
+        /// `Completed` or `Aborted` notice, which may arrive just after its stub is
+        /// removed.</summary>
         Task = 2,
     }
 
-    /// <summary>A reported stub has noticed something.</summary>
+    /// <summary>A stub that has reporting enabled has noticed a stimulus.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 12)]
     public unsafe partial struct BehaviourNoticeNoticed
     {
         /// <summary>The stimulus's number.</summary>
         [FieldOffset(0)] public uint Event;
-        /// <summary>From 0 to 1.</summary>
+        /// <summary>The perceived strength, from 0 to 1.</summary>
         [FieldOffset(4)] public float Strength;
         /// <summary>What it noticed.</summary>
         [FieldOffset(8)] public StimulusKind Kind;
     }
 
-    /// <summary>A task is in a new state. Each that the host gave ends in exactly one notice of
-    /// `Completed` or `Aborted`, which may come just after its stub is removed.</summary>
+    /// <summary>A task has changed state. Every task given by the host ends with exactly one
+    /// `Completed` or `Aborted` notice, which may arrive just after its stub is removed.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 24)]
     public unsafe partial struct BehaviourNoticeTask
     {
-        /// <summary>The task.</summary>
+        /// <summary>The kind of task.</summary>
         [FieldOffset(0)] public TaskKind Kind;
-        /// <summary>Its slot's urgency.</summary>
+        /// <summary>The urgency of the task's slot.</summary>
         [FieldOffset(16)] public Urgency Urgency;
-        /// <summary>Its state.</summary>
+        /// <summary>The task's new state.</summary>
         [FieldOffset(17)] public TaskState State;
-        /// <summary>Whether the host gave it.</summary>
+        /// <summary>Whether the host gave the task.</summary>
         [FieldOffset(18)] public bool IsGiven;
     }
 
-    /// <summary>An event about behaviour.</summary>
+    /// <summary>A behaviour event.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 40)]
     public unsafe partial struct BehaviourNotice
     {
@@ -4789,28 +4887,28 @@ namespace Throng
 
     public enum DemandNoticeTag : uint
     {
-        /// <summary>An entry near an observer is in another phase than when one was last
-        /// near.</summary>
+        /// <summary>A community entry near an observer is in a different phase from when an
+        /// observer was last near it.</summary>
         PhaseChanged = 1,
         /// <summary>A response unit has reached its target.</summary>
         Arrived = 2,
-        /// <summary>Convert a prop, and answer with `Order::ResolveProp` when it suits.</summary>
+        /// <summary>Convert a prop, and answer with `Order::ResolveProp` when convenient.</summary>
         ConvertProp = 3,
-        /// <summary>The units that pursue have lost their target, and search where they last saw
-        /// it.</summary>
+        /// <summary>The pursuing units have lost their target, and are searching where they last
+        /// saw it.</summary>
         TargetLost = 4,
-        /// <summary>They have found it again.</summary>
+        /// <summary>The pursuing units have found their target again.</summary>
         TargetFound = 5,
     }
 
-    /// <summary>An entry near an observer is in another phase than when one was last
-    /// near.</summary>
+    /// <summary>A community entry near an observer is in a different phase from when an observer
+    /// was last near it.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 12)]
     public unsafe partial struct DemandNoticePhaseChanged
     {
         /// <summary>An index into `Demand::communities`.</summary>
         [FieldOffset(0)] public uint Community;
-        /// <summary>An index into its entries.</summary>
+        /// <summary>An index into the community's entries.</summary>
         [FieldOffset(4)] public uint Entry;
         /// <summary>An index into that entry's phases.</summary>
         [FieldOffset(8)] public byte Phase;
@@ -4820,40 +4918,40 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 1)]
     public unsafe partial struct DemandNoticeArrived
     {
-        /// <summary>Its level.</summary>
+        /// <summary>The unit's level.</summary>
         [FieldOffset(0)] public byte Level;
     }
 
-    /// <summary>Convert a prop, and answer with `Order::ResolveProp` when it suits.</summary>
+    /// <summary>Convert a prop, and answer with `Order::ResolveProp` when convenient.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct DemandNoticeConvertProp
     {
-        /// <summary>Its id.</summary>
+        /// <summary>The prop's id.</summary>
         [FieldOffset(0)] public ulong Prop;
-        /// <summary>What to answer.</summary>
+        /// <summary>The serial to pass in the answer.</summary>
         [FieldOffset(8)] public uint Serial;
-        /// <summary>What to make of it.</summary>
+        /// <summary>The form to convert the prop to.</summary>
         [FieldOffset(12)] public PropForm To;
     }
 
-    /// <summary>The units that pursue have lost their target, and search where they last saw
+    /// <summary>The pursuing units have lost their target, and are searching where they last saw
     /// it.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 1)]
     public unsafe partial struct DemandNoticeTargetLost
     {
-        /// <summary>Their level.</summary>
+        /// <summary>The units' level.</summary>
         [FieldOffset(0)] public byte Level;
     }
 
-    /// <summary>They have found it again.</summary>
+    /// <summary>The pursuing units have found their target again.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 1)]
     public unsafe partial struct DemandNoticeTargetFound
     {
-        /// <summary>Their level.</summary>
+        /// <summary>The units' level.</summary>
         [FieldOffset(0)] public byte Level;
     }
 
-    /// <summary>An event about demand.</summary>
+    /// <summary>A demand event.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 40)]
     public unsafe partial struct DemandNotice
     {
@@ -4868,91 +4966,93 @@ namespace Throng
 
     public enum EventKindTag : uint
     {
-        /// <summary>Build an actor, keep it hidden, and answer the token when it suits.</summary>
+        /// <summary>Build an actor, keep it hidden, and answer the token when convenient.</summary>
         BuildActor = 1,
-        /// <summary>Show the actor from this frame on, where `Frame::actors` says.</summary>
+        /// <summary>Show the actor from this frame on, at the pose in `Frame::actors`.</summary>
         AttachActor = 2,
-        /// <summary>Add or drop parts of an attached actor.</summary>
+        /// <summary>Add or remove components of an attached actor.</summary>
         ChangeActorTier = 3,
-        /// <summary>Destroy the actor. If its stub is still there, it is an instance again in this
-        /// frame. An answer that is repeated long after its token ended, when that is forgotten,
-        /// brings it again.</summary>
+        /// <summary>Destroy the actor. If its stub still exists, the stub is drawn as an instance
+        /// again in this frame. If the host repeats an answer so long after its token ended that
+        /// the world has forgotten the token, this event is sent again.</summary>
         DisposeActor = 4,
-        /// <summary>Hide the actor and keep it, in place of destroying it. It is in the reuse pool
-        /// until it is offered or disposed of.</summary>
+        /// <summary>Hide the actor and keep it, instead of destroying it. It stays in the reuse
+        /// pool until an `OfferActor` or a `DisposeActor` names it.</summary>
         PoolActor = 5,
-        /// <summary>A pooled actor of the archetype that the `BuildActor` just before this asks
-        /// for. It is the host's again: dress it and answer the token with it, or destroy
-        /// it.</summary>
+        /// <summary>Offers a pooled actor of the archetype that the preceding `BuildActor`
+        /// requests. The host owns the actor again: either set its appearance and answer the token
+        /// with it, or destroy it.</summary>
         OfferActor = 6,
-        /// <summary>After a restore: build this actor again, hidden, under the value that it had.
-        /// It needs no answer.</summary>
+        /// <summary>Sent after a restore: build this actor again, hidden, with the same value as
+        /// before. It needs no answer.</summary>
         RestoreActor = 7,
-        /// <summary>After a restore: this token, which needs no answer, is open and will
-        /// end.</summary>
+        /// <summary>Sent after a restore: this token is still open and will end later. It needs no
+        /// answer.</summary>
         TokenRestored = 8,
-        /// <summary>The one final event of a token.</summary>
+        /// <summary>A token has ended. Every token gets exactly one such event.</summary>
         TokenEnded = 9,
-        /// <summary>The stub has joined the city.</summary>
+        /// <summary>The stub is no longer pending, and is now in the city.</summary>
         StubCreated = 10,
-        /// <summary>The stub is leaving. It can be found until it is removed.</summary>
+        /// <summary>The stub is being despawned. Queries still find it until it is
+        /// removed.</summary>
         StubRetired = 11,
-        /// <summary>A spawn with its id has called a retired stub back.</summary>
+        /// <summary>A spawn request with the same id has brought a retired stub back.</summary>
         StubRevived = 12,
-        /// <summary>The stub is gone, and its handle stale.</summary>
+        /// <summary>The stub is gone, and its handle is stale.</summary>
         StubRemoved = 13,
         /// <summary>An instant fill has ended with this frame.</summary>
         FillEnded = 14,
-        /// <summary>The stub has noticed something, or one of its tasks has changed.</summary>
+        /// <summary>The stub has noticed a stimulus, or one of its tasks has changed
+        /// state.</summary>
         Behaviour = 15,
-        /// <summary>A phase has changed, a unit has arrived, or a prop is to be
-        /// converted.</summary>
+        /// <summary>A community's phase has changed, a response unit has arrived, or a prop should
+        /// be converted.</summary>
         Demand = 16,
         /// <summary>Simulate the vehicle at this level from this frame on.</summary>
         VehicleLevelChanged = 17,
-        /// <summary>The person is boarding a vehicle, or was a number on it and is now a stub. For
-        /// boarding alone, see `Boarded`.</summary>
+        /// <summary>The person is boarding a vehicle, or was only part of its occupant count and is
+        /// now a stub. To detect boarding alone, see `Boarded`.</summary>
         GotIn = 18,
         /// <summary>The person has left a vehicle, and is on its way to a footway.</summary>
         GotOut = 19,
-        /// <summary>The person has come from the street, and is now in its seat.</summary>
+        /// <summary>The person has boarded from the street, and is now seated.</summary>
         Boarded = 20,
-        /// <summary>The driver has been dragged out. It follows a `GotOut`.</summary>
+        /// <summary>The driver has been dragged out. This event follows a `GotOut`.</summary>
         DraggedOut = 21,
-        /// <summary>Something that the host moves has hit the stub. The stub reacts in the next
-        /// step, unless the host takes it over first.</summary>
+        /// <summary>A host-controlled object has hit the stub. The stub reacts in the next step,
+        /// unless the host takes control of it first.</summary>
         Contact = 22,
         /// <summary>The vehicle sounds its horn.</summary>
         Horn = 23,
-        /// <summary>The person is about to go in by a door, which the host should open.</summary>
+        /// <summary>The person is about to enter a door, which the host should open.</summary>
         AtDoor = 24,
-        /// <summary>The person has gone in by a door. It is retired with this frame, for the reason
+        /// <summary>The person has entered a door, and is retired in this frame with the reason
         /// `Arrived`.</summary>
         WentIn = 25,
-        /// <summary>The person has been created behind a door, which the host should open. It
+        /// <summary>The person has spawned behind a door, which the host should open. The person
         /// reaches the threshold in about a second.</summary>
         CameOut = 26,
     }
 
-    /// <summary>Build an actor, keep it hidden, and answer the token when it suits.</summary>
+    /// <summary>Build an actor, keep it hidden, and answer the token when convenient.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 24)]
     public unsafe partial struct EventKindBuildActor
     {
-        /// <summary>What to answer.</summary>
+        /// <summary>The token to answer.</summary>
         [FieldOffset(0)] public Token Token;
-        /// <summary>The parts to build.</summary>
+        /// <summary>The components to build.</summary>
         [FieldOffset(8)] public Components Components;
         /// <summary>The stub's archetype.</summary>
         [FieldOffset(16)] public ushort Archetype;
         /// <summary>The seed of the stub's appearance.</summary>
         [FieldOffset(18)] public ushort Look;
-        /// <summary>What the stub is.</summary>
+        /// <summary>Person or vehicle.</summary>
         [FieldOffset(20)] public Kind Kind;
-        /// <summary>The tier that those parts make.</summary>
+        /// <summary>The tier that the components belong to.</summary>
         [FieldOffset(21)] public ActorTier Tier;
     }
 
-    /// <summary>Show the actor from this frame on, where `Frame::actors` says.</summary>
+    /// <summary>Show the actor from this frame on, at the pose in `Frame::actors`.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 8)]
     public unsafe partial struct EventKindAttachActor
     {
@@ -4960,21 +5060,21 @@ namespace Throng
         [FieldOffset(0)] public ulong Actor;
     }
 
-    /// <summary>Add or drop parts of an attached actor.</summary>
+    /// <summary>Add or remove components of an attached actor.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 24)]
     public unsafe partial struct EventKindChangeActorTier
     {
         /// <summary>The host's value for the actor.</summary>
         [FieldOffset(0)] public ulong Actor;
-        /// <summary>The parts that it should have now.</summary>
+        /// <summary>The components that the actor should now have.</summary>
         [FieldOffset(8)] public Components Components;
-        /// <summary>Its new tier.</summary>
+        /// <summary>The actor's new tier.</summary>
         [FieldOffset(16)] public ActorTier Tier;
     }
 
-    /// <summary>Destroy the actor. If its stub is still there, it is an instance again in this
-    /// frame. An answer that is repeated long after its token ended, when that is forgotten, brings
-    /// it again.</summary>
+    /// <summary>Destroy the actor. If its stub still exists, the stub is drawn as an instance again
+    /// in this frame. If the host repeats an answer so long after its token ended that the world
+    /// has forgotten the token, this event is sent again.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 8)]
     public unsafe partial struct EventKindDisposeActor
     {
@@ -4982,8 +5082,8 @@ namespace Throng
         [FieldOffset(0)] public ulong Actor;
     }
 
-    /// <summary>Hide the actor and keep it, in place of destroying it. It is in the reuse pool
-    /// until it is offered or disposed of.</summary>
+    /// <summary>Hide the actor and keep it, instead of destroying it. It stays in the reuse pool
+    /// until an `OfferActor` or a `DisposeActor` names it.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 8)]
     public unsafe partial struct EventKindPoolActor
     {
@@ -4991,37 +5091,39 @@ namespace Throng
         [FieldOffset(0)] public ulong Actor;
     }
 
-    /// <summary>A pooled actor of the archetype that the `BuildActor` just before this asks for. It
-    /// is the host's again: dress it and answer the token with it, or destroy it.</summary>
+    /// <summary>Offers a pooled actor of the archetype that the preceding `BuildActor` requests.
+    /// The host owns the actor again: either set its appearance and answer the token with it, or
+    /// destroy it.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct EventKindOfferActor
     {
-        /// <summary>That event's token.</summary>
+        /// <summary>The token of the preceding `BuildActor`.</summary>
         [FieldOffset(0)] public Token Token;
         /// <summary>The host's value for the actor.</summary>
         [FieldOffset(8)] public ulong Actor;
     }
 
-    /// <summary>After a restore: build this actor again, hidden, under the value that it had. It
-    /// needs no answer.</summary>
+    /// <summary>Sent after a restore: build this actor again, hidden, with the same value as
+    /// before. It needs no answer.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 24)]
     public unsafe partial struct EventKindRestoreActor
     {
         /// <summary>The host's value for the actor.</summary>
         [FieldOffset(0)] public ulong Actor;
-        /// <summary>The parts to build.</summary>
+        /// <summary>The components to build.</summary>
         [FieldOffset(8)] public Components Components;
         /// <summary>The stub's archetype.</summary>
         [FieldOffset(16)] public ushort Archetype;
         /// <summary>The seed of the stub's appearance.</summary>
         [FieldOffset(18)] public ushort Look;
-        /// <summary>What the stub is.</summary>
+        /// <summary>Person or vehicle.</summary>
         [FieldOffset(20)] public Kind Kind;
-        /// <summary>The tier that those parts make.</summary>
+        /// <summary>The tier that the components belong to.</summary>
         [FieldOffset(21)] public ActorTier Tier;
     }
 
-    /// <summary>After a restore: this token, which needs no answer, is open and will end.</summary>
+    /// <summary>Sent after a restore: this token is still open and will end later. It needs no
+    /// answer.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 8)]
     public unsafe partial struct EventKindTokenRestored
     {
@@ -5029,23 +5131,23 @@ namespace Throng
         [FieldOffset(0)] public Token Token;
     }
 
-    /// <summary>The one final event of a token.</summary>
+    /// <summary>A token has ended. Every token gets exactly one such event.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 16)]
     public unsafe partial struct EventKindTokenEnded
     {
         /// <summary>The token.</summary>
         [FieldOffset(0)] public Token Token;
-        /// <summary>How it ended.</summary>
+        /// <summary>How the token ended.</summary>
         [FieldOffset(8)] public TokenStatus Status;
-        /// <summary>Why, if it failed or timed out.</summary>
+        /// <summary>The cause, if the token failed or timed out.</summary>
         [FieldOffset(9)] public Obstacle Obstacle;
     }
 
-    /// <summary>The stub is leaving. It can be found until it is removed.</summary>
+    /// <summary>The stub is being despawned. Queries still find it until it is removed.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 1)]
     public unsafe partial struct EventKindStubRetired
     {
-        /// <summary>Why.</summary>
+        /// <summary>Why the stub is being despawned.</summary>
         [FieldOffset(0)] public Reason Reason;
     }
 
@@ -5053,12 +5155,12 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 1)]
     public unsafe partial struct EventKindVehicleLevelChanged
     {
-        /// <summary>Its new level.</summary>
+        /// <summary>The vehicle's new level.</summary>
         [FieldOffset(0)] public VehicleLevel Level;
     }
 
-    /// <summary>The person is boarding a vehicle, or was a number on it and is now a stub. For
-    /// boarding alone, see `Boarded`.</summary>
+    /// <summary>The person is boarding a vehicle, or was only part of its occupant count and is now
+    /// a stub. To detect boarding alone, see `Boarded`.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 8)]
     public unsafe partial struct EventKindGotIn
     {
@@ -5074,7 +5176,7 @@ namespace Throng
         [FieldOffset(0)] public Handle Vehicle;
     }
 
-    /// <summary>The person has come from the street, and is now in its seat.</summary>
+    /// <summary>The person has boarded from the street, and is now seated.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 8)]
     public unsafe partial struct EventKindBoarded
     {
@@ -5082,7 +5184,7 @@ namespace Throng
         [FieldOffset(0)] public Handle Vehicle;
     }
 
-    /// <summary>The driver has been dragged out. It follows a `GotOut`.</summary>
+    /// <summary>The driver has been dragged out. This event follows a `GotOut`.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 8)]
     public unsafe partial struct EventKindDraggedOut
     {
@@ -5090,20 +5192,20 @@ namespace Throng
         [FieldOffset(0)] public Handle Vehicle;
     }
 
-    /// <summary>Something that the host moves has hit the stub. The stub reacts in the next step,
-    /// unless the host takes it over first.</summary>
+    /// <summary>A host-controlled object has hit the stub. The stub reacts in the next step, unless
+    /// the host takes control of it first.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 32)]
     public unsafe partial struct EventKindContact
     {
-        /// <summary>What hit it.</summary>
+        /// <summary>What hit the stub.</summary>
         [FieldOffset(0)] public Target By;
-        /// <summary>Where, in world coordinates.</summary>
+        /// <summary>The point of contact, in world coordinates.</summary>
         [FieldOffset(16)] public Vector Point;
-        /// <summary>The speed of one against the other.</summary>
+        /// <summary>The relative speed of the two.</summary>
         [FieldOffset(28)] public float ClosingMps;
     }
 
-    /// <summary>The person is about to go in by a door, which the host should open.</summary>
+    /// <summary>The person is about to enter a door, which the host should open.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 4)]
     public unsafe partial struct EventKindAtDoor
     {
@@ -5111,7 +5213,7 @@ namespace Throng
         [FieldOffset(0)] public DoorId Door;
     }
 
-    /// <summary>The person has gone in by a door. It is retired with this frame, for the reason
+    /// <summary>The person has entered a door, and is retired in this frame with the reason
     /// `Arrived`.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 4)]
     public unsafe partial struct EventKindWentIn
@@ -5120,8 +5222,8 @@ namespace Throng
         [FieldOffset(0)] public DoorId Door;
     }
 
-    /// <summary>The person has been created behind a door, which the host should open. It reaches
-    /// the threshold in about a second.</summary>
+    /// <summary>The person has spawned behind a door, which the host should open. The person
+    /// reaches the threshold in about a second.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 4)]
     public unsafe partial struct EventKindCameOut
     {
@@ -5129,7 +5231,7 @@ namespace Throng
         [FieldOffset(0)] public DoorId Door;
     }
 
-    /// <summary>What happened. A host must act on those about actors, and may ignore the
+    /// <summary>What happened. A host must handle the actor events, and may ignore the
     /// rest.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 48)]
     public unsafe partial struct EventKind
@@ -5159,12 +5261,13 @@ namespace Throng
         [FieldOffset(8)] public EventKindCameOut CameOut;
     }
 
-    /// <summary>Something that happened. A frame's events are in the order that they happened in,
-    /// phase by phase, which is the same on every machine. None is ever dropped.</summary>
+    /// <summary>Something that happened in a step. A frame lists its events in the order in which
+    /// they happened, phase by phase. The order is the same on every machine, and no event is ever
+    /// dropped.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 64)]
     public unsafe partial struct FrameEvent
     {
-        /// <summary>The stub that it concerns, or null.</summary>
+        /// <summary>The stub that the event is about, or null.</summary>
         [FieldOffset(0)] public Handle Stub;
         /// <summary>The host's value for that stub.</summary>
         [FieldOffset(8)] public ulong User;
@@ -5185,34 +5288,34 @@ namespace Throng
         [FieldOffset(16)] public Status Status;
     }
 
-    /// <summary>An attached actor, and where its stub is in this frame.</summary>
+    /// <summary>An attached actor, with its stub's pose in this frame.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 88)]
     public unsafe partial struct Actor
     {
-        /// <summary>The value that the host gave in `Command::ActorBuilt`.</summary>
+        /// <summary>The value that the host passed in `Command::ActorBuilt`.</summary>
         [FieldOffset(0)] public ulong Id;
-        /// <summary>Its stub.</summary>
+        /// <summary>The actor's stub.</summary>
         [FieldOffset(8)] public Handle Stub;
-        /// <summary>Where to put it, in world coordinates.</summary>
+        /// <summary>Where to place the actor, in world coordinates.</summary>
         [FieldOffset(16)] public Point Position;
         /// <summary>The facing direction: the yaw about the host's up axis, in radians.</summary>
         [FieldOffset(40)] public float Heading;
-        /// <summary>Its speed.</summary>
+        /// <summary>The stub's speed.</summary>
         [FieldOffset(44)] public float SpeedMps;
-        /// <summary>How it should move, for a host that steers it.</summary>
+        /// <summary>The desired velocity, for a host that steers the stub.</summary>
         [FieldOffset(48)] public Vector Velocity;
-        /// <summary>Its opacity, from 0 to 1.</summary>
+        /// <summary>Opacity, from 0 to 1.</summary>
         [FieldOffset(60)] public float Alpha;
-        /// <summary>How often its body and animation are worth updating. Zero is every
-        /// frame.</summary>
+        /// <summary>The suggested time between updates of the actor's body and animation. Zero
+        /// means every frame.</summary>
         [FieldOffset(64)] public float BodyIntervalSeconds;
-        /// <summary>How often its thinking is worth running.</summary>
+        /// <summary>The suggested time between updates of the actor's AI.</summary>
         [FieldOffset(68)] public float ThinkIntervalSeconds;
-        /// <summary>What it is.</summary>
+        /// <summary>Person or vehicle.</summary>
         [FieldOffset(72)] public Kind Kind;
-        /// <summary>Its tier.</summary>
+        /// <summary>The actor's tier.</summary>
         [FieldOffset(73)] public ActorTier Tier;
-        /// <summary>What it is doing.</summary>
+        /// <summary>What the stub is doing.</summary>
         [FieldOffset(74)] public Activity Activity;
     }
 
@@ -5222,8 +5325,8 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 288)]
     public unsafe partial struct Instances
     {
-        /// <summary>A number that a member keeps while it lives. Dots and stubs are numbered
-        /// apart.</summary>
+        /// <summary>A number that is stable for the member's lifetime. Dots and stubs are numbered
+        /// separately.</summary>
         [FieldOffset(0)] public Items<uint> Slot;
         /// <summary>Metres from the step's origin.</summary>
         [FieldOffset(16)] public Items<float> X;
@@ -5231,33 +5334,34 @@ namespace Throng
         [FieldOffset(32)] public Items<float> Y;
         /// <summary>Metres from the step's origin.</summary>
         [FieldOffset(48)] public Items<float> Z;
-        /// <summary>Where it was a step ago, from the same origin. For a dot that has just turned a
-        /// corner, or a member that is new, it is where its present motion would have had
-        /// it.</summary>
+        /// <summary>The position one step ago, from the same origin. For a new member, or a dot
+        /// that has just turned a corner, it is extrapolated backwards from the current
+        /// motion.</summary>
         [FieldOffset(64)] public Items<float> PreviousX;
-        /// <summary>As `previous_x`.</summary>
+        /// <summary>See `previous_x`.</summary>
         [FieldOffset(80)] public Items<float> PreviousY;
-        /// <summary>As `previous_x`.</summary>
+        /// <summary>See `previous_x`.</summary>
         [FieldOffset(96)] public Items<float> PreviousZ;
         /// <summary>Anticlockwise from +x; 65,536 is a full turn.</summary>
         [FieldOffset(112)] public Items<ushort> Heading;
-        /// <summary>Its heading a step ago; for a dot, its present one.</summary>
+        /// <summary>The heading one step ago. For a dot, it equals the current heading.</summary>
         [FieldOffset(128)] public Items<ushort> PreviousHeading;
-        /// <summary>The seed of its appearance, which it keeps between dot and stub.</summary>
+        /// <summary>The seed of the member's appearance. It is kept when a dot becomes a stub, and
+        /// the reverse.</summary>
         [FieldOffset(144)] public Items<ushort> Look;
-        /// <summary>Its opacity; 255 is solid. It is zero for a stub whose actor is
+        /// <summary>Opacity, where 255 is opaque. It is zero for a stub whose actor is
         /// attached.</summary>
         [FieldOffset(160)] public Items<byte> Alpha;
-        /// <summary>How far through its stride it is; 256 is a full cycle.</summary>
+        /// <summary>The phase of the walk cycle, where 256 is a full cycle.</summary>
         [FieldOffset(176)] public Items<byte> Phase;
-        /// <summary>Its speed, in centimetres a second.</summary>
+        /// <summary>Speed, in centimetres per second.</summary>
         [FieldOffset(192)] public Items<ushort> Speed;
-        /// <summary>What it is doing: an `Activity` as a number.</summary>
+        /// <summary>What the member is doing: an `Activity` as a number.</summary>
         [FieldOffset(208)] public Items<byte> Activity;
-        /// <summary>A vehicle's number among `World::classes`. A person's is zero.</summary>
+        /// <summary>A vehicle's index in `World::classes`. It is zero for a person.</summary>
         [FieldOffset(224)] public Items<byte> Class;
-        /// <summary>Which of the host's types it is. It keeps that between dot and stub, unless it
-        /// is unloaded.</summary>
+        /// <summary>The host's character or vehicle type. It is kept when a dot becomes a stub, and
+        /// the reverse, unless the archetype is unloaded.</summary>
         [FieldOffset(240)] public Items<ushort> Archetype;
     }
 
@@ -5269,76 +5373,77 @@ namespace Throng
         [FieldOffset(288)] public Instances Vehicles;
     }
 
-    /// <summary>A dot's motion, for a shader to evaluate at `DotMotion::time`. A free slot's is all
-    /// zeros.</summary>
+    /// <summary>A dot's motion, for a shader to evaluate at `DotMotion::time`. The record of a free
+    /// slot is all zeros.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 48)]
     public unsafe partial struct MotionRecord
     {
         [FieldOffset(0)] private fixed float position[3];
-        /// <summary>Where it is at `since`, in metres from the step's origin.</summary>
+        /// <summary>The position at the time `since`, in metres from the step's origin.</summary>
         public Span<float> Position => MemoryMarshal.CreateSpan(ref position[0], 3);
-        /// <summary>The time that the record counts from.</summary>
+        /// <summary>The record's reference time.</summary>
         [FieldOffset(12)] public float Since;
         [FieldOffset(16)] private fixed float velocity[3];
-        /// <summary>It is at `position + velocity * (time - since)`.</summary>
+        /// <summary>The dot is at `position + velocity * (time - since)`.</summary>
         public Span<float> Velocity => MemoryMarshal.CreateSpan(ref velocity[0], 3);
         /// <summary>Radians anticlockwise from +x.</summary>
         [FieldOffset(28)] public float Heading;
-        /// <summary>Its opacity is `alpha + alpha_rate * (time - since)`, clamped from 0 to
+        /// <summary>The dot's opacity is `alpha + alpha_rate * (time - since)`, clamped from 0 to
         /// 1.</summary>
         [FieldOffset(32)] public float Alpha;
         /// <summary>See `alpha`.</summary>
         [FieldOffset(36)] public float AlphaRate;
-        /// <summary>The seed of its appearance.</summary>
+        /// <summary>The seed of the dot's appearance.</summary>
         [FieldOffset(40)] public uint Look;
-        /// <summary>Its `Kind` as a number.</summary>
+        /// <summary>The dot's `Kind` as a number.</summary>
         [FieldOffset(44)] public uint Kind;
     }
 
-    /// <summary>A run of slots.</summary>
+    /// <summary>A range of consecutive slots.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 8)]
     public unsafe partial struct SlotRange
     {
-        /// <summary>The first.</summary>
+        /// <summary>The first slot.</summary>
         [FieldOffset(0)] public uint Start;
-        /// <summary>One past the last.</summary>
+        /// <summary>One past the last slot.</summary>
         [FieldOffset(4)] public uint End;
     }
 
-    /// <summary>Every dot's motion, by slot, and what to upload again.</summary>
+    /// <summary>The motion of every dot, indexed by slot, and the ranges that must be uploaded
+    /// again.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 40)]
     public unsafe partial struct DotMotion
     {
         /// <summary>One record for each slot.</summary>
         [FieldOffset(0)] public Items<MotionRecord> Records;
-        /// <summary>Covers every record that changed in this step. Moving the origin changes them
-        /// all.</summary>
+        /// <summary>Ranges that cover every record that changed in this step. Moving the origin
+        /// changes all records.</summary>
         [FieldOffset(16)] public Items<SlotRange> Changed;
-        /// <summary>The present, in seconds on the records' clock, which restarts now and then to
-        /// stay precise.</summary>
+        /// <summary>The current time, in seconds on the records' clock. That clock restarts
+        /// occasionally to keep its precision.</summary>
         [FieldOffset(32)] public float Time;
     }
 
-    /// <summary>A car in a kerbside slot. It is scenery, and no stub, until the host takes
+    /// <summary>A car in a kerbside slot. It is scenery, not a stub, until the host takes
     /// it.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 56)]
     public unsafe partial struct ParkedCar
     {
-        /// <summary>Names its slot, for one bake of the city.</summary>
+        /// <summary>Identifies the car's slot, within one bake of the city.</summary>
         [FieldOffset(0)] public ulong Id;
-        /// <summary>Its middle, on the ground, in world coordinates.</summary>
+        /// <summary>The centre, at ground level, in world coordinates.</summary>
         [FieldOffset(8)] public Point Position;
         /// <summary>The facing direction: the yaw about the host's up axis, in radians.</summary>
         [FieldOffset(32)] public float Heading;
-        /// <summary>Radians by which its nose is up.</summary>
+        /// <summary>The nose-up pitch, in radians.</summary>
         [FieldOffset(36)] public float Pitch;
         /// <summary>From bumper to bumper.</summary>
         [FieldOffset(40)] public float LengthM;
         /// <summary>Without mirrors.</summary>
         [FieldOffset(44)] public float WidthM;
-        /// <summary>Its opacity, from 0 to 1.</summary>
+        /// <summary>Opacity, from 0 to 1.</summary>
         [FieldOffset(48)] public float Alpha;
-        /// <summary>The seed of its appearance.</summary>
+        /// <summary>The seed of the car's appearance.</summary>
         [FieldOffset(52)] public ushort Look;
     }
 
@@ -5346,35 +5451,37 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 64)]
     public unsafe partial struct Animal
     {
-        /// <summary>Counts the world's animals from 1.</summary>
+        /// <summary>A serial number, counting the world's animals from 1.</summary>
         [FieldOffset(0)] public ulong Id;
-        /// <summary>In world coordinates.</summary>
+        /// <summary>The position in world coordinates.</summary>
         [FieldOffset(8)] public Point Position;
         /// <summary>The facing direction: the yaw about the host's up axis, in radians.</summary>
         [FieldOffset(32)] public float Heading;
-        /// <summary>Its speed.</summary>
+        /// <summary>The speed.</summary>
         [FieldOffset(36)] public float SpeedMps;
-        /// <summary>Its opacity, from 0 to 1.</summary>
+        /// <summary>The opacity, from 0 to 1.</summary>
         [FieldOffset(40)] public float Alpha;
-        /// <summary>Its habitat's.</summary>
+        /// <summary>The archetype of the animal's habitat.</summary>
         [FieldOffset(44)] public ushort Archetype;
-        /// <summary>The seed of its appearance.</summary>
+        /// <summary>The seed for the animal's appearance.</summary>
         [FieldOffset(46)] public ushort Look;
-        /// <summary>Its habitat's.</summary>
+        /// <summary>The medium of the animal's habitat.</summary>
         [FieldOffset(48)] public Medium Medium;
     }
 
-    /// <summary>A place where a background stub is about to appear, for the host to veto.</summary>
+    /// <summary>A place where a background stub is about to spawn. The host may veto the
+    /// spawn.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 32)]
     public unsafe partial struct SpawnPoint
     {
-        /// <summary>Where.</summary>
+        /// <summary>Where the stub would spawn.</summary>
         [FieldOffset(0)] public Point Position;
-        /// <summary>What would appear.</summary>
+        /// <summary>The kind of stub that would spawn.</summary>
         [FieldOffset(24)] public Kind Kind;
     }
 
-    /// <summary>Limits that held work back. What waited is carried to a later step.</summary>
+    /// <summary>Limits that held work back. The deferred work is carried over to a later
+    /// step.</summary>
     [Flags]
     public enum HeldBack : uint
     {
@@ -5401,17 +5508,17 @@ namespace Throng
         StubBudget = 512,
         /// <summary>`Budgets::actors`.</summary>
         ActorBudget = 1024,
-        /// <summary>A pool had no room, headroom and all, or its freed ids were still
-        /// resting.</summary>
+        /// <summary>A pool was full, including its headroom, or its freed ids were still in their
+        /// reuse delay.</summary>
         Capacity = 2048,
-        /// <summary>A limit on the host's systems. Their commands wait; for the rest see
-        /// `Frame::refusals`.</summary>
+        /// <summary>A limit on the host's systems. Their commands are deferred; for other effects
+        /// see `Frame::refusals`.</summary>
         Systems = 4096,
-        /// <summary>A limit on thinking, of those in `behaviour`'s settings.</summary>
+        /// <summary>One of the limits on thinking in the `behaviour` settings.</summary>
         Thinking = 8192,
-        /// <summary>A limit on routes, of the same.</summary>
+        /// <summary>One of the limits on routes in the behaviour settings.</summary>
         Routes = 16384,
-        /// <summary>`Limits::level_changes`, or the room or the budget for occupants.</summary>
+        /// <summary>`Limits::level_changes`, or the capacity or the budget for occupants.</summary>
         Vehicles = 32768,
         /// <summary>`Budgets::parked_cars`.</summary>
         ParkedBudget = 65536,
@@ -5423,20 +5530,21 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 32)]
     public unsafe partial struct DotsLifted
     {
-        /// <summary>Their lane was closed, or their cell went out.</summary>
+        /// <summary>The dot's lane was closed, or its cell was unloaded.</summary>
         [FieldOffset(0)] public uint InvalidLane;
-        /// <summary>They were out of range.</summary>
+        /// <summary>The dot was out of range.</summary>
         [FieldOffset(4)] public uint TooFar;
-        /// <summary>They came to a stand at the end of a chain, or would have driven through a stub
-        /// in view.</summary>
+        /// <summary>The dot stopped at the end of a chain, or would have driven through a visible
+        /// stub.</summary>
         [FieldOffset(8)] public uint Stalled;
-        /// <summary>Their fragment or cell had too many.</summary>
+        /// <summary>The dot's fragment or cell had too many members.</summary>
         [FieldOffset(12)] public uint OverQuota;
-        /// <summary>They came near an observer and were refused a stub.</summary>
+        /// <summary>The dot came near an observer and could not be promoted to a stub.</summary>
         [FieldOffset(16)] public uint Refused;
     }
 
-    /// <summary>Members that appeared or vanished where that is not otherwise allowed.</summary>
+    /// <summary>Counts of members that appeared or vanished where that would normally be a
+    /// pop.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 24)]
     public unsafe partial struct Exceptions
     {
@@ -5444,34 +5552,34 @@ namespace Throng
         [FieldOffset(0)] public uint Cut;
         /// <summary>While the screen was faded out.</summary>
         [FieldOffset(4)] public uint ScreenFaded;
-        /// <summary>On a forced command, a reset or a shutdown.</summary>
+        /// <summary>Because of a forced command, a reset or a shutdown.</summary>
         [FieldOffset(8)] public uint Forced;
-        /// <summary>For want of room.</summary>
+        /// <summary>Because a pool was full.</summary>
         [FieldOffset(12)] public uint Capacity;
     }
 
-    /// <summary>What a step did, and what held it back.</summary>
+    /// <summary>What a step did, and which limits held it back.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 484)]
     public unsafe partial struct Stats
     {
-        /// <summary>Living dots. Those fading out are not counted.</summary>
+        /// <summary>Live dots, excluding dots that are fading out.</summary>
         [FieldOffset(0)] public U32PerKind Dots;
-        /// <summary>Living stubs, with or without an actor. Pending and retired ones, and
-        /// occupants, are not counted.</summary>
+        /// <summary>Live stubs, with or without an actor. Pending stubs, retired stubs and
+        /// occupants are not counted.</summary>
         [FieldOffset(8)] public U32PerKind Stubs;
-        /// <summary>Living stubs that are in vehicles.</summary>
+        /// <summary>Live stubs that are inside vehicles.</summary>
         [FieldOffset(16)] public uint Occupants;
         /// <summary>Attached actors.</summary>
         [FieldOffset(20)] public U32PerKind Actors;
-        /// <summary>Actors that are built, and wait to be attached.</summary>
+        /// <summary>Actors that are built and waiting to be attached.</summary>
         [FieldOffset(28)] public U32PerKind WaitingActors;
         /// <summary>Actor tokens that the host has not answered.</summary>
         [FieldOffset(36)] public uint ActorsInFlight;
-        /// <summary>How far stubs reach in view of the first observer.</summary>
+        /// <summary>The range of stubs in the first observer's view.</summary>
         [FieldOffset(40)] public F32PerKind StubRangeM;
-        /// <summary>How far dots reach from the first observer.</summary>
+        /// <summary>The range of dots from the first observer.</summary>
         [FieldOffset(48)] public F32PerKind DotRangeM;
-        /// <summary>The gates that were shut.</summary>
+        /// <summary>The gates that were set.</summary>
         [FieldOffset(56)] public Gates Gates;
         /// <summary>Every limit that held work back.</summary>
         [FieldOffset(60)] public HeldBack HeldBack;
@@ -5481,24 +5589,26 @@ namespace Throng
         [FieldOffset(68)] public uint StubsPositioned;
         /// <summary>Stubs that looked ahead and chose a new speed.</summary>
         [FieldOffset(72)] public uint StubsUpdated;
-        /// <summary>Those of them that had more to decide than a speed and a heading: at the end of
-        /// a fragment, at a junction, near a body, or with a task. These cost the most.</summary>
+        /// <summary>The updated stubs that had to decide more than a speed and a heading: at the
+        /// end of a fragment, at a junction, near a body, or with a task. These updates cost the
+        /// most.</summary>
         [FieldOffset(76)] public uint StubsSteered;
-        /// <summary>Stubs created, those made from dots included.</summary>
+        /// <summary>Stubs created, including those promoted from dots.</summary>
         [FieldOffset(80)] public uint Spawned;
         /// <summary>Dots that became stubs.</summary>
         [FieldOffset(84)] public uint Promoted;
         /// <summary>Stubs that became dots.</summary>
         [FieldOffset(88)] public uint Demoted;
-        /// <summary>Dots placed to meet a deficit.</summary>
+        /// <summary>Dots placed to fill a deficit.</summary>
         [FieldOffset(92)] public uint DotsPlaced;
         /// <summary>Dots taken off their lanes, to be placed elsewhere.</summary>
         [FieldOffset(96)] public DotsLifted DotsLifted;
-        /// <summary>Changes that would have been pops, by what excused them.</summary>
+        /// <summary>Changes that would normally count as pops, by the exception that allowed
+        /// them.</summary>
         [FieldOffset(128)] public Exceptions Exceptions;
         /// <summary>The host's entities.</summary>
         [FieldOffset(152)] public uint Entities;
-        /// <summary>Changes and commands of the host's systems that were refused.</summary>
+        /// <summary>Changes and commands from the host's systems that were rejected.</summary>
         [FieldOffset(156)] public uint Refused;
         [FieldOffset(160)] private fixed uint retired[32];
         /// <summary>The number of stubs retired, indexed by reason.</summary>
@@ -5511,12 +5621,12 @@ namespace Throng
         [FieldOffset(416)] public bool Filling;
     }
 
-    /// <summary>What each stage of behaviour did in the last step that was not paused. Those that
-    /// end in `waiting` are work that a budget carried to a later step.</summary>
+    /// <summary>What each stage of behaviour did in the last step that was not paused. Fields that
+    /// end in `waiting` count work that a budget deferred to a later step.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 120)]
     public unsafe partial struct Thinking
     {
-        /// <summary>Stimuli that last or wait.</summary>
+        /// <summary>Stimuli that are active or waiting.</summary>
         [FieldOffset(0)] public uint Stimuli;
         /// <summary>Stimuli whose scan is overdue.</summary>
         [FieldOffset(4)] public uint StimuliWaiting;
@@ -5524,24 +5634,24 @@ namespace Throng
         [FieldOffset(8)] public uint Scanned;
         /// <summary>Percepts produced.</summary>
         [FieldOffset(12)] public uint Perceived;
-        /// <summary>Percepts that went unheeded for want of room in their queue, of a mind or of a
-        /// slot.</summary>
+        /// <summary>Percepts that were dropped because their queue was full, or no mind or task
+        /// slot was free.</summary>
         [FieldOffset(16)] public uint Missed;
         /// <summary>Percepts taken from the queue.</summary>
         [FieldOffset(20)] public uint Decisions;
-        /// <summary>Those that led to no task.</summary>
+        /// <summary>Percepts taken from the queue that led to no task.</summary>
         [FieldOffset(24)] public uint Ignored;
-        /// <summary>Those of suppressed stubs.</summary>
+        /// <summary>Percepts taken from the queue whose stubs were suppressed.</summary>
         [FieldOffset(28)] public uint Suppressed;
-        /// <summary>Percepts that were known, and tasks that were there already.</summary>
+        /// <summary>Percepts that the stub already knew, and tasks that it already had.</summary>
         [FieldOffset(32)] public uint Duplicates;
         /// <summary>Percepts in the queue, due or not.</summary>
         [FieldOffset(36)] public uint Percepts;
         /// <summary>Minds in use.</summary>
         [FieldOffset(40)] public uint Minds;
-        /// <summary>Minds that took a turn.</summary>
+        /// <summary>Minds that were updated.</summary>
         [FieldOffset(44)] public uint Turns;
-        /// <summary>Minds whose turn is overdue.</summary>
+        /// <summary>Minds whose update is overdue.</summary>
         [FieldOffset(48)] public uint TurnsWaiting;
         /// <summary>Tasks that became active, for the first time or again.</summary>
         [FieldOffset(52)] public uint Activated;
@@ -5559,22 +5669,22 @@ namespace Throng
         [FieldOffset(76)] public uint Searches;
         /// <summary>Searches that are under way or queued.</summary>
         [FieldOffset(80)] public uint SearchesWaiting;
-        /// <summary>Walkers who looked about for company or a work point.</summary>
+        /// <summary>Pedestrians that searched for a companion or a work point.</summary>
         [FieldOffset(84)] public uint HabitSearches;
     }
 
-    /// <summary>A trailer, or a section of a tram behind its first. The stub's own transform is the
-    /// first section's.</summary>
+    /// <summary>A trailer, or a tram section behind the first. The stub's own transform is that of
+    /// the first section.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 72)]
     public unsafe partial struct Section
     {
         /// <summary>The vehicle.</summary>
         [FieldOffset(0)] public Handle Stub;
-        /// <summary>Its middle, on the ground, in world coordinates.</summary>
+        /// <summary>The centre, at ground level, in world coordinates.</summary>
         [FieldOffset(8)] public Point Position;
         /// <summary>The facing direction: the yaw about the host's up axis, in radians.</summary>
         [FieldOffset(32)] public float Heading;
-        /// <summary>Radians by which its front is up.</summary>
+        /// <summary>The nose-up pitch, in radians.</summary>
         [FieldOffset(36)] public float Pitch;
         /// <summary>Without the coupling.</summary>
         [FieldOffset(40)] public float LengthM;
@@ -5584,7 +5694,7 @@ namespace Throng
         [FieldOffset(48)] public float Alpha;
         /// <summary>The vehicle's look.</summary>
         [FieldOffset(52)] public ushort Look;
-        /// <summary>Its place behind the first section, from 1.</summary>
+        /// <summary>The section's position behind the first section, counted from 1.</summary>
         [FieldOffset(54)] public byte Number;
     }
 
@@ -5593,23 +5703,24 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 64)]
     public unsafe partial struct LineVehicle
     {
-        /// <summary>Its stub, or null while it is a dot.</summary>
+        /// <summary>The vehicle's stub, or null while the vehicle is a dot.</summary>
         [FieldOffset(0)] public Handle Stub;
-        /// <summary>The number of its trip, which rises by one with each departure.</summary>
+        /// <summary>The trip number, which increases by one with each departure.</summary>
         [FieldOffset(8)] public ulong Trip;
         /// <summary>In world coordinates.</summary>
         [FieldOffset(16)] public Point Position;
         /// <summary>An index into `City::lines`.</summary>
         [FieldOffset(40)] public uint Line;
-        /// <summary>Its `Instances::slot`, among the dots or the stubs.</summary>
+        /// <summary>The vehicle's `Instances::slot`, among the dots or the stubs.</summary>
         [FieldOffset(44)] public uint Slot;
-        /// <summary>How far it is behind its timetable. It is negative if it is early.</summary>
+        /// <summary>The delay against the timetable. It is negative if the vehicle is
+        /// early.</summary>
         [FieldOffset(48)] public float LateSeconds;
     }
 
     /// <summary>The output of a step. Its lists are valid until the next call that changes the
     /// world. Submitting a command or changing components does not invalidate them.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 2064)]
+    [StructLayout(LayoutKind.Explicit, Size = 2056)]
     public unsafe partial struct Frame
     {
         /// <summary>The number of steps so far, including this one.</summary>
@@ -5657,13 +5768,13 @@ namespace Throng
 
     public enum Phase : byte
     {
-        /// <summary>Checks the input and takes its commands.</summary>
+        /// <summary>Validates the input and runs its commands.</summary>
         TakeCommands = 0,
-        /// <summary>Works out the observers' keyholes and cells.</summary>
+        /// <summary>Computes the observers' keyholes and cells.</summary>
         Observe = 1,
         /// <summary>Advances time.</summary>
         Clock = 2,
-        /// <summary>Ends the tokens that are done, void or overdue.</summary>
+        /// <summary>Ends the tokens that are complete, invalid or timed out.</summary>
         CompleteTokens = 3,
         /// <summary>A host phase, for decisions.</summary>
         Control = 4,
@@ -5677,15 +5788,15 @@ namespace Throng
         PostPhysics = 8,
         /// <summary>Scores the stubs that are due.</summary>
         Rank = 9,
-        /// <summary>Retires and frees stubs, and lifts dots.</summary>
+        /// <summary>Retires and frees stubs, and takes dots off their lanes.</summary>
         Retire = 10,
-        /// <summary>Promotes dots, and meets deficits and requests.</summary>
+        /// <summary>Promotes dots, fills deficits and serves spawn requests.</summary>
         Spawn = 11,
-        /// <summary>Releases, attaches and asks for actors.</summary>
+        /// <summary>Releases, attaches and requests actors.</summary>
         AssignTiers = 12,
-        /// <summary>Advises on the actors' updates.</summary>
+        /// <summary>Computes the suggested update intervals of actors.</summary>
         Think = 13,
-        /// <summary>A host phase, once the step's stubs have come and gone.</summary>
+        /// <summary>A host phase, after the step's spawns and despawns.</summary>
         PreRender = 14,
         /// <summary>Writes the instances and publishes the events.</summary>
         Publish = 15,
@@ -5693,7 +5804,7 @@ namespace Throng
         PostPreRender = 16,
     }
 
-    /// <summary>What a line of the schedule is.</summary>
+    /// <summary>The kind of a schedule entry.</summary>
     public enum Role : byte
     {
         /// <summary>One of the kernel's passes. Their names and number may change from release to
@@ -5701,11 +5812,11 @@ namespace Throng
         Kernel = 0,
         /// <summary>One of the host's systems.</summary>
         Host = 1,
-        /// <summary>A sync point, where changes of structure take effect.</summary>
+        /// <summary>A sync point, where structural changes take effect.</summary>
         Sync = 2,
     }
 
-    /// <summary>One line of the schedule.</summary>
+    /// <summary>One entry of the schedule.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 24)]
     public unsafe partial struct Scheduled
     {
@@ -5713,7 +5824,7 @@ namespace Throng
         [FieldOffset(0)] public Text Name;
         /// <summary>Its phase.</summary>
         [FieldOffset(8)] public Phase Phase;
-        /// <summary>Whose it is.</summary>
+        /// <summary>Whether it is a kernel pass, a host system or a sync point.</summary>
         [FieldOffset(9)] public Role Role;
     }
 
@@ -5768,9 +5879,9 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 32)]
     public unsafe partial struct SceneInfo
     {
-        /// <summary>How many steps a run of it has.</summary>
+        /// <summary>The number of steps in a run.</summary>
         [FieldOffset(0)] public uint Frames;
-        /// <summary>How many cameras it has: at least one.</summary>
+        /// <summary>The number of cameras, which is at least one.</summary>
         [FieldOffset(4)] public uint Observers;
         /// <summary>Steps per second.</summary>
         [FieldOffset(8)] public double FrameRate;
@@ -5784,89 +5895,90 @@ namespace Throng
         [FieldOffset(4)] public uint Value;
     }
 
-    /// <summary>How large a piece of a step a span is.</summary>
+    /// <summary>The granularity of a span.</summary>
     public enum SpanKind : byte
     {
-        /// <summary>A phase. A host phase without systems has none.</summary>
+        /// <summary>A phase. A host phase without systems has no span.</summary>
         Phase = 0,
-        /// <summary>A kernel's pass, a sync point, or a host's system that is not
-        /// divided.</summary>
+        /// <summary>A kernel pass, a sync point, or a host system that is not divided into
+        /// jobs.</summary>
         System = 1,
-        /// <summary>One job of a system that is divided. The chunks of a host's systems are
-        /// interleaved, so they have no span round them but their phase's.</summary>
+        /// <summary>One job of a divided system. The chunks of the host's systems are interleaved,
+        /// so the only span that encloses them is their phase's.</summary>
         Chunk = 2,
     }
 
-    /// <summary>A piece of a step.</summary>
+    /// <summary>A profiled section of a step.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 32)]
     public unsafe partial struct Span
     {
         /// <summary>The name of the phase, or of the system.</summary>
         [FieldOffset(0)] public Text Name;
-        /// <summary>The executor's worker, unless it is done without the executor.</summary>
+        /// <summary>The executor's worker, or none if the span runs without the executor.</summary>
         [FieldOffset(8)] public OptionalU32 Worker;
-        /// <summary>The phase that it is in.</summary>
+        /// <summary>The phase that contains the span.</summary>
         [FieldOffset(16)] public Phase Phase;
-        /// <summary>How large a piece it is.</summary>
+        /// <summary>The span's granularity.</summary>
         [FieldOffset(17)] public SpanKind Kind;
     }
 
-    /// <summary>How far a stub has come with going somewhere.</summary>
+    /// <summary>A stub's progress towards its destination.</summary>
     public enum Journey : byte
     {
-        /// <summary>It is going nowhere.</summary>
+        /// <summary>The stub has no destination.</summary>
         None = 0,
-        /// <summary>It is on its way, or waits for its route.</summary>
+        /// <summary>The stub is on its way, or is waiting for its route.</summary>
         Underway = 1,
-        /// <summary>It is there: a person as near as its lane allows, and a vehicle within 10
+        /// <summary>The stub has arrived: a person as close as its lane allows, a vehicle within 10
         /// m.</summary>
         Arrived = 2,
-        /// <summary>No open lanes lead there.</summary>
+        /// <summary>No open lanes lead to the destination.</summary>
         NoWay = 3,
     }
 
-    /// <summary>What a task knows when its stub thinks.</summary>
+    /// <summary>The inputs to a routine in one turn of its stub.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 216)]
     public unsafe partial struct Turn
     {
         /// <summary>The stub.</summary>
         [FieldOffset(0)] public Handle Stub;
-        /// <summary>Where it is.</summary>
+        /// <summary>The stub's position.</summary>
         [FieldOffset(8)] public Point Position;
-        /// <summary>The task, with its cause and the time that it has run.</summary>
+        /// <summary>The task, with its cause and the time for which it has run.</summary>
         [FieldOffset(32)] public Assignment Assignment;
         /// <summary>The nearest few people within 6 m, nearest first.</summary>
         [FieldOffset(168)] public Items<Handle> Nearby;
-        /// <summary>From 0 to 1.</summary>
+        /// <summary>The stub's alertness, from 0 to 1.</summary>
         [FieldOffset(184)] public float Alertness;
-        /// <summary>How its last act has gone, if that was `Act::GoTo` or `Act::StopAt`.</summary>
+        /// <summary>The progress of the last act, if that was `Act::GoTo` or
+        /// `Act::StopAt`.</summary>
         [FieldOffset(188)] public Journey Journey;
     }
 
     public enum ActTag : uint
     {
-        /// <summary>Go along the lanes, turning at random.</summary>
+        /// <summary>Follow the lanes, turning at random.</summary>
         Wander = 1,
         /// <summary>Go to a point by a route.</summary>
         GoTo = 2,
-        /// <summary>Get away from a point.</summary>
+        /// <summary>Move away from a point.</summary>
         Shun = 3,
-        /// <summary>A person stands facing a point, shown in this activity, and a vehicle pulls
+        /// <summary>A person stands facing a point and shows this activity. A vehicle pulls
         /// over.</summary>
         Stand = 4,
-        /// <summary>Walk in a person's party, once it is near. The task is aborted if it cannot be
-        /// joined.</summary>
+        /// <summary>Walk in a person's party, once close enough. The task is aborted if the party
+        /// cannot be joined.</summary>
         Accompany = 5,
         /// <summary>End the task as completed.</summary>
         Complete = 6,
         /// <summary>End the task as aborted.</summary>
         Abort = 7,
-        /// <summary>As `GoTo`, but a vehicle stops at the kerb there, and has arrived only
-        /// then.</summary>
+        /// <summary>Like `GoTo`, but a vehicle stops at the kerb, and has arrived only once it has
+        /// stopped.</summary>
         StopAt = 8,
     }
 
-    /// <summary>A person stands facing a point, shown in this activity, and a vehicle pulls
+    /// <summary>A person stands facing a point and shows this activity. A vehicle pulls
     /// over.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 32)]
     public unsafe partial struct ActStand
@@ -5877,8 +5989,7 @@ namespace Throng
         [FieldOffset(24)] public Activity Activity;
     }
 
-    /// <summary>What a task has its stub do. One with a point that is not a number aborts the
-    /// task.</summary>
+    /// <summary>What a task makes its stub do. An act with a NaN point aborts the task.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 56)]
     public unsafe partial struct Act
     {
@@ -5889,7 +6000,7 @@ namespace Throng
         [FieldOffset(8)] public ActStand Stand;
         [FieldOffset(8)] public Handle Accompany;
         [FieldOffset(8)] public Point StopAt;
-        /// <summary>Go along the lanes, turning at random.</summary>
+        /// <summary>Follow the lanes, turning at random.</summary>
         public static Act NewWander()
         {
             var made = new Act { Tag = ActTag.Wander };
@@ -5902,14 +6013,14 @@ namespace Throng
             made.GoTo = point;
             return made;
         }
-        /// <summary>Get away from a point.</summary>
+        /// <summary>Move away from a point.</summary>
         public static Act NewShun(Point point)
         {
             var made = new Act { Tag = ActTag.Shun };
             made.Shun = point;
             return made;
         }
-        /// <summary>A person stands facing a point, shown in this activity, and a vehicle pulls
+        /// <summary>A person stands facing a point and shows this activity. A vehicle pulls
         /// over.</summary>
         public static Act NewStand(Point point, Activity activity)
         {
@@ -5918,8 +6029,8 @@ namespace Throng
             made.Stand.Activity = activity;
             return made;
         }
-        /// <summary>Walk in a person's party, once it is near. The task is aborted if it cannot be
-        /// joined.</summary>
+        /// <summary>Walk in a person's party, once close enough. The task is aborted if the party
+        /// cannot be joined.</summary>
         public static Act NewAccompany(Handle leader)
         {
             var made = new Act { Tag = ActTag.Accompany };
@@ -5938,8 +6049,8 @@ namespace Throng
             var made = new Act { Tag = ActTag.Abort };
             return made;
         }
-        /// <summary>As `GoTo`, but a vehicle stops at the kerb there, and has arrived only
-        /// then.</summary>
+        /// <summary>Like `GoTo`, but a vehicle stops at the kerb, and has arrived only once it has
+        /// stopped.</summary>
         public static Act NewStopAt(Point point)
         {
             var made = new Act { Tag = ActTag.StopAt };
@@ -6035,8 +6146,8 @@ namespace Throng
         [FieldOffset(8)] public IntPtr Data;
     }
 
-    /// <summary>The host phases whose systems a stub or an entity takes part in. It starts in
-    /// all.</summary>
+    /// <summary>The host phases whose systems a stub or an entity takes part in. The default is all
+    /// phases.</summary>
     [Flags]
     public enum Phases : byte
     {
@@ -6174,7 +6285,7 @@ namespace Throng
         [FieldOffset(4)] public float Hour;
         /// <summary>The simulated time since the world was created.</summary>
         [FieldOffset(8)] public double Seconds;
-        /// <summary>How many steps there have been, this one included.</summary>
+        /// <summary>The number of steps so far, including this one.</summary>
         [FieldOffset(16)] public ulong Frame;
     }
 
@@ -6228,29 +6339,31 @@ namespace Throng
         None = 0,
     }
 
-    /// <summary>A stub that was moved to the nearest lane, as its own is gone.</summary>
+    /// <summary>A stub that was moved to the nearest lane, because its own lane no longer
+    /// exists.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 56)]
     public unsafe partial struct Moved
     {
-        /// <summary>The stub.</summary>
+        /// <summary>The stub's id.</summary>
         [FieldOffset(0)] public StubId Id;
         /// <summary>Where it was saved.</summary>
         [FieldOffset(8)] public Point From;
-        /// <summary>Where it will be.</summary>
+        /// <summary>Where it will spawn.</summary>
         [FieldOffset(32)] public Point To;
     }
 
-    /// <summary>What a save or a region brought.</summary>
+    /// <summary>The result of loading a save or a region.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 64)]
     public unsafe partial struct Loaded
     {
-        /// <summary>Its stubs, in order. Each comes with the usual events once its cell is loaded,
-        /// and a member once its community wants it.</summary>
+        /// <summary>The ids of its stubs, in order. Each stub spawns, with the usual events, once
+        /// its cell is loaded. A community member spawns once its community asks for it.</summary>
         [FieldOffset(0)] public Items<StubId> Ids;
-        /// <summary>Those whose lanes are not in this city.</summary>
+        /// <summary>The stubs that were moved because their lanes are not in this city.</summary>
         [FieldOffset(16)] public Items<Moved> Moved;
-        /// <summary>What it held that has no place in this world, such as a component that is not
-        /// registered, a field that was dropped, or the closure of a lane that is gone.</summary>
+        /// <summary>What the file held that does not apply to this world, such as a component that
+        /// is not registered, a field that was dropped, or the closure of a lane that no longer
+        /// exists.</summary>
         [FieldOffset(32)] public Items<Text> Skipped;
     }
 
@@ -6262,16 +6375,16 @@ namespace Throng
         [FieldOffset(8)] public Loaded Value;
     }
 
-    /// <summary>What restoring a snapshot did.</summary>
+    /// <summary>The result of restoring a snapshot.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 120)]
     public unsafe partial struct Restored
     {
-        /// <summary>What brings the host's actors and tokens into line. Act on them as on a
-        /// step's.</summary>
+        /// <summary>The events that bring the host's actors and tokens in line with the restored
+        /// state. Handle them like a step's events.</summary>
         [FieldOffset(0)] public Items<FrameEvent> Events;
-        /// <summary>Set if the snapshot is another simulation version's, so that hashes cannot be
-        /// compared. The save in it was loaded, as by `World::load`, and from format 2 on also its
-        /// settings, demand, entities and resources.</summary>
+        /// <summary>Set if the snapshot is from another simulation version, so that hashes cannot
+        /// be compared. In that case the save inside the snapshot was loaded, as by `World::load`.
+        /// From format 2 on, so were its settings, demand, entities and resources.</summary>
         [FieldOffset(16)] public OptionalLoaded AsSave;
     }
 
@@ -6279,11 +6392,11 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 48)]
     public unsafe partial struct LoadedComponents
     {
-        /// <summary>The handle that each saved stub or entity has now, in the order of
+        /// <summary>The current handle of each saved stub or entity, in the order of
         /// saving.</summary>
         [FieldOffset(0)] public Items<Handle> Handles;
-        /// <summary>What had values and has no place in this world: a component or a resource, such
-        /// as `Mood`, or a field, such as `Health.shield`.</summary>
+        /// <summary>The saved data that has no counterpart in this world: a component or a
+        /// resource, such as `Mood`, or a field, such as `Health.shield`.</summary>
         [FieldOffset(16)] public Items<Text> Skipped;
     }
 
@@ -6291,9 +6404,10 @@ namespace Throng
     [StructLayout(LayoutKind.Explicit, Size = 32)]
     public unsafe partial struct Divergence
     {
-        /// <summary>The frame that it was taken at.</summary>
+        /// <summary>The frame at which the hash was taken.</summary>
         [FieldOffset(0)] public ulong Frame;
-        /// <summary>The last frame whose hashes agreed, or that the replay started from.</summary>
+        /// <summary>The last frame whose hashes matched, or else the frame that the replay started
+        /// from.</summary>
         [FieldOffset(8)] public ulong LastAgreed;
         /// <summary>The table, as `World::column_hashes` names it.</summary>
         [FieldOffset(16)] public Text Table;
@@ -6309,18 +6423,18 @@ namespace Throng
         [FieldOffset(8)] public Divergence Value;
     }
 
-    /// <summary>How a replay went.</summary>
+    /// <summary>The result of a replay.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 72)]
     public unsafe partial struct Replayed
     {
-        /// <summary>The steps that were played. It stops where it diverges.</summary>
+        /// <summary>The number of steps played. A replay stops where it diverges.</summary>
         [FieldOffset(0)] public ulong Steps;
-        /// <summary>How often the hashes were compared and agreed.</summary>
+        /// <summary>The number of times that the hashes were compared and matched.</summary>
         [FieldOffset(8)] public ulong Checks;
-        /// <summary>Where it first differed.</summary>
+        /// <summary>Where the replay first diverged, if it did.</summary>
         [FieldOffset(16)] public OptionalDivergence Divergence;
-        /// <summary>Whether it was recorded by this simulation version. If not, hashes cannot be
-        /// compared.</summary>
+        /// <summary>Whether the recording was made by this simulation version. If not, hashes
+        /// cannot be compared.</summary>
         [FieldOffset(56)] public bool IsComparable;
     }
 
@@ -6336,55 +6450,58 @@ namespace Throng
         [FieldOffset(16)] public ulong Hash;
     }
 
-    /// <summary>Why nobody is being added to a lane. They are in the order that they are checked
-    /// in, and a lane's is that of the place on it that gets furthest.</summary>
+    /// <summary>Why no member is being spawned on a lane. The variants are in the order in which
+    /// they are checked. Several positions on the lane are tested, and the one that passes the most
+    /// checks decides.</summary>
     public enum Hindrance : byte
     {
-        /// <summary>Its cell is not loaded.</summary>
+        /// <summary>The lane's cell is not loaded.</summary>
         CellOut = 0,
-        /// <summary>The host has closed it.</summary>
+        /// <summary>The host has closed the lane.</summary>
         LaneClosed = 1,
-        /// <summary>One of the `Gates` is shut.</summary>
+        /// <summary>One of the `Gates` blocks spawning.</summary>
         Gate = 2,
-        /// <summary>No observer's range reaches its cell.</summary>
+        /// <summary>No observer's range reaches the lane's cell.</summary>
         OutOfRange = 3,
-        /// <summary>A script's volume forbids it.</summary>
+        /// <summary>A volume forbids spawning there.</summary>
         Forbidden = 4,
-        /// <summary>Its density is zero, by the hour, its zone or a multiplier.</summary>
+        /// <summary>The density is zero, because of the hour, the zone or a multiplier.</summary>
         NoDensity = 5,
-        /// <summary>It has as many as its target.</summary>
+        /// <summary>The lane has reached its target.</summary>
         TargetMet = 6,
-        /// <summary>Members only pass through it, as they do a crossing or a connector.</summary>
+        /// <summary>Members only pass through the lane, as on a crossing or a connector.</summary>
         PassageOnly = 7,
         /// <summary>An observer is too near, or could not brake in time.</summary>
         TooNear = 8,
-        /// <summary>It is seen, and too near for anybody to fade in.</summary>
+        /// <summary>The lane is in view, and too near for a member to fade in.</summary>
         InView = 9,
-        /// <summary>The budget of stubs is spent, and it is too near for dots.</summary>
+        /// <summary>The stub budget is spent, and the lane is too near for dots.</summary>
         StubBudget = 10,
-        /// <summary>The budget of dots is spent.</summary>
+        /// <summary>The dot budget is spent.</summary>
         DotBudget = 11,
-        /// <summary>Its cell as a whole has enough. Members come and go, and will even it
-        /// out.</summary>
+        /// <summary>The lane's cell as a whole has enough members. They will even out as they
+        /// move.</summary>
         CellMet = 12,
-        /// <summary>There is no gap in its traffic.</summary>
+        /// <summary>There is no gap in the lane's traffic.</summary>
         NoRoom = 13,
-        /// <summary>A limit on the changes in one step holds it back.</summary>
+        /// <summary>A limit on the changes per step is delaying the spawn.</summary>
         Rate = 14,
-        /// <summary>Nothing. It is in line to be filled at its cell's next turn.</summary>
+        /// <summary>Nothing prevents it. The lane is due to be filled at its cell's next
+        /// turn.</summary>
         None = 15,
     }
 
-    /// <summary>A lane's ledger, and what keeps it from filling.</summary>
+    /// <summary>A lane's ledger, and what prevents the lane from filling.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 24)]
     public unsafe partial struct LaneAccount
     {
-        /// <summary>How many it should have now: zero out of range, and less where dots are short
-        /// of budget.</summary>
+        /// <summary>How many members the lane should have now. It is zero out of range, and reduced
+        /// where the dot budget is too small.</summary>
         [FieldOffset(0)] public float Target;
-        /// <summary>Its living dots and stubs, and the stubs scheduled to spawn on it.</summary>
+        /// <summary>The number of its living dots and stubs, plus the stubs scheduled to spawn on
+        /// it.</summary>
         [FieldOffset(4)] public uint Actual;
-        /// <summary>Why nobody is being added.</summary>
+        /// <summary>Why no member is being spawned on it.</summary>
         [FieldOffset(8)] public Hindrance Hindrance;
     }
 
@@ -6395,95 +6512,97 @@ namespace Throng
     {
         /// <summary>The sum of its lanes' targets.</summary>
         [FieldOffset(0)] public float Target;
-        /// <summary>The sum of their counts.</summary>
+        /// <summary>The sum of its lanes' counts.</summary>
         [FieldOffset(4)] public uint Actual;
-        /// <summary>Whether the host has it loaded.</summary>
+        /// <summary>Whether the cell is loaded.</summary>
         [FieldOffset(8)] public bool IsLoaded;
         /// <summary>Whether an observer's range reaches it.</summary>
         [FieldOffset(9)] public bool IsWanted;
     }
 
-    /// <summary>The bands round an observer in which stubs may appear: a wedge in view, on a disc
+    /// <summary>The bands round an observer in which stubs may spawn: a wedge in view, on a disc
     /// out of view.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 72)]
     public unsafe partial struct Keyhole
     {
-        /// <summary>Its middle, at the observer's height.</summary>
+        /// <summary>Its centre, at the observer's height.</summary>
         [FieldOffset(0)] public Point Centre;
         /// <summary>The facing direction: the yaw about the host's up axis, in radians.</summary>
         [FieldOffset(24)] public float Heading;
         /// <summary>Half of the wedge's angle, in radians.</summary>
         [FieldOffset(28)] public float HalfAngle;
-        /// <summary>Nobody appears within this.</summary>
+        /// <summary>No stub spawns within this distance.</summary>
         [FieldOffset(32)] public float TooNearM;
-        /// <summary>Out of view, they appear as far as this.</summary>
+        /// <summary>Out of view, stubs spawn up to this distance.</summary>
         [FieldOffset(36)] public float OutOfViewM;
-        /// <summary>In view, they fade in from this far. Nearer, they appear only if they are
-        /// occluded.</summary>
+        /// <summary>In view, stubs fade in from this distance outwards. Nearer, they spawn only if
+        /// they are occluded.</summary>
         [FieldOffset(40)] public float InViewFromM;
-        /// <summary>And as far as this. Beyond it are dots.</summary>
+        /// <summary>In view, stubs spawn up to this distance. Beyond it, members are
+        /// dots.</summary>
         [FieldOffset(44)] public float InViewToM;
         /// <summary>The width of the band along each side of the wedge.</summary>
         [FieldOffset(48)] public float SideWallM;
     }
 
     /// <summary>How much a stub deserves an actor. Within range, `total` is `priority + half_m /
-    /// (half_m + cost_m)`, and beyond it zero.</summary>
+    /// (half_m + cost_m)`. Out of range it is zero.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 64)]
     public unsafe partial struct Score
     {
         /// <summary>The score.</summary>
         [FieldOffset(0)] public float Total;
-        /// <summary>What a stub without an actor had to beat, in the last step, to be considered
-        /// for one.</summary>
+        /// <summary>The score that a stub without an actor had to exceed, in the last step, to be
+        /// considered for one.</summary>
         [FieldOffset(4)] public float Threshold;
-        /// <summary>Twice its priority class.</summary>
+        /// <summary>Twice the stub's priority class.</summary>
         [FieldOffset(8)] public float Priority;
-        /// <summary>The cost at which closeness is a half. It grows with the archetype's weight and
-        /// the observer's scale, and for a stub that has an actor already.</summary>
+        /// <summary>The cost at which the closeness term is 0.5. It grows with the archetype's
+        /// weight and the observer's scale, and is larger for a stub that already has an
+        /// actor.</summary>
         [FieldOffset(12)] public float HalfM;
-        /// <summary>The sum of the next four.</summary>
+        /// <summary>The sum of `distance_m`, `height_m`, `unseen_m` and `interest_m`.</summary>
         [FieldOffset(16)] public float CostM;
-        /// <summary>The level distance, now or by when an actor could be built, whichever is
-        /// less.</summary>
+        /// <summary>The horizontal distance from the observer, now or by the time an actor could be
+        /// built, whichever is less.</summary>
         [FieldOffset(20)] public float DistanceM;
-        /// <summary>What being on another level adds.</summary>
+        /// <summary>The penalty for being above or below the observer.</summary>
         [FieldOffset(24)] public float HeightM;
-        /// <summary>What not having been seen lately adds.</summary>
+        /// <summary>The penalty for not having been seen recently.</summary>
         [FieldOffset(28)] public float UnseenM;
-        /// <summary>What a point of interest takes off: zero or less.</summary>
+        /// <summary>The reduction for being near a point of interest: zero or negative.</summary>
         [FieldOffset(32)] public float InterestM;
-        /// <summary>The index of the observer that it is judged by.</summary>
+        /// <summary>The index of the observer that the stub is scored against.</summary>
         [FieldOffset(36)] public uint Observer;
     }
 
-    /// <summary>One of a stub's events, with when and where it happened.</summary>
+    /// <summary>An event of one stub, with when and where it happened.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 120)]
     public unsafe partial struct Happening
     {
-        /// <summary>The number of the frame.</summary>
+        /// <summary>The frame number.</summary>
         [FieldOffset(0)] public ulong Frame;
         /// <summary>The simulated time.</summary>
         [FieldOffset(8)] public double TimeSeconds;
-        /// <summary>The stub's identity.</summary>
+        /// <summary>The stub's stable id.</summary>
         [FieldOffset(16)] public StubId Id;
-        /// <summary>Its handle, which may be stale by now.</summary>
+        /// <summary>The stub's handle, which may be stale by now.</summary>
         [FieldOffset(24)] public Handle Stub;
-        /// <summary>Where it was.</summary>
+        /// <summary>The stub's position at the time.</summary>
         [FieldOffset(32)] public Point Position;
         /// <summary>What happened.</summary>
         [FieldOffset(56)] public EventKind Event;
-        /// <summary>What it is.</summary>
+        /// <summary>The stub's kind.</summary>
         [FieldOffset(104)] public Kind Kind;
     }
 
-    /// <summary>A dot or a stub, as it is now.</summary>
+    /// <summary>The current state of a dot or a stub.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 64)]
     public unsafe partial struct Glimpse
     {
-        /// <summary>In world coordinates.</summary>
+        /// <summary>Its position, in world coordinates.</summary>
         [FieldOffset(0)] public Point Position;
-        /// <summary>Null for a dot.</summary>
+        /// <summary>The stub's handle. Null for a dot.</summary>
         [FieldOffset(24)] public Handle Stub;
         /// <summary>The facing direction: the yaw about the host's up axis, in radians.</summary>
         [FieldOffset(32)] public float Heading;
@@ -6491,11 +6610,11 @@ namespace Throng
         [FieldOffset(36)] public float SpeedMps;
         /// <summary>Its opacity, from 0 to 1.</summary>
         [FieldOffset(40)] public float Alpha;
-        /// <summary>How far through its stride it is, from 0 to 1.</summary>
+        /// <summary>The phase of its walk cycle, from 0 to 1.</summary>
         [FieldOffset(44)] public float Phase;
         /// <summary>The seed of its appearance.</summary>
         [FieldOffset(48)] public ushort Look;
-        /// <summary>What it is.</summary>
+        /// <summary>Its kind.</summary>
         [FieldOffset(50)] public Kind Kind;
         /// <summary>Whether its actor is attached.</summary>
         [FieldOffset(51)] public bool HasActor;
@@ -6507,11 +6626,11 @@ namespace Throng
     {
         /// <summary>The size of this struct, in bytes.</summary>
         [FieldOffset(0)] public uint Size;
-        /// <summary>How many clients may be connected. The world must allow as many
+        /// <summary>The maximum number of connected clients. The world must allow as many
         /// observers.</summary>
         [FieldOffset(4)] public uint Clients;
-        /// <summary>How often each client is brought up to date, from 5 to 60. Clients take turns
-        /// over the steps.</summary>
+        /// <summary>Updates per second for each client, from 5 to 60. Clients' updates are
+        /// staggered over the steps.</summary>
         [FieldOffset(8)] public float UpdatesPerSecond;
         /// <summary>Returns the default values.</summary>
         public static ServerSettings Default()
@@ -6538,45 +6657,49 @@ namespace Throng
         TakeVehicles = 1,
         /// <summary>Own people.</summary>
         TakePeople = 2,
-        /// <summary>Take and kill stubs that are pinned, or of a quest or the story, as it may
-        /// others.</summary>
+        /// <summary>Claim and kill stubs that are pinned, or that have quest or story priority, as
+        /// it may other stubs.</summary>
         TouchImportant = 4,
-        /// <summary>Make stimuli, such as gunshots, within its range.</summary>
+        /// <summary>Create stimuli, such as gunshots, within its range.</summary>
         Stimulate = 8,
-        /// <summary>Kill stubs that it knows of.</summary>
+        /// <summary>Kill stubs that are replicated to it.</summary>
         Kill = 16,
-        /// <summary>Be anywhere after a cut.</summary>
+        /// <summary>Move to any position with a camera cut.</summary>
         Teleport = 32,
         /// <summary>Fly, which widens its ranges.</summary>
         Fly = 64,
     }
 
-    /// <summary>What one client gets, and what it may do.</summary>
+    /// <summary>The limits and permissions of one client.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 40)]
     public unsafe partial struct Rules
     {
         /// <summary>The size of this struct, in bytes.</summary>
         [FieldOffset(0)] public uint Size;
-        /// <summary>The payload that it is sent, from 2,000 up. When that is too little, the range
-        /// of its stubs shrinks.</summary>
+        /// <summary>The client's payload bandwidth, at least 2,000. If it is too low, the range of
+        /// the client's stubs shrinks.</summary>
         [FieldOffset(4)] public uint BytesPerSecond;
-        /// <summary>The same while its streets fill, after it joins or cuts.</summary>
+        /// <summary>The client's bandwidth while its streets fill, after a join or a camera
+        /// cut.</summary>
         [FieldOffset(8)] public uint FillBytesPerSecond;
-        /// <summary>The most stubs that it is told of, up to 30,000. Memory is set aside for them
-        /// when it connects.</summary>
+        /// <summary>The maximum number of stubs replicated to the client, up to 30,000. Their
+        /// memory is allocated when it connects.</summary>
         [FieldOffset(12)] public uint Stubs;
-        /// <summary>The most stubs that it may own, up to 8.</summary>
+        /// <summary>The maximum number of stubs that the client may own, up to 8.</summary>
         [FieldOffset(16)] public uint Claims;
-        /// <summary>It is told of nothing further off, whatever its view. From 250 to
-        /// 10,000.</summary>
+        /// <summary>The maximum replication distance, whatever the client's view distance. From 250
+        /// to 10,000.</summary>
         [FieldOffset(20)] public float RangeM;
-        /// <summary>How fast it, and what it owns, may move.</summary>
+        /// <summary>The maximum speed of the client's camera and of the stubs that it
+        /// owns.</summary>
         [FieldOffset(24)] public float TopSpeedMps;
-        /// <summary>How near it must be to what it takes.</summary>
+        /// <summary>The maximum distance from which the client may claim a stub or a parked
+        /// car.</summary>
         [FieldOffset(28)] public float ReachM;
-        /// <summary>After a silence this long it loses what it owns, and must join again.</summary>
+        /// <summary>After this long without a packet, the client loses the stubs that it owns, and
+        /// must join again.</summary>
         [FieldOffset(32)] public float TimeoutSeconds;
-        /// <summary>What it may do. By default it may take vehicles.</summary>
+        /// <summary>What the client may do. By default, it may take vehicles.</summary>
         [FieldOffset(36)] public Permissions Permissions;
         /// <summary>Returns the default values.</summary>
         public static Rules Default()
@@ -6593,49 +6716,53 @@ namespace Throng
         None = 0,
     }
 
-    /// <summary>Counts of what a client has been refused. An honest one has few: a grab that came
-    /// second, say. It is for the game to disconnect one that has many.</summary>
+    /// <summary>Counts of a client's rejected packets and requests. An honest client has few, such
+    /// as a claim that another client made first. The game decides whether to disconnect a client
+    /// that has many.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 32)]
     public unsafe partial struct Refusals
     {
-        /// <summary>Packets that could not be read.</summary>
+        /// <summary>Packets that could not be decoded.</summary>
         [FieldOffset(0)] public uint Malformed;
         /// <summary>Packets, joins, claims and commands beyond the rates allowed.</summary>
         [FieldOffset(4)] public uint Flood;
-        /// <summary>Joins with another version, city or set of components.</summary>
+        /// <summary>Joins with a different version, city or set of components.</summary>
         [FieldOffset(8)] public uint Mismatch;
-        /// <summary>Places of its camera, or of a stub that it owns, that it could not have
-        /// reached.</summary>
+        /// <summary>Reported positions of its camera, or of a stub that it owns, that it could not
+        /// have reached.</summary>
         [FieldOffset(12)] public uint Place;
         /// <summary>Claims that were not granted.</summary>
         [FieldOffset(16)] public uint Claims;
-        /// <summary>Commands that it has no permission for, or that name what it may not
-        /// touch.</summary>
+        /// <summary>Commands that it has no permission for, or whose target it may not
+        /// affect.</summary>
         [FieldOffset(20)] public uint Commands;
     }
 
-    /// <summary>A client's figures. Totals run from when it connected.</summary>
+    /// <summary>A client's statistics. Totals count from when it connected.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 96)]
     public unsafe partial struct ClientStats
     {
-        /// <summary>The payload that it has been sent.</summary>
+        /// <summary>Payload bytes sent to the client.</summary>
         [FieldOffset(0)] public ulong BytesSent;
-        /// <summary>The packets that it has been sent.</summary>
+        /// <summary>Packets sent to the client.</summary>
         [FieldOffset(8)] public ulong PacketsSent;
-        /// <summary>What it has been refused.</summary>
+        /// <summary>Counts of the client's rejected packets and requests.</summary>
         [FieldOffset(16)] public Refusals Refusals;
-        /// <summary>The stubs that it is told of now, occupants included.</summary>
+        /// <summary>The number of stubs that are currently replicated to the client, including
+        /// occupants.</summary>
         [FieldOffset(48)] public uint Stubs;
-        /// <summary>Those of them that its last turn had news of, and no budget for.</summary>
+        /// <summary>How many of those stubs had changes that did not fit the bandwidth budget in
+        /// the last update.</summary>
         [FieldOffset(52)] public uint Backlog;
-        /// <summary>How far its stubs reach. That shrinks while its budget or its room is too
-        /// small.</summary>
+        /// <summary>The range within which stubs are replicated. It shrinks while the bandwidth or
+        /// the client's capacity is too small.</summary>
         [FieldOffset(56)] public F32PerKind RangeM;
-        /// <summary>How long ago its last good packet came.</summary>
+        /// <summary>The time since the client's last valid packet.</summary>
         [FieldOffset(64)] public float SilentSeconds;
-        /// <summary>Whether it has joined, and has not timed out.</summary>
+        /// <summary>Whether the client has joined, and has not timed out.</summary>
         [FieldOffset(68)] public bool IsJoined;
-        /// <summary>Whether its streets are filling, after it joined or cut.</summary>
+        /// <summary>Whether the client's streets are filling, after a join or a camera
+        /// cut.</summary>
         [FieldOffset(69)] public bool IsFilling;
     }
 
@@ -6645,11 +6772,11 @@ namespace Throng
     {
         /// <summary>The size of this struct, in bytes.</summary>
         [FieldOffset(0)] public uint Size;
-        /// <summary>How long a packet of average latency waits before it is shown, up to 0.5. It
-        /// should cover the link's jitter.</summary>
+        /// <summary>How long a packet of average latency is buffered before it is applied, up to
+        /// 0.5. It should cover the link's jitter.</summary>
         [FieldOffset(4)] public float DelaySeconds;
-        /// <summary>How often the server is told of the camera and of what the client owns, from 5
-        /// to 60.</summary>
+        /// <summary>How often the client reports its camera and its owned stubs to the server, from
+        /// 5 to 60.</summary>
         [FieldOffset(8)] public float PacketsPerSecond;
         /// <summary>Returns the default values.</summary>
         public static MirrorSettings Default()
@@ -6667,35 +6794,35 @@ namespace Throng
         None = 0,
     }
 
-    /// <summary>How a mirror stands with its server.</summary>
+    /// <summary>The state of a mirror's connection to its server.</summary>
     public enum Connection : byte
     {
-        /// <summary>The server has yet to answer. The world is empty.</summary>
+        /// <summary>The server has not answered yet. The world is empty.</summary>
         Joining = 0,
-        /// <summary>The streets are filling, after it joined or cut or the server was reset.
-        /// Members appear in plain view, so keep the screen covered.</summary>
+        /// <summary>The streets are filling after a join, a camera cut or a server reset. Members
+        /// spawn in plain view, so keep the screen covered.</summary>
         Filling = 1,
-        /// <summary>All is well.</summary>
+        /// <summary>Connected and up to date.</summary>
         Live = 2,
-        /// <summary>Nothing has come for a second. Stubs ease to a stop, and catch up when packets
-        /// come again.</summary>
+        /// <summary>No packet has arrived for a second. Stubs slow to a stop, and catch up when
+        /// packets resume.</summary>
         Stalled = 3,
-        /// <summary>The server has refused it: see `Mirror::mismatch`.</summary>
+        /// <summary>The server has rejected the client: see `Mirror::mismatch`.</summary>
         Refused = 4,
     }
 
-    /// <summary>How far a client's claim to a stub has come.</summary>
+    /// <summary>The state of a client's claim to a stub.</summary>
     public enum ClaimState : byte
     {
-        /// <summary>The server has yet to answer. The client moves the stub meanwhile.</summary>
+        /// <summary>The server has not answered yet. The client moves the stub meanwhile.</summary>
         Asked = 0,
-        /// <summary>The client owns it.</summary>
+        /// <summary>The client owns the stub.</summary>
         Granted = 1,
-        /// <summary>Somebody else was first, or the client may not have it. It glides back to where
-        /// the server has it.</summary>
+        /// <summary>Another client was first, or this client may not have the stub. It glides back
+        /// to its position on the server.</summary>
         Refused = 2,
-        /// <summary>The client owned it, and the server has taken it back, or it has
-        /// gone.</summary>
+        /// <summary>The client owned the stub, but the server has taken it back or it has
+        /// despawned.</summary>
         Lost = 3,
     }
 
@@ -6706,33 +6833,34 @@ namespace Throng
         /// <summary>The stub in the client's world. For a parked car it is null until the claim is
         /// granted.</summary>
         [FieldOffset(0)] public Handle Stub;
-        /// <summary>The id of the parked car, if it is for one.</summary>
+        /// <summary>The id of the parked car, if the claim is for a parked car.</summary>
         [FieldOffset(8)] public ulong ParkedCar;
-        /// <summary>How far it has come.</summary>
+        /// <summary>The state of the claim.</summary>
         [FieldOffset(16)] public ClaimState State;
     }
 
-    /// <summary>A mirror's figures. Totals run from when it was made.</summary>
+    /// <summary>A mirror's statistics. Totals count from its creation.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 64)]
     public unsafe partial struct MirrorStats
     {
-        /// <summary>The payload that it has been given.</summary>
+        /// <summary>Payload bytes received.</summary>
         [FieldOffset(0)] public ulong BytesReceived;
-        /// <summary>The packets that it has been given.</summary>
+        /// <summary>Packets received.</summary>
         [FieldOffset(8)] public ulong PacketsReceived;
-        /// <summary>Those that could not be read.</summary>
+        /// <summary>Packets that could not be decoded.</summary>
         [FieldOffset(16)] public ulong PacketsMalformed;
-        /// <summary>Those that came twice, or too late to be used. If they are many, raise
-        /// `MirrorSettings::delay_seconds`.</summary>
+        /// <summary>Packets that were duplicates, or arrived too late to be used. If there are
+        /// many, raise `MirrorSettings::delay_seconds`.</summary>
         [FieldOffset(24)] public ulong PacketsLate;
-        /// <summary>The stubs that it has been told of.</summary>
+        /// <summary>The number of stubs that the server replicates to this client.</summary>
         [FieldOffset(32)] public uint Stubs;
-        /// <summary>Those of them that wait to appear, as that would be seen, or for
-        /// room.</summary>
+        /// <summary>How many of those stubs have not spawned yet, because the spawn would be seen
+        /// or there is no room.</summary>
         [FieldOffset(36)] public uint StubsWaiting;
-        /// <summary>Its commands that were dropped, as 64 were waiting to be sent.</summary>
+        /// <summary>Commands dropped because 64 were already waiting to be sent.</summary>
         [FieldOffset(40)] public uint CommandsDropped;
-        /// <summary>Whether the server does not believe where its camera is.</summary>
+        /// <summary>Whether the server has rejected the camera's reported position as
+        /// unreachable.</summary>
         [FieldOffset(44)] public bool IsMisplaced;
     }
 
@@ -9334,7 +9462,7 @@ namespace Throng
 
     internal static unsafe partial class Native
     {
-        internal const uint ApiLevel = 1;
+        internal const uint ApiLevel = 2;
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status throng_budgets_defaults(void* defaults);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
