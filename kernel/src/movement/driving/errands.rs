@@ -6,6 +6,7 @@ use throng_layouts::{RowBlock, prefetch, set_bits};
 use super::Vehicle;
 use super::ask::{GrantResult, RequestInputs, request_m};
 use super::bends::{HAIRPIN_MPS, HAIRPIN_TURN_PER_M};
+use super::escape::BOXED_IN_SECONDS;
 use super::escape::JAM_SECONDS;
 use super::on_line;
 use super::plan::{Extension, SAME_M};
@@ -88,6 +89,12 @@ fn show(Stubs { tiles, drivers, paths, .. }: &mut Stubs, slot: Slot) {
     let (presence, cause) = (paths.presence_mut(id), drivers.cause[row]);
     let mut signs = Signs::from_bits_retain(drivers.traits[row] & Traits::SIGNS.bits());
     signs.set(Signs::EXCUSED, block.statuses.way[row] == Way::Held as u8);
+    signs.set(
+        Signs::NEEDS_ROOM,
+        cause.is(WaitCause::Body)
+            && drivers.stood_seconds[row] > BOXED_IN_SECONDS
+            && drivers.trailing_m[row] == 0,
+    );
     signs.set(
         Signs::SWINGS,
         drivers.turn_per_m[row].abs() > HAIRPIN_TURN_PER_M

@@ -30,6 +30,10 @@ const OBSTACLE_SECONDS: f32 = 1.0;
 const NEAR_QUEUE_SECONDS: f32 = 2.0;
 /// A driver turns round after this long in a deadlock cycle.
 const CYCLE_SECONDS: f32 = 8.0;
+/// After this long at a body, a driver gets room and time to turn round before its followers do. They would
+/// otherwise close up and turn round one after another, and it would never get its turn.
+pub(super) const BOXED_IN_SECONDS: f32 = 25.0;
+const MAKING_ROOM_SECONDS: f32 = 10.0;
 /// A driver turns round after this long in any jam.
 pub(crate) const JAM_SECONDS: f32 = 70.0;
 /// How far beyond its stopping distance a driver looks for reserved ground.
@@ -67,6 +71,11 @@ impl Vehicle<'_> {
                 if leader.cause.is(WaitCause::Body) && leader.shows(Signs::HAS_SECTIONS) =>
             {
                 Some((Escape::Onward, true))
+            }
+            WaitCause::Queue
+                if leader.shows(Signs::NEEDS_ROOM) && !has_stood(MAKING_ROOM_SECONDS) =>
+            {
+                None
             }
             WaitCause::Queue if leader.cause.is(WaitCause::Halt) => {
                 let slot = stubs.slots[leader.stub.0.index()];

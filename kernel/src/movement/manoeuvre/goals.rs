@@ -174,6 +174,12 @@ impl<'a> GoalFinder<'a> {
         self.look_for_forks(from.lane, from.offset_m);
     }
 
+    /// Whether [`Self::look_aside`] finds any goal. It leaves the list of goals empty.
+    pub fn has_lane_aside(&mut self, from: Mark) -> bool {
+        self.look_aside(from);
+        self.goals.drain(..).next().is_some()
+    }
+
     /// `behind_m` is how far the lane's start is behind the vehicle.
     fn look_for_forks(&mut self, lane: LaneId, behind_m: f32) {
         let city = &*self.lookout.context.city;

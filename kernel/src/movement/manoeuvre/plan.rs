@@ -69,10 +69,15 @@ impl Planner {
                 &|lane| driving::lane_after(&lookout, routes, at, lane),
             ),
             Escape::TurnRound => finder.look_aside(requester.from),
-            Escape::BackOut if finder.has_junction_behind(requester.from) => {
-                goal = back_out(&finder, requester.from, &mut self.search.path)
+            Escape::BackOut => {
+                // Further back there may be a junction, or a gap between the parked cars to turn in.
+                let may_help = finder.has_junction_behind(requester.from)
+                    || (requester.stood_seconds > BUSY_SHUT_SECONDS
+                        && finder.has_lane_aside(requester.from));
+                if may_help {
+                    goal = back_out(&finder, requester.from, &mut self.search.path)
+                }
             }
-            Escape::BackOut => {}
         }
         let GoalFinder { blocked, has_met_red, .. } = finder;
         if !self.goals.is_empty() {

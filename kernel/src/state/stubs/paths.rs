@@ -69,6 +69,8 @@ bitflags::bitflags! {
         const NARROW = 1 << 2;
         const ALONGSIDE = 1 << 3;
         const HAS_SECTIONS = 1 << 4;
+        /// It has long been stopped by a body, and needs room behind it to turn round.
+        const NEEDS_ROOM = 1 << 5;
     }
 }
 

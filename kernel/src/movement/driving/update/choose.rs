@@ -29,6 +29,8 @@ const EMERGENCY_MPS2: f32 = 4.5;
 /// In a hairpin the leader's tail swings back, so a driver keeps this extra gap, starting this far before the bend.
 const SWING_M: f32 = 2.5;
 const HAIRPIN_AHEAD_M: f32 = 16.0;
+/// The extra gap to a leader that needs room to turn round.
+const TURNING_ROOM_M: f32 = 10.0;
 
 impl Update<'_> {
     /// Chooses accelerations for one SIMD batch, starting at row `at`, and writes each vehicle's travel to
@@ -72,7 +74,8 @@ impl Update<'_> {
         let signs = Ints::<S>::load(&sightings.signs, at);
         let swing_m = slow_mps.lt(HAIRPIN_MPS).select(swing_m, 0.0);
         let its_swing_m = signs.has_any(i32::from(Signs::SWINGS.bits())).select(SWING_M / 2.0, 0.0);
-        let slack_m = slack_m - swing_m.max(its_swing_m);
+        let room_m = signs.has_any(i32::from(Signs::NEEDS_ROOM.bits())).select(TURNING_ROOM_M, 0.0);
+        let slack_m = slack_m - swing_m.max(its_swing_m).max(room_m);
         let gap_percent = Ints::<S>::load(&drivers.gap_percent, at);
         let outlook = Outlook {
             speed_mps,
