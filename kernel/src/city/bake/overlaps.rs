@@ -254,9 +254,13 @@ impl Finder {
                     && span.offsets_m[0] - start_m - theirs.offsets_m[1] < IN_LINE_M
             };
             // A U-turn may join the two directions of a street, but neither follows the other.
+            // Two steep roads double back in the same way, one above the other.
+            let doubles_back = || {
+                span.direction.dot(theirs.direction) < HEAD_ON
+                    || (span.is_steep() && theirs.is_steep())
+            };
             self.starts_m.iter().any(is_in_line)
-                && !(own.is_road && other.is_road && span.is_steep() && theirs.is_steep())
-                && !(own.is_road && other.is_road && span.direction.dot(theirs.direction) < HEAD_ON)
+                && !(own.is_road && other.is_road && doubles_back())
         };
         // One word of hits covers four of this tube's spans against sixteen of the other's.
         for (boxes, first_own) in self.boxes.iter().zip((own.spans.start..).step_by(4)) {

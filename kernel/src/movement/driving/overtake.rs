@@ -13,8 +13,7 @@ use crate::state::stubs::intent::Aim;
 use crate::state::stubs::paths::{Loan, Presence, Signs, Swerve};
 use crate::{Handle, WaitCause};
 
-/// Offset from the lane's centre line to the outer edge of the widest cyclist, and the passing clearance.
-const CYCLIST_M: f32 = 0.0;
+/// The passing clearance, measured from the lane's centre line, which the widest cyclist just reaches.
 const SPARE_M: f32 = 1.1;
 /// Maximum gap to the cyclist, and minimum speed advantage, for starting to overtake.
 const MAX_GAP_M: f32 = 16.0;
@@ -100,7 +99,7 @@ impl<'a> Vehicle<'a> {
             return None;
         }
         let (side, out_m) = (-self.kerb_side(), driver.offset_m + driver.axle_m());
-        let peak_m = side * (CYCLIST_M + SPARE_M + driver.details.half_width_m);
+        let peak_m = side * (SPARE_M + driver.details.half_width_m);
         let swerve = Swerve { from_m: 0.0, peak_m, out_m, back_m: FAR_M, ramp_m: RAMP_M };
         let loans = self.free_loans(side, [driver.tail_m(), clear_m])?;
         self.is_clear_of_obstacles(swerve, clear_m).then_some(Pass { swerve, loans, end_m })

@@ -115,7 +115,7 @@ impl Nearest {
                 edge.inward * (velocity.dot(edge.inward) - edge.gap_m.max(0.0) / seconds).max(0.0);
         }
         // Nor may one stationary obstacle push the pedestrian into another. Slowing down is always safe.
-        for wall in self.walls.iter().filter(|wall| (0.0..f32::MAX).contains(&wall.gap_m)) {
+        for wall in self.walls.iter().filter(|wall| wall.gap_m >= 0.0) {
             let (closing_mps, allowed_mps) =
                 (velocity.dot(wall.inward), (wall.gap_m - MIN_GAP_M).max(0.0) / seconds);
             if closing_mps > allowed_mps + 0.01 {

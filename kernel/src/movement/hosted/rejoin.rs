@@ -90,7 +90,7 @@ fn best_fragment(
     kind: Kind,
     record: &Record,
 ) -> FragmentId {
-    let look = stubs.find(record.stub).map_or(0, |at| stubs.table_at(at)[LOOK][at.row()]);
+    let look = stubs.look_of(record.stub);
     let access = Access { is_large: false, ..context.access(kind, look) };
     let (position, mut best) = (DVec3::from(record.position), (SEARCH_M as f32, FragmentId::NONE));
     let is_open =

@@ -8,7 +8,6 @@ use crate::city::cell::Cell;
 use crate::city::rules::AXLE_SHARE;
 use crate::movement::outline::{Outline, for_each_parking_slot};
 use crate::movement::{Lookout, walking};
-use crate::state::stubs::columns::LOOK;
 use crate::state::stubs::tiles::Slot;
 use crate::state::view::Solid;
 use crate::{Kind, WaitCause};
@@ -120,7 +119,7 @@ impl Site {
         let Lookout { context, stubs, junctions, .. } = *lookout;
         (self.origin, self.facing, self.half_m) = (vehicle.position, vehicle.along, vehicle.half_m);
         self.obstacles.clear();
-        let look = stubs.find(vehicle.stub).map_or(0, |at| stubs.table_at(at)[LOOK][at.row()]);
+        let look = stubs.look_of(vehicle.stub);
         self.access = context.classes.access(look);
         self.top_speed_mps = context.classes.build(look).top_speed_mps;
         for solid in context.view.bodies.near(cell) {

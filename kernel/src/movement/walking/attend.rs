@@ -208,7 +208,7 @@ impl ScalarUpdate<'_> {
         };
         self.walker.mark(WalkerFlags::GATE_SHUT, !is_open);
         self.walker.gate_check_seconds = seconds;
-        // The caller measured the distance to the previously chosen lane.
+        // After a new choice of lane, the caller's distance is out of date.
         is_open && !is_stale
     }
 

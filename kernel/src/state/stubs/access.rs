@@ -41,6 +41,12 @@ impl Stubs {
         self.position_in(kind, slot, time)
     }
 
+    /// A stub's look, or zero for a stale handle.
+    #[inline]
+    pub fn look_of(&self, stub: crate::Handle) -> u16 {
+        self.find(stub).map_or(0, |at| self.table_at(at)[super::columns::LOOK][at.row()])
+    }
+
     #[inline(always)]
     pub fn position_in(&self, kind: Kind, slot: Slot, time: u32) -> DVec3 {
         let (tiles, block) = (&self.tiles[kind], slot.block());

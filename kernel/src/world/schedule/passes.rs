@@ -79,7 +79,8 @@ passes! {
     Rank: rank(reads context, reads motion, reads streets, writes stubs, writes ranking,
         writes actors) unless is_replaying;
     Retire: retire(reads context, writes streets, writes stubs, writes junctions, writes actors,
-        writes deleter, writes shelf, writes report, writes dots, reads hosted, reads ranking, reads catalogue, writes audit) unless is_replaying;
+        writes deleter, writes shelf, writes report, writes dots, reads hosted, reads ranking,
+        reads catalogue, writes audit) unless is_replaying;
     Spawn: meet_demand(reads context, writes streets, writes stubs, writes junctions, writes actors,
         writes deleter, writes shelf, writes report, reads dots, writes catalogue, writes sources,
         writes minds, writes fleet) unless is_frozen;

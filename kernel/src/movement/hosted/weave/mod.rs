@@ -18,7 +18,6 @@ use crate::movement::oncoming::Oncoming;
 use crate::movement::open_ground::{OpenGround, Surface};
 use crate::movement::outline::Outline;
 use crate::movement::routes::Routes;
-use crate::state::stubs::columns::LOOK;
 use crate::state::stubs::intent::{Aim, Intent};
 use crate::state::validate::are_at_most;
 use obstacles::Obstacles;
@@ -281,8 +280,7 @@ pub(super) fn steer(
     } else {
         limit_mps.max(TOWN_MPS) * intent.pace()
     };
-    let look =
-        lookout.stubs.find(record.stub).map_or(0, |at| lookout.stubs.table_at(at)[LOOK][at.row()]);
+    let look = lookout.stubs.look_of(record.stub);
     let top_mps = top_mps.min(context.classes.build(look).top_speed_mps);
     if is_new_aim {
         (record.weaving.left_m, record.weaving.stuck_seconds) =
