@@ -89,8 +89,7 @@ fn is_near(watcher: &Watcher, home: &Habitat, margin_m: f32) -> bool {
 }
 
 fn transition(context: &Context, home: &Habitat, point: DVec3) -> Transition {
-    let drift_m = FLEEING_PACE * home.speed_mps * context.ramp.seconds();
-    context.transition_off_lanes(point.as_vec3(), drift_m)
+    context.transition_off_lanes(point.as_vec3(), FLEEING_PACE * home.speed_mps)
 }
 
 impl Wildlife {

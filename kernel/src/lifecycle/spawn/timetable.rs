@@ -56,6 +56,14 @@ impl SpawnPass<'_> {
                 self.traffic.stubs.runs.all[index] = run;
                 stub.into_iter()
                     .for_each(|(row, placement)| self.join_line(index, row, &placement));
+            } else if run.stub == Handle::NULL && !run.is_hidden(context.clock.beat()) {
+                // Otherwise each frame would search the line again until the run's next turn.
+                let (run, lines) = (&mut self.traffic.stubs.runs.all[index], context.city.lines());
+                let service = &lines[run.line as usize];
+                let seconds = run.seconds(service, context.clock.seconds());
+                if seconds >= run.segment.seconds[1] {
+                    run.segment = service.segment(&run.segment, seconds);
+                }
             }
         }
     }

@@ -46,6 +46,10 @@ const OVERDUE_GAIN: f32 = 1.25;
 const MAX_EXCUSED_SECONDS: f32 = 75.0;
 /// A vehicle that has waited through a red light becomes overdue this long into the green.
 const GREEN_PATIENCE_SECONDS: f32 = 9.0;
+/// A vehicle that has been held at a green light this long is overdue for the last seconds of the green. That is
+/// the time in which oncoming vehicles that are too near to stop clear the junction.
+const HELD_AT_GREEN_SECONDS: f32 = 3.0;
+const LAST_CHANCE_SECONDS: f32 = 8.0;
 
 /// Until it is overdue, a vehicle at a sign yields to vehicles that arrived up to this much later.
 const SIGN_DELAY_SECONDS: f32 = 90.0;
@@ -143,12 +147,10 @@ impl Vehicle<'_> {
         let lead_seconds =
             if driver.is_of(Mode::Tram) { TRAM_LEAD_SECONDS } else { lead_seconds(gate) };
         let usual = since.plus(-lead_seconds);
-        let Lookout { context, junctions, .. } = self.lookout;
-        let would_miss_green = || {
-            signals::aspect(context, junctions, gate.signal).gone_seconds > GREEN_PATIENCE_SECONDS
+        let is_overdue = match gate.signal {
+            0 => self.is_overdue(),
+            signal => driver.stood_seconds > JAM_SECONDS || self.would_miss_green(signal),
         };
-        let is_overdue = self.is_overdue()
-            && (gate.signal == 0 || driver.stood_seconds > JAM_SECONDS || would_miss_green());
         // The turn moves slightly earlier over time, so that rounding never ranks the vehicle behind its own last
         // demand.
         let overdue = now.plus(-OVERDUE_LEAD_SECONDS - OVERDUE_GAIN * driver.stood_seconds);
@@ -158,6 +160,18 @@ impl Vehicle<'_> {
             usual
         }
         .of_bus(driver.is_large())
+    }
+
+    /// Whether a vehicle that yields, as in a left turn, must go now or wait for a whole cycle of its signal.
+    fn would_miss_green(&self, signal: u32) -> bool {
+        let (Lookout { context, junctions, .. }, stood_seconds) =
+            (self.lookout, self.driver.stood_seconds);
+        stood_seconds > HELD_AT_GREEN_SECONDS && {
+            let aspect = signals::aspect(context, junctions, signal);
+            let is_ending = aspect.green_left_seconds(context) < LAST_CHANCE_SECONDS;
+            (is_ending && aspect.gone_seconds > HELD_AT_GREEN_SECONDS)
+                || (self.is_overdue() && aspect.gone_seconds > GREEN_PATIENCE_SECONDS)
+        }
     }
 
     fn redraw(&mut self) {

@@ -11,6 +11,7 @@ use super::update::LINE_GAP_M;
 use super::{FIRM_BRAKING_MPS2, Vehicle, braking_m, stopping_m};
 use crate::Mode;
 use crate::movement::Lookout;
+use crate::movement::junctions::signals;
 use crate::movement::walking::MIN_ACTIVITY_SECONDS;
 use crate::state::junctions::manoeuvres::{Escape, Manoeuvre, ManoeuvreFlags, Request};
 use crate::state::stubs::Stubs;
@@ -36,6 +37,8 @@ pub(super) const BOXED_IN_SECONDS: f32 = 25.0;
 const MAKING_ROOM_SECONDS: f32 = 10.0;
 /// A driver turns round after this long in any jam.
 pub(crate) const JAM_SECONDS: f32 = 70.0;
+/// The time in which a junction clears for a vehicle that has right of way.
+const CLEARING_SECONDS: f32 = 10.0;
 /// How far beyond its stopping distance a driver looks for reserved ground.
 pub(super) const RESERVED_AHEAD_M: f32 = 16.0;
 /// No driver in a tile looks further than this from the tile's centre.
@@ -95,13 +98,28 @@ impl Vehicle<'_> {
             }
             WaitCause::Signal => None,
             cause => {
-                let is_jammed = (has_stood(JAM_SECONDS) && !self.lookout.waits_for_host(driver.id))
+                let is_jammed = (has_stood(JAM_SECONDS)
+                    && self.has_had_its_green()
+                    && !self.lookout.waits_for_host(driver.id))
                     || (has_stood(CYCLE_SECONDS) && self.lookout.waits_for(own.blocker, driver.id));
                 let escape =
                     if cause == WaitCause::Queue { Escape::TurnRound } else { Escape::Onward };
                 is_jammed.then_some((escape, false))
             }
         }
+    }
+
+    /// A long red is not a jam. A vehicle at a signal first gets time to use the right of way that its wait has earned.
+    fn has_had_its_green(&self) -> bool {
+        let (Lookout { context, junctions, .. }, driver) = (self.lookout, &*self.driver);
+        let signal = driver.details.gate.signal;
+        signal == 0
+            || driver.cause.is(WaitCause::Queue)
+            || driver.stood_seconds > 2.0 * JAM_SECONDS
+            || signals::aspect(context, junctions, signal)
+                .gone_seconds
+                .min(driver.stood_seconds - JAM_SECONDS)
+                > CLEARING_SECONDS
     }
 
     /// Returns whether the driver has a manoeuvre to request. If not, schedules the next check.

@@ -40,7 +40,7 @@ pub(crate) use roam::roaming_lane;
 pub(crate) use stop_at::{can_stop_in, nearest_stop_m};
 pub(crate) use swerve::{pull_into_slot, stay_put};
 pub(crate) use wait::wait_of;
-pub(super) use wanted::wanted_poses;
+pub(super) use wanted::{CREEPING_MPS, wanted_poses};
 
 use super::Lookout;
 use crate::state::stubs::driver::Driver;

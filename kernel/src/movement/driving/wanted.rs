@@ -9,7 +9,7 @@ use crate::movement::Lookout;
 use crate::state::stubs::tiles::Slot;
 
 /// Pedestrians make way for a vehicle slower than this, such as one in a tight turn. A faster vehicle soon passes.
-const CREEPING_MPS: f32 = 4.5;
+pub(crate) const CREEPING_MPS: f32 = 4.5;
 /// The distance that pedestrians keep free, which exceeds the gap that a driver leaves before a pedestrian, plus
 /// the distance driven in this time.
 const WANTED_M: f32 = 4.5;

@@ -2,6 +2,7 @@
 
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
+use super::surroundings::Reach;
 use super::{AT_REST_MPS, Record, Surroundings};
 use crate::movement::outline::{Edge, Outline};
 
@@ -21,6 +22,8 @@ const PARTING_MPS: f32 = 0.8;
 const RUNNING_OVER_MPS: f32 = 2.0;
 /// The pedestrian reacts to other pedestrians within this distance.
 const PEOPLE_M: f32 = 2.5;
+const REACH: Reach =
+    Reach { radius_m: PEOPLE_M, seconds: TRAFFIC_SECONDS, braking_mps2: f32::INFINITY };
 /// The number of nearest obstacle edges taken into account.
 const MAX_EDGES: usize = 6;
 
@@ -40,7 +43,7 @@ impl Nearest {
             Self { edges: [far; _], standing: None, walls: [far; _] },
             DVec3::from(record.position),
         );
-        for solid in surroundings.bodies(record) {
+        for solid in surroundings.bodies(record, REACH) {
             let outline = Outline::of(&solid, position.xy());
             match outline.is_person() {
                 true => {
@@ -49,7 +52,7 @@ impl Nearest {
                 false => nearest.add_box(outline, solid.velocity),
             }
         }
-        for (_, solid) in surroundings.lookout.vehicles_around(position, TRAFFIC_M) {
+        for (_, solid) in surroundings.vehicles(record, TRAFFIC_M, REACH) {
             let outline = Outline::of(&solid, position.xy());
             if outline.centre.length()
                 < solid.half_m.element_sum() + solid.velocity.length() * TRAFFIC_SECONDS + PEOPLE_M

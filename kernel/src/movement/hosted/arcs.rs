@@ -3,6 +3,7 @@
 
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
+use super::surroundings::Reach;
 use super::{AT_REST_MPS, Record, Surroundings};
 use crate::movement::outline::{Outline, trailers_of};
 use crate::state::view::Solid;
@@ -116,8 +117,13 @@ impl Outlook {
             (gap_m > 0.0 && gap_m <= reach_m).then(|| (CLEARANCE_M + drift_m).min(0.9 * gap_m))
         };
         if let Some(min_m) = min_gap_m(&self.own) {
+            let apart_m = self.own.half_m.length() + other.half_m.length() + 2.0 * min_m;
             for arc in &mut self.arcs {
-                let clear = arc.poses.iter().take_while(|pose| pose.gap_m(other) >= min_m).count();
+                let is_clear = |pose: &&Outline| {
+                    pose.centre.distance_squared(other.centre) > apart_m * apart_m
+                        || pose.gap_m(other) >= min_m
+                };
+                let clear = arc.poses[..arc.unblocked].iter().take_while(is_clear).count();
                 arc.shorten(clear, obstacle);
             }
         }
@@ -193,15 +199,22 @@ fn look(surroundings: &Surroundings, record: &Record, curvature: f32) -> Outlook
     });
     let mut outlook = Outlook { towed, own, dt, stride_m, arcs, parting: 0.0, gives_way: false };
 
-    surroundings.bodies(record).for_each(|solid| outlook.add_body(surroundings, record, &solid));
-    for (slot, solid) in lookout.vehicles_around(position, TRAFFIC_M) {
+    let reach_m =
+        stride_m * POSES as f32 + half_m.length() + towed.map_or(0.0, |it| 2.0 * it.drawbar_m);
+    let reach = Reach {
+        radius_m: reach_m + CLEARANCE_M + CLEARANCE_MPS * dt,
+        seconds: dt + REACTION_SECONDS,
+        braking_mps2: OTHERS_BRAKING_MPS2,
+    };
+    surroundings
+        .bodies(record, reach)
+        .for_each(|solid| outlook.add_body(surroundings, record, &solid));
+    for (slot, solid) in surroundings.vehicles(record, TRAFFIC_M, reach) {
         let other = Outline::of(&solid, position.xy());
         let waits = lookout.stubs.drivers[slot.block()].cause[slot.row()].is(WaitCause::Body);
         let obstacle = if waits { Obstacle::Waiting } else { Obstacle::Passing };
         outlook.add(other, solid.velocity, obstacle, other.centre.dot(own.along) > 0.0);
     }
-    let reach_m =
-        stride_m * POSES as f32 + half_m.length() + towed.map_or(0.0, |it| 2.0 * it.drawbar_m);
     for car in surroundings.parked(record, reach_m) {
         outlook.add(car, Vec2::ZERO, Obstacle::Fixed, car.centre.dot(own.along) > 0.0);
     }

@@ -281,7 +281,12 @@ fn advance(
     let (lifecycle, dt) = (traffic.stubs.table(kind)[LIFECYCLE][row], context.clock.dt());
     let is_loose = is_loose(&*traffic.stubs, place);
     record.is_led = u32::from(is_loose && traffic.junctions.manoeuvres.of(record.stub).is_some());
-    if lifecycle.retired().is_some() || dt == 0.0 || record.is_led != 0 {
+    // A stub that fades out is still solid, so it keeps steering.
+    let is_retired = lifecycle.retired().is_some();
+    let is_fading = is_loose
+        && lifecycle.control() != Control::Host
+        && !traffic.stubs.fade(kind.at(row)).is_over(context.clock.beat());
+    if (is_retired && !is_fading) || dt == 0.0 || record.is_led != 0 {
         return true;
     }
     let (heading, old_mps) = (record.heading(), Vec3::from(record.velocity).length());
@@ -300,6 +305,7 @@ fn advance(
         _ => 0.0,
     };
     if record.astray_seconds == MAX_ASTRAY_SECONDS
+        && !is_retired
         && lifecycle.is_expendable()
         && lifecycle.despawn_request().is_none()
     {
@@ -337,6 +343,7 @@ fn advance(
         (DVec3::from(record.position) + (Vec3::from(record.velocity) * dt).as_dvec3()).into();
     let has_joined = !is_loose
         || (lifecycle.control() != Control::Host
+            && !is_retired
             && !is_abandoned
             && !stays_off
             && rejoin::join(context, traffic, place, record));
@@ -368,7 +375,7 @@ fn show(
     traffic.stubs.set_way(at, Way::Held);
 }
 
-/// Moves a living stub's ledger entry to another fragment.
+/// Moves a stub to another fragment, with its ledger entry unless it is retired.
 pub(super) fn recount(
     context: &Context,
     traffic: &mut Traffic,
@@ -377,6 +384,8 @@ pub(super) fn recount(
 ) {
     let last = traffic.stubs.fragment(kind.at(row));
     traffic.stubs.set_fragment(context, kind.at(row), next);
-    traffic.streets.leave(context.city.cell_index(last.cell()), last, kind);
-    traffic.streets.enter(context.city.cell_index(next.cell()), next, kind);
+    if traffic.stubs.lifecycle(kind.at(row)).retired().is_none() {
+        traffic.streets.leave(context.city.cell_index(last.cell()), last, kind);
+        traffic.streets.enter(context.city.cell_index(next.cell()), next, kind);
+    }
 }

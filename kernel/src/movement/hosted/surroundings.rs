@@ -4,9 +4,11 @@ use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 
 use super::Record;
 use crate::Kind;
+use crate::city::rules::LARGEST_M;
 use crate::movement::Lookout;
 use crate::movement::outline::Outline;
 use crate::state::parked_cars::ParkedCars;
+use crate::state::stubs::tiles::Slot;
 use crate::state::view::Solid;
 use crate::state::view::bodies::MAX_SLOPE;
 
@@ -15,6 +17,24 @@ const HEADROOM_M: f32 = 2.0;
 
 fn is_level(way: Vec3) -> bool {
     way.z.abs() < HEADROOM_M.max(MAX_SLOPE * way.xy().length())
+}
+
+/// How near an obstacle must be able to come to a loose stub's centre, to matter to it.
+#[derive(Clone, Copy)]
+pub(super) struct Reach {
+    pub radius_m: f32,
+    /// The obstacle is assumed to keep its speed for this time, and then to brake at this rate.
+    pub seconds: f32,
+    pub braking_mps2: f32,
+}
+
+impl Reach {
+    fn holds(self, way: Vec2, extent_m: f32, speed_mps: f32) -> bool {
+        let reach_m = self.radius_m
+            + extent_m
+            + speed_mps * (self.seconds + speed_mps / (2.0 * self.braking_mps2));
+        way.length_squared() < reach_m * reach_m
+    }
 }
 
 /// Bodies and vehicles have their positions from the start of the step.
@@ -33,10 +53,47 @@ impl<'a> Surroundings<'a> {
         listed.chain(junctions.manoeuvres.just_begun()).filter(move |solid| solid.stub != own)
     }
 
-    /// The bodies at the same height as a loose stub.
-    pub fn bodies(&self, record: &Record) -> impl Iterator<Item = Solid> + use<'a> {
-        let z = record.position[2] as f32;
-        self.all_bodies(record).filter(move |solid| solid.is_level_with(z))
+    /// The bodies at the same height as a loose stub that may come within `reach`.
+    pub fn bodies(&self, record: &Record, reach: Reach) -> impl Iterator<Item = Solid> + use<'a> {
+        let position = DVec3::from(record.position);
+        self.all_bodies(record).filter(move |solid| {
+            let way = (solid.position - position).xy().as_vec2();
+            reach.holds(way, solid.half_m.element_sum(), solid.velocity.length())
+                && solid.is_level_with(position.z as f32)
+        })
+    }
+
+    /// The sections of the vehicles on lanes within `radius_m` that may come within `reach`.
+    pub fn vehicles(
+        &self,
+        record: &Record,
+        radius_m: f32,
+        reach: Reach,
+    ) -> impl Iterator<Item = (Slot, Solid)> + use<'a> {
+        let (lookout @ Lookout { context, stubs, time, .. }, position) =
+            (self.lookout, DVec3::from(record.position));
+        let extent_m = Vec2::from(LARGEST_M[1]).element_sum() / 2.0;
+        let matters = move |&(slot, way): &(Slot, Vec3)| {
+            let block = stubs.tiles.vehicles.block(slot.block());
+            let trailing_m = context.classes.of(block.courses.look[slot.row()]).trailing_m();
+            // The offset is from the end of the step.
+            let speed_mps = block.speed_mps(slot.row(), time);
+            reach.holds(
+                way.xy(),
+                extent_m + trailing_m + (speed_mps + 1.0) * context.clock.dt(),
+                speed_mps,
+            )
+        };
+        stubs
+            .slots_around(
+                context,
+                Kind::Vehicle,
+                position,
+                radius_m + extent_m + context.classes.trailing_m(),
+            )
+            .filter(matters)
+            .flat_map(move |(slot, _)| lookout.vehicle_solids(slot).map(move |solid| (slot, solid)))
+            .filter(move |(_, solid)| solid.is_level_with(position.z as f32))
     }
 
     /// The parked cars that may come within `reach_m`.

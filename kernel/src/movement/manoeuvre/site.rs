@@ -3,11 +3,12 @@
 use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 use throng_layouts::{allocated_bytes, reserve_total};
 
-use crate::base::classes::Access;
-use crate::city::cell::Cell;
+use crate::base::classes::{Access, NARROW_M};
+use crate::city::cell::{Cell, Track};
 use crate::city::rules::AXLE_SHARE;
 use crate::movement::outline::{Outline, for_each_parking_slot};
 use crate::movement::{Lookout, walking};
+use crate::state::Context;
 use crate::state::stubs::tiles::Slot;
 use crate::state::view::Solid;
 use crate::{Kind, WaitCause};
@@ -35,9 +36,10 @@ const MAX_SLOPE: f32 = 0.3;
 /// An obstacle is on another level if its height differs by this much, plus this much per metre of distance.
 pub(super) const HEADROOM_M: f32 = 3.0;
 const STREET_SLOPE: f32 = 0.1;
-/// The clearance from obstacles on the road, and from obstacles beside it.
+/// The clearance from obstacles on the road, from obstacles beside it, and from cycles.
 const CLEARANCE_M: f32 = 0.35;
 const ASIDE_CLEARANCE_M: f32 = 0.1;
+const CYCLE_CLEARANCE_M: f32 = 1.05;
 const MAX_OBSTACLES: usize = 256;
 /// Standing pedestrians within this distance are obstacles.
 const PEOPLE_M: f32 = 25.0;
@@ -87,6 +89,10 @@ pub(super) fn solids_in<'a>(
 ) -> impl Iterator<Item = Solid> + use<'a> {
     let first = solid_in(lookout, slot);
     std::iter::once(first).chain(lookout.trailing_solids(slot, first))
+}
+
+fn half_width_m(track: &Track) -> f32 {
+    f32::from(track.width_dm) * 0.05
 }
 
 impl Site {
@@ -145,24 +151,31 @@ impl Site {
     }
 
     /// Maps the road, and adds the obstacles at its sides.
-    pub fn map(&mut self, &Lookout { context, stubs, time, .. }: &Lookout, stood_seconds: f32) {
-        let verge_m = if stood_seconds > KERB_SECONDS { KERB_M } else { VERGE_M };
-        let uses_footways = stood_seconds > FOOTWAY_SECONDS
-            && self.obstacles.iter().any(|it| it.obstacle_kind == ObstacleKind::Fixed);
+    pub fn map(&mut self, lookout @ &Lookout { context, .. }: &Lookout, stood_seconds: f32) {
         self.heights.fill(NO_ROAD);
+        self.mark_lanes(context, Kind::Vehicle, |track| half_width_m(track) + VERGE_M);
+        self.add_roadside(lookout);
+        if stood_seconds > KERB_SECONDS {
+            self.mark_lanes(context, Kind::Vehicle, |track| half_width_m(track) + KERB_M);
+        }
+        if stood_seconds > FOOTWAY_SECONDS
+            && self.obstacles.iter().any(|it| it.obstacle_kind == ObstacleKind::Fixed)
+        {
+            self.mark_lanes(context, Kind::Person, walking::room_m);
+        }
+    }
+
+    fn mark_lanes(&mut self, context: &Context, kind: Kind, radius_m: impl Fn(&Track) -> f32) {
         for (_, cell) in context.city.cells_within(self.origin.xy(), REACH_M.into()) {
-            for track in &cell.fragments.track[cell.fragments_of(Kind::Vehicle)] {
+            for track in &cell.fragments.track[cell.fragments_of(kind)] {
                 let ends = [0.0, 1.0].map(|along| self.local(cell, track.point(along, 0.0)));
-                self.mark_road(ends, f32::from(track.width_dm) * 0.05 + verge_m);
-            }
-            for track in cell.fragments.track[cell.fragments_of(Kind::Person)]
-                .iter()
-                .filter(|_| uses_footways)
-            {
-                let ends = [0.0, 1.0].map(|along| self.local(cell, track.point(along, 0.0)));
-                self.mark_road(ends, walking::room_m(track));
+                self.mark_road(ends, radius_m(track));
             }
         }
+    }
+
+    /// Adds the parking slots, and the pedestrians who stand beside the road.
+    fn add_roadside(&mut self, &Lookout { context, stubs, time, .. }: &Lookout) {
         for_each_parking_slot(context, self.origin, REACH_M, |slot| {
             self.add(slot, ObstacleKind::Aside)
         });
@@ -198,8 +211,12 @@ impl Site {
     fn add(&mut self, Outline { centre, along, half_m }: Outline, obstacle_kind: ObstacleKind) {
         let shape = Outline { centre: self.turned(centre), along: self.turned(along), half_m };
         let gap_m = self.shape_at(Vec2::ZERO, Vec2::X).gap_m(&shape);
-        let usual_m =
-            if obstacle_kind == ObstacleKind::Aside { ASIDE_CLEARANCE_M } else { CLEARANCE_M };
+        let is_cycle = !shape.is_person() && 2.0 * half_m.y <= NARROW_M[1];
+        let usual_m = match obstacle_kind {
+            ObstacleKind::Aside => ASIDE_CLEARANCE_M,
+            _ if is_cycle => CYCLE_CLEARANCE_M,
+            _ => CLEARANCE_M,
+        };
         if self.obstacles.len() < MAX_OBSTACLES {
             self.obstacles.push(Obstacle {
                 shape,

@@ -42,9 +42,10 @@ pub(super) fn horizon_seconds(context: &Context) -> f32 {
     context.ramp.seconds() + LONG_ROUND_SECONDS + context.clock.dt()
 }
 
-/// A dot and a stub whose straight-line extrapolations stay further apart than this cannot touch.
-pub(super) fn slack_m(context: &Context, seconds: f32) -> f32 {
-    LARGEST_M[1][0] + context.classes.trailing_m() + 0.5 * BENDING_MPS2 * seconds * seconds
+/// A dot and a stub whose straight-line extrapolations stay further apart than this, plus the lengths of their
+/// trailers, cannot touch.
+pub(super) fn slack_m(seconds: f32) -> f32 {
+    LARGEST_M[1][0] + 0.5 * BENDING_MPS2 * seconds * seconds
 }
 
 /// The maximum distance from which a dot can touch a stub within the horizon.
@@ -137,7 +138,13 @@ pub(crate) fn will_touch(context: &Context, driven: Driven, (dot, spot): (&Dot, 
     let (way, drift) =
         ((spot.point - middle).xy(), dot.velocity_mps(Kind::Vehicle).xy() - velocity);
     let nearest_seconds = (-way.dot(drift) / drift.length_squared().max(0.01)).clamp(0.0, seconds);
-    let slack_m = slack_m(context, seconds);
+    let look = match driven {
+        Driven::Stub(stubs, slot) => stubs.tiles.vehicles.courses[slot.block()].look[slot.row()],
+        Driven::New(placement) => placement.look,
+    };
+    let slack_m = slack_m(seconds)
+        + context.classes.of(look).trailing_m()
+        + context.classes.of(dot.look).trailing_m();
     if (way + drift * nearest_seconds).length_squared() > slack_m * slack_m {
         return false;
     }

@@ -14,7 +14,7 @@ use crate::state::dots::record::{Dot, driving_beats};
 use crate::state::dots::{Address, Dots, Header, despawn_dot, has_headway, spot_of};
 use crate::state::ledger::Streets;
 use crate::state::report::Report;
-use crate::state::view::PopException;
+use crate::state::view::{PopException, Transition};
 use crate::{HeldBack, Kind};
 
 /// The number of random lanes that a dot tries at the end of a chain.
@@ -72,16 +72,12 @@ fn turn(
         streets.activate(cell);
     } else {
         report.hold_back(HeldBack::CAPACITY);
+        let spot = spot_of(context, cell, kind, &dot);
+        let transition = context.departure(&spot).overridden(PopException::Capacity);
         if !dot.fade.is_out() {
-            let spot = spot_of(context, cell, kind, &dot);
-            despawn_dot(
-                context,
-                streets,
-                dots,
-                report,
-                (&mut dot, &spot),
-                context.departure(&spot).overridden(PopException::Capacity),
-            );
+            despawn_dot(context, streets, dots, report, (&mut dot, &spot), transition);
+        } else if let Transition::Instant(exception) = transition {
+            report.count_exception(exception);
         }
         dots.destroy(address);
     }

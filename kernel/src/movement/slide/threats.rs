@@ -2,7 +2,7 @@
 //! chosen a new trajectory.
 
 use glam::{Vec2, Vec3Swizzles};
-use throng_layouts::{Isa, Pass, ROWS, Vec2s, allocated_bytes, reserve_total, set_bits};
+use throng_layouts::{Floats, Isa, Pass, ROWS, Vec2s, allocated_bytes, reserve_total, set_bits};
 
 use super::foresight::{self, Driven};
 use crate::movement::motion::Motion;
@@ -95,7 +95,12 @@ fn threatened_rows<S: Isa>(
     let (Context { city, clock, .. }, tiles) = (context, &stubs.tiles.vehicles);
     let (header, block) = (&tiles.headers[index], tiles.block(index));
     let (origin, seconds) = (header.id.coarse_origin(), foresight::horizon_seconds(context));
-    let (reach_m, slack_m) = (foresight::reach_m(context), foresight::slack_m(context, seconds));
+    let (reach_m, slack_m) = (foresight::reach_m(context), foresight::slack_m(seconds));
+    let trailing_m = |look: u16| context.classes.of(look).trailing_m();
+    let slacks_m = match context.classes.trailing_m() > 0.0 {
+        true => block.courses.look.map(|look| slack_m + trailing_m(look)),
+        false => [slack_m; ROWS],
+    };
     let [mut x, mut y, mut dx, mut dy] = [[0.0; ROWS]; 4];
     let mut bounds = Bounds::EMPTY;
     for at in (0..ROWS).step_by(S::WIDTH) {
@@ -127,12 +132,13 @@ fn threatened_rows<S: Isa>(
                 set_bits(u64::from(courses.inside::<S>(local.low(), local.high())) & in_use)
             {
                 let (point, velocity) = courses.get(dot_row);
-                let mut near = 0;
+                let (mut near, its_m) = (0, trailing_m(dots.blocks[dot_block].look(dot_row)));
                 for at in (0..ROWS).step_by(S::WIDTH) {
                     let way = Vec2s::<S>::load(&x, &y, at) - (point + shift);
                     let drift = Vec2s::<S>::load(&dx, &dy, at) - velocity;
                     let nearest =
                         (-way.dot(drift) / drift.length_squared().max(0.01)).clamp(0.0, seconds);
+                    let slack_m = Floats::<S>::load(&slacks_m, at) + its_m;
                     near |=
                         (way + drift * nearest).length_squared().le(slack_m * slack_m).to_bits()
                             << at;

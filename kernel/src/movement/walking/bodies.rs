@@ -4,9 +4,12 @@ use glam::{DVec3, Vec2, Vec3Swizzles};
 
 use super::attend::ScalarUpdate;
 use super::barriers::{Barrier, CLEARANCE_M, STEPPING_MPS};
+use crate::Control;
 use crate::base::clock::ticks;
-use crate::movement::driving::wanted_poses;
+use crate::movement::Lookout;
+use crate::movement::driving::{CREEPING_MPS, wanted_poses};
 use crate::movement::outline::{Edge, Outline, direction_of, for_each_parking_slot};
+use crate::state::stubs::columns::LifecycleFlags;
 use crate::state::stubs::tiles::Slot;
 use crate::state::stubs::walker::WalkerFlags;
 use crate::state::view::Solid;
@@ -27,6 +30,10 @@ const PATH_CLEARANCE_M: f32 = 0.6;
 const PASSING_MPS: f32 = 0.5;
 /// How far a pedestrian leaves a crossing to get round a body: enough for a car stopped across it.
 const DETOUR_M: f32 = 2.5;
+/// The distances along a loose vehicle's path that pedestrians keep free, and the extra room round it, as its
+/// driver stops sooner than a driver on a lane does.
+const LOOSE_WAY_M: [f32; 2] = [1.0, 2.5];
+const LOOSE_MARGIN_M: f32 = 0.25;
 
 /// The distance from a body's centre within which pedestrians react to it.
 #[inline(always)]
@@ -48,12 +55,42 @@ impl ScalarUpdate<'_> {
             }
             if !outline.is_person() {
                 self.keep_out(outline.swept(solid.velocity * self.warning_seconds()).edge());
+                self.make_way_for_loose(solid, outline);
             }
             self.steer_by(outline, solid.velocity);
             if !self.go_round(outline, solid.velocity) && !self.widen_crossing() {
                 self.turn_back_from(outline, solid.velocity);
             }
         }
+    }
+
+    /// Keeps out of the way of a slow vehicle that is in a manoeuvre, or is returning to a lane. It would otherwise
+    /// wait for ever for a crowd at a kerb.
+    fn make_way_for_loose(&mut self, solid: &Solid, outline: Outline) {
+        let Lookout { stubs, junctions, .. } = self.lookout;
+        let wants_lane = |at| {
+            let lifecycle = stubs.lifecycle(at);
+            lifecycle.control() == Control::Throng
+                && !lifecycle.has(LifecycleFlags::DRIVERLESS)
+                && !stubs.intent(at).leaves_lanes()
+        };
+        if solid.velocity.length() > CREEPING_MPS || !stubs.find(solid.stub).is_some_and(wants_lane)
+        {
+            return;
+        }
+        let (manoeuvre, origin) = (junctions.manoeuvres.of(solid.stub), self.position().xy());
+        let [near, far] = LOOSE_WAY_M.map(|way_m| match manoeuvre {
+            Some(manoeuvre) => Outline::of(&manoeuvre.solid_ahead(way_m), origin),
+            None => outline.shifted(outline.along * way_m),
+        });
+        // In reverse, the tail leads.
+        let gear = 1.0_f32.copysign((near.centre - outline.centre).dot(outline.along));
+        let outlines = [outline, near, far].map(|it| Outline {
+            along: it.along * gear,
+            half_m: it.half_m + LOOSE_MARGIN_M,
+            ..it
+        });
+        self.make_way(outlines, solid.velocity == Vec2::ZERO, false);
     }
 
     /// Parking slots are clear of every lane, so this is needed only for a pedestrian who has left its lane.

@@ -155,6 +155,12 @@ impl Manoeuvre {
         })
     }
 
+    /// The vehicle's box `way_m` further along its path, or at the path's end.
+    pub fn solid_ahead(&self, way_m: f32) -> Solid {
+        let index = self.poses().partition_point(|pose| pose.driven_m < self.driven_m + way_m);
+        self.solid_at(&self.poses[index.min(self.poses().len() - 1)])
+    }
+
     /// Whether the path may come within `reach_m` of a position.
     #[inline]
     pub fn is_near(&self, place: DVec3, reach_m: f32) -> bool {

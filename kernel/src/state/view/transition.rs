@@ -95,7 +95,7 @@ impl Context {
                 || watcher.last_sight.sees(spot.point, radius_m);
             if !in_view
                 || spot.is_occluded
-                || self.is_all_behind_walls(watcher, spot.kind, spot.point, spot.overhang_m)
+                || self.is_behind_walls(watcher, spot.kind, spot.point, spot.overhang_m)
             {
                 continue;
             }
@@ -141,13 +141,13 @@ impl Context {
         }
     }
 
-    /// How something small may spawn or despawn at any point, on a lane or not, if it can move
-    /// `drift_m` during a fade.
-    pub fn transition_off_lanes(&self, point: Vec3, drift_m: f32) -> Transition {
-        let radius_m = self.view.body_radius_m.people;
+    /// How something small may spawn or despawn at any point, on a lane or not, if it moves at up to `speed_mps`.
+    pub fn transition_off_lanes(&self, point: Vec3, speed_mps: f32) -> Transition {
+        let (stride_m, drift_m) = (speed_mps * self.clock.dt(), speed_mps * self.ramp.seconds());
+        let radius_m = self.view.body_radius_m.people + stride_m;
         let sees = |it: &&Watcher| {
             (it.sight.sees(point, radius_m) || it.last_sight.sees(point, radius_m))
-                && !self.is_behind_walls(it, Kind::Person, point)
+                && !self.is_behind_walls(it, Kind::Person, point, stride_m)
         };
         let is_near = |it: &Watcher| {
             it.level_distance_squared(point).sqrt() < it.reach.people.fade_m + drift_m

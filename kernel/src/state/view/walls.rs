@@ -16,15 +16,9 @@ const HALF_WIDTH_M: PerKind<f32> = PerKind::new(0.6, 6.5);
 const RECAST_SHARE: f32 = 0.25;
 
 impl Context {
-    /// Whether walls hide a member's whole width, in this step and the last.
+    /// Whether walls hide a member's whole width, in this step and the last. It extends `overhang_m` further than most of its kind.
     #[inline]
-    pub fn is_behind_walls(&self, watcher: &Watcher, kind: Kind, point: Vec3) -> bool {
-        self.is_all_behind_walls(watcher, kind, point, 0.0)
-    }
-
-    /// [`Self::is_behind_walls`] for a member that extends further than most of its kind.
-    #[inline]
-    pub fn is_all_behind_walls(
+    pub fn is_behind_walls(
         &self,
         watcher: &Watcher,
         kind: Kind,
