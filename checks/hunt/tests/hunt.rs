@@ -118,3 +118,15 @@ fn nothing_overlaps_on_lanes_that_are_almost_vertical() {
         play(&Script::new(seed, 2000)).unwrap();
     }
 }
+
+#[test]
+fn a_loose_vehicle_steers_while_it_fades_out() {
+    play(&Script::new(401, 2000)).unwrap();
+}
+
+#[test]
+fn a_fast_animal_and_a_tram_that_leaves_the_loaded_cells_do_not_pop() {
+    for seed in [481, 495] {
+        play(&Script::new(seed, 2000)).unwrap();
+    }
+}

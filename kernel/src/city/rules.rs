@@ -114,8 +114,10 @@ pub(crate) struct LaneRule {
     pub has_neighbour: bool,
     /// The modes that may not use the lane, or could not get out of it again.
     pub barred: Modes,
-    /// For a cycleway: whether a road leads into it, and whether it leads into a road.
-    pub meets_road: [bool; 2],
+    /// Whether such a lane lies between this lane and the kerb.
+    pub is_inner: bool,
+    /// Whether a cyclist rides on the centre line instead of by the kerb: at the lane's start, middle and end.
+    pub centres_cyclists: [bool; 3],
 }
 
 impl LaneRule {
@@ -231,19 +233,17 @@ impl Cell {
         self.profile(lane).modes == Modes::BICYCLE
     }
 
-    /// The fraction of its kerb offset that a cyclist keeps at a position: 1 on a road, 0 on a
-    /// cycleway.
+    /// The fraction of its kerb offset that a cyclist keeps at a position: 1 on a lane by the kerb, and 0 on an inner lane or a cycleway.
     #[inline]
     pub fn kerb_share(&self, track: &Track, offset_m: f32) -> f32 {
         let lane = usize::from(track.lane);
-        if !track.flags.contains(TrackFlags::RESERVED) || !self.is_cycleway(lane) {
-            return 1.0;
-        }
-        let (length_m, meets_road) = (self.lanes[lane].length_m, self.rule(lane).meets_road);
-        let share = |end: usize, from_end_m: f32| {
-            f32::from(meets_road[end]) * (1.0 - from_end_m / length_m.min(BLENDING_M))
+        let (length_m, [start, middle, end]) =
+            (self.lanes[lane].length_m, self.rule(lane).centres_cyclists);
+        let change = |at_end: bool, from_end_m: f32| {
+            f32::from(at_end != middle) * (1.0 - from_end_m / length_m.min(BLENDING_M))
         };
-        share(0, offset_m).max(share(1, length_m - offset_m)).clamp(0.0, 1.0)
+        let change = change(start, offset_m).max(change(end, length_m - offset_m)).clamp(0.0, 1.0);
+        if middle { change } else { 1.0 - change }
     }
 }
 

@@ -16,6 +16,19 @@ pub(super) fn meets_road(city: &City, lane: LaneId) -> [bool; 2] {
     }
 }
 
+/// A lane's [`LaneRule::centres_cyclists`](crate::city::rules::LaneRule). Lanes that join agree at their node.
+pub(super) fn centres_cyclists(city: &City, lane: LaneId) -> [bool; 3] {
+    let (is_cycleway, meets_road) =
+        (city.cell(lane.cell()).is_cycleway(lane.index()), meets_road(city, lane));
+    let is_inner = |lane: LaneId| city.rule(lane).is_inner;
+    let start = city.previous_lanes(lane).any(is_inner) || (is_cycleway && !meets_road[0]);
+    let end = city.next_lanes(lane).any(is_inner) || (is_cycleway && !meets_road[1]);
+    match is_inner(lane) {
+        true => [true; 3],
+        false => [start, is_cycleway || (start && end), end],
+    }
+}
+
 /// Bars bicycles from lanes that lead only to roads that bar them.
 pub(super) fn keep_bicycles_out(city: &mut City) {
     let is_barred = |lane: LaneId| !city.profile(lane).modes.contains(Modes::BICYCLE);

@@ -110,10 +110,12 @@ impl Finder {
             self.meet(city, index);
             self.list(index, &mut rule, &mut overlaps);
             overlaps.truncate(MAX_OVERLAPS);
-            rule.has_neighbour = row.kind == LaneKind::Road && self.has_neighbour(index);
+            if row.kind == LaneKind::Road {
+                (rule.has_neighbour, rule.is_inner) = self.neighbours(city, index);
+                rule.is_inner &= !cell.is_cycleway(index);
+            }
             if row.kind.traveller() == Kind::Vehicle {
                 rule.barred = !cell.profile(index).modes;
-                rule.meets_road = super::modes::meets_road(city, LaneId::new(cell.id, index));
             }
             rules.distinct.push(rule);
 
@@ -304,10 +306,12 @@ impl Finder {
     }
 
     /// Whether another road lane runs in the same direction beside the middle of a lane's longest
-    /// span.
-    fn has_neighbour(&mut self, index: usize) -> bool {
+    /// span, and whether one for motor vehicles does so on the kerb side.
+    fn neighbours(&mut self, city: &City, index: usize) -> (bool, bool) {
         let spans = self.spans[self.tubes[index].spans.clone()].iter();
-        let Some(own) = spans.max_by(|a, b| a.level_m.total_cmp(&b.level_m)) else { return false };
+        let Some(own) = spans.max_by(|a, b| a.level_m.total_cmp(&b.level_m)) else {
+            return (false, false);
+        };
         let [first, last] = self.squares.covered(own.bounds);
         let shares_square = |span: &Span| {
             let [low, high] = self.squares.covered(span.bounds);
@@ -316,8 +320,16 @@ impl Finder {
         self.squares.find(own.bounds, false, |_| true, &mut self.near);
         let others = self.near.iter().filter(|&&other| other as usize != index);
         let roads = others.map(|&other| &self.tubes[other as usize]).filter(|tube| tube.is_road);
-        let mut spans = roads.flat_map(|tube| &self.spans[tube.spans.clone()]);
-        spans.any(|span| own.runs_beside(span) && shares_square(span))
+        let mut found = (false, false);
+        for tube in roads {
+            let is_cycleway = || city.cell(tube.lane.cell()).is_cycleway(tube.lane.index());
+            for span in self.spans[tube.spans.clone()].iter().filter(|it| shares_square(it)) {
+                if let Some(right_m) = own.way_to_beside(span) {
+                    found = (true, found.1 || (right_m * city.kerb_side() > 0.0 && !is_cycleway()));
+                }
+            }
+        }
+        found
     }
 
     /// Converts the touched tubes to overlaps, except at the start of a fork, where vehicles follow

@@ -32,18 +32,26 @@ pub(super) fn add(city: &mut City, programs: &[SignalProgram]) {
         parallel::map_with(&city.cells, |finder: &mut Finder, cell| finder.search(city, cell));
     parallel::update(&mut city.cells, found, |cell, found| found.store(cell));
     signals::add(city, programs);
-    let giving_way = parallel::map(&city.cells, |cell| {
+    let derived = parallel::map(&city.cells, |cell| {
         let lanes = cell.lanes_of(Kind::Vehicle);
         let lanes = lanes.map(|lane| LaneId::new(cell.id, lane));
         lanes
-            .map(|lane| (lane, gives_way(city, lane), merges(city, lane)))
-            .filter(|it| it.1 != 0 || it.2)
+            .map(|lane| {
+                (
+                    lane,
+                    gives_way(city, lane),
+                    merges(city, lane),
+                    super::modes::centres_cyclists(city, lane),
+                )
+            })
+            .filter(|it| it.1 != 0 || it.2 || it.3 != [false; 3])
             .collect::<Vec<_>>()
     });
-    for (cell, lanes) in city.cells.iter_mut().zip(giving_way) {
-        for (lane, gives_way, merges) in lanes {
+    for (cell, lanes) in city.cells.iter_mut().zip(derived) {
+        for (lane, gives_way, merges, centres_cyclists) in lanes {
             let rule = &mut cell.rules.distinct[lane.index()];
             (rule.gives_way, rule.merges) = (gives_way, merges);
+            rule.centres_cyclists = centres_cyclists;
         }
     }
     add_bus_stops(city);

@@ -167,12 +167,14 @@ impl Span {
         Self::new([start, start + way], self.offsets_m, [radius_m; 2], self.lane_m)
     }
 
-    /// Whether another span runs in the same direction, one lane width from this span's midpoint.
-    pub fn runs_beside(&self, other: &Span) -> bool {
+    /// How far another span is to the right, if it runs in the same direction, one lane width from this span's midpoint.
+    pub fn way_to_beside(&self, other: &Span) -> Option<f32> {
         let way = (self.start - other.start).xy() + self.direction * (self.level_m / 2.0);
-        self.direction.dot(other.direction) > 0.95
+        let right_m = other.direction.perp_dot(way);
+        (self.direction.dot(other.direction) > 0.95
             && (0.0..=other.level_m).contains(&way.dot(other.direction))
-            && LANE_WIDTHS_M.contains(&way.perp_dot(other.direction).abs())
+            && LANE_WIDTHS_M.contains(&right_m.abs()))
+        .then_some(right_m)
     }
 
     /// Adds the metres of this span's lane that are within each of `reaches_m` of another span's

@@ -180,7 +180,11 @@ impl SpawnPass<'_> {
             run.take_up(service, metres);
             return Some((row, placement));
         }
-        let transition = context.departure(&spot);
+        // A dot that has driven into a missing cell has no spot, but may still be in view.
+        let transition = match placement.fragment.some() {
+            Some(_) => context.departure(&spot),
+            None => Transition::Fade,
+        };
         let is_off_time =
             run.late_seconds != 0.0 && !is_near && transition == Transition::Instant(None);
         let must_go = !is_wanted

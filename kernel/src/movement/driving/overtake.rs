@@ -65,7 +65,9 @@ impl<'a> Vehicle<'a> {
             && leader.tail_m - driver.nose_m() < MAX_GAP_M
             && leader.speed_mps > MIN_CYCLING_MPS
             && driver.free_mps > leader.speed_mps + MIN_GAIN_MPS;
-        if !may {
+        let city = &*self.lookout.context.city;
+        // The clearance assumes a cyclist by the kerb. On an inner lane, drivers change lane instead.
+        if !may || self.legs().any(|leg| city.rule(leg.lane).centres_cyclists[1]) {
             return None;
         }
         let (mut front_m, mut their_mps) = (leader.tail_m, leader.speed_mps);
