@@ -53,6 +53,15 @@ pub(crate) struct Saved {
     /// The number of people in a vehicle, unless that is the default for its look.
     pub aboard: Option<u8>,
     pub vehicle_flags: VehicleFlags,
+    pub seat: Option<Seat>,
+}
+
+/// Where a person was sitting.
+#[derive(Clone, Copy, Debug, PartialEq, Persist)]
+#[persist(named)]
+pub(crate) struct Seat {
+    pub vehicle: StubId,
+    pub number: u8,
 }
 
 /// When a shelved stub is restored.
@@ -94,17 +103,16 @@ pub(crate) struct Shelf {
     /// cell.
     pub may_restore: bool,
     is_waiting: bool,
-    /// Whether a vehicle was restored in this step whose record is kept until the fleet has read
-    /// its flags.
+    /// Whether a stub was restored in this step whose record is kept until the fleet has read its flags or its seat.
     #[persist(skip)]
-    pub has_flagged_arrivals: bool,
+    pub has_arrivals_for_fleet: bool,
     /// The host's components: a row for each record. None until the host uses components.
     #[persist(skip)]
     components: Option<Box<Table>>,
 }
 
 impl Saved {
-    /// Captures everything except a vehicle's flags, which the fleet stores.
+    /// Captures everything except a vehicle's flags and a person's seat, which the fleet stores.
     pub fn of(context: &Context, stubs: &Stubs, location: Location) -> Self {
         let (table, row, lifecycle) =
             (stubs.table_at(location), location.row(), stubs.lifecycle(location));
@@ -142,6 +150,7 @@ impl Saved {
                 .then(|| table[ABOARD][row].checked_sub(1))
                 .flatten(),
             vehicle_flags: VehicleFlags::empty(),
+            seat: None,
         }
     }
 
@@ -155,6 +164,8 @@ impl Saved {
         in_range("heading", [self.heading], -1.0e6..=1.0e6)?;
         in_range("archetype", [self.archetype], 0.0..=(MAX_ARCHETYPES - 1) as f64)?;
         in_range("aboard", self.aboard, 0.0..=MAX_ABOARD.into())?;
+        in_range("seat", self.seat.map(|seat| seat.number), 0.0..=(MAX_ABOARD - 1).into())?;
+        require(self.kind == Kind::Person || self.seat.is_none(), "seat", Problem::NotApplicable)?;
         let may_be_driverless = self.kind == Kind::Vehicle || !self.is_driverless;
         require(may_be_driverless, "is_driverless", Problem::NotApplicable)?;
         in_range("id", [self.id.0 as f64], 1.0..=f64::MAX)
@@ -278,6 +289,10 @@ impl Shelf {
             if stubs.handle_of_id(saved.id).and_then(|stub| stubs.find_for_host(stub)).is_some() {
                 continue;
             }
+            let is_coming = |it: &Shelved| it.saved.kind == Kind::Vehicle && it.due != Due::Called;
+            if saved.seat.and_then(|seat| self.find(seat.vehicle)).is_some_and(is_coming) {
+                continue;
+            }
             if left == 0 {
                 self.may_restore = true;
                 return requests.report.hold_back(HeldBack::SPAWNS);
@@ -305,7 +320,8 @@ impl Shelf {
             look: saved.look,
             kind: saved.kind,
             priority: saved.priority,
-            force: due == Due::AtOnce,
+            // An occupant must not be left behind by its vehicle.
+            force: due == Due::AtOnce || saved.seat.is_some(),
             is_hosts,
         };
         if let Some(stub) = requests.request_own(&spawn, near, saved.roles() | RoleFlags::RESTORED)
@@ -332,8 +348,10 @@ impl Shelf {
         if is_vehicle {
             table[ABOARD][row] = saved.aboard.map_or(0, |count| count + 1);
         }
-        if is_vehicle && !saved.vehicle_flags.is_empty() {
-            self.has_flagged_arrivals = true;
+        // Its occupants may be waiting for it.
+        self.may_restore |= is_vehicle;
+        if (is_vehicle && !saved.vehicle_flags.is_empty()) || saved.seat.is_some() {
+            self.has_arrivals_for_fleet = true;
         } else {
             self.remove(saved.id);
         }

@@ -5,7 +5,7 @@ use throng::demand::{self, Archetype, ArchetypeKind, Demand, Responder};
 use throng::*;
 
 use crate::common::{empty_grid, sidewalk};
-use crate::support::{Host, cities};
+use crate::support::{self, Host, cities, deserted};
 
 fn count(host: &Host, is_wanted: impl Fn(&EventKind) -> bool) -> usize {
     host.log.iter().filter(|event| is_wanted(&event.kind)).count()
@@ -111,7 +111,10 @@ fn a_hurried_driver_is_faster_and_a_wrong_style_is_refused() {
 }
 
 fn pursued() -> Host {
-    let mut host = empty_grid();
+    pursued_in(empty_grid())
+}
+
+fn pursued_in(mut host: Host) -> Host {
     let mut demand = Demand::default();
     demand.archetypes = vec![Archetype::new("police", ArchetypeKind::Vehicle, 0.0)];
     demand.responders = vec![Responder::new(0, 2)];
@@ -193,4 +196,57 @@ fn a_passenger_takes_the_far_door_where_a_car_is_parked() {
         assert!(host.world.frame().time_seconds() < 200.0);
     }
     assert!(host.stub(person).position[0] < host.stub(car).position[0] - 1.0);
+}
+
+#[test]
+fn savable_occupants_return_in_their_seats() {
+    let mut host = empty_grid();
+    let (car, person) = (
+        host.place(Kind::Vehicle, Priority::Quest, [20.0, -cities::ROAD_M, 0.0]),
+        host.person(40.0),
+    );
+    host.give(car, Task::new(TaskKind::PullOver), Urgency::Errand);
+    host.run(10.0);
+    host.give(person, Task::new(TaskKind::GetIn(car)), Urgency::Errand);
+    assert_eq!(host.finish(person, TaskKind::GetIn(car), 90.0), TaskState::Completed);
+    let occupants: Vec<_> = host.world.occupants(car).collect();
+    assert!(occupants.len() >= 2, "a driver and the passenger");
+    occupants.iter().for_each(|&stub| _ = host.submit(Command::SetSavable { stub, savable: true }));
+    let seating = |host: &Host, car: StubId| {
+        let car = host.world.stub_by_id(car).unwrap();
+        let seat = |it| (host.stub(it).id, (10.0 * host.distance(it, car.position)).round() as u32);
+        let seats: std::collections::BTreeSet<_> =
+            host.world.occupants(car.handle).map(seat).collect();
+        (seats, host.world.vehicle(car.handle).unwrap().occupants)
+    };
+    let (id, mut later) = (host.stub(car).id, empty_grid());
+    later.world.load(&host.world.save().unwrap()).unwrap();
+    later.observers[0].cut = true;
+    later.run(3.0);
+    assert_eq!(seating(&later, id), seating(&host, id));
+}
+
+#[test]
+fn units_lose_a_target_that_a_wall_hides() {
+    for buildings in [false, true] {
+        let mut plan = cities::grid_plan(3, [0.0; 2]);
+        let footprint =
+            [[30.0, 15.0], [50.0, 15.0], [50.0, 45.0], [30.0, 45.0]].map(|[x, y]| [x, y, 0.0]);
+        plan.buildings.push(city::Building::new(1, footprint.into(), 9.0));
+        let config = support::config(|config| {
+            deserted(config);
+            config.buildings = buildings;
+        });
+        let mut host = pursued_in(Host::new(&cities::bake(&plan), config).filled());
+        while !is_caught(&host) {
+            host.step();
+            assert!(host.world.frame().time_seconds() < 40.0);
+        }
+        host.move_to(40.0, 30.0);
+        host.run(12.0);
+        let lost = count(&host, |kind| {
+            matches!(kind, EventKind::Demand(demand::Notice::TargetLost { .. }))
+        });
+        assert_eq!(lost, usize::from(buildings));
+    }
 }

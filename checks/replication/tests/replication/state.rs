@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use throng::systems::Component;
-use throng::{Command, EventKind, Handle, KindSet, Light, Priority, Spawn};
+use throng::{Command, EventKind, Handle, KindSet, LaneState, Light, PerKind, Priority, Spawn};
 use throng_net::Mismatch;
 use throng_scene::internals::client_world;
 
@@ -163,4 +163,24 @@ fn what_the_server_forces_comes_and_goes_in_plain_view() {
         (reasons, rig.players[0].world.stub_by_id(spawn.id)),
         (vec![throng::Reason::HostRequest], None)
     );
+}
+
+#[test]
+fn a_client_s_dots_obey_the_server_s_closures_and_zones() {
+    let mut rig = live(2, STANDING, 1, Rules::default());
+    let (eye, city) = (rig.players[0].observer.eye, rig.world.city().clone());
+    let dots = |rig: &Rig| rig.players[0].world.frame().stats().dots;
+    rig.run(3.0);
+    let (before, lane) = (dots(&rig), city.nearest_lane(eye, Kind::Vehicle, 100.0).unwrap().lane);
+    for (state, people) in [(LaneState::Closed, 0.0), (LaneState::Open, 1.0)] {
+        rig.commands.push(Command::SetLane { lane, state });
+        for (own, zone) in city.zones().iter().zip(0..) {
+            let density = PerKind::new(own.density.people * people, own.density.vehicles);
+            rig.commands.push(Command::SetZone { zone, density, budget: 1.0 });
+        }
+        rig.run(20.0);
+        assert_eq!(rig.players[0].world.lane_state(lane), Some(state));
+        let share = dots(&rig).people as f32 / before.people as f32;
+        assert!(before.people > 100 && (share - people).abs() < 0.2, "{share} of {before:?}");
+    }
 }

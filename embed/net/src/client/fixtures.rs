@@ -1,4 +1,4 @@
-//! A mirror's parked cars and host-set signals.
+//! A mirror's parked cars, and the signals, closures and zones that the server's host has set.
 
 use throng::replica::Replica;
 
@@ -17,6 +17,8 @@ pub(super) struct Fixtures {
     to_remove: Vec<u64>,
     /// The time of the last attempt, or `None` if there has been a change since.
     tried: Option<Tick>,
+    /// Whether a closed lane is in a cell that this world has not added yet.
+    lacks_lanes: bool,
 }
 
 impl Fixtures {
@@ -27,6 +29,7 @@ impl Fixtures {
             to_add: Vec::with_capacity(count),
             to_remove: Vec::with_capacity(2 * count),
             tried: None,
+            lacks_lanes: false,
         }
     }
 
@@ -41,6 +44,8 @@ impl Fixtures {
             old if old == new => return,
             Fixture::None => {}
             Fixture::Signal { junction, group, .. } => replica.set_signal(junction, group, None),
+            Fixture::ClosedLane(lane) => _ = replica.set_closed(lane, false),
+            Fixture::Zone { zone, .. } => replica.set_zone(zone, None),
             Fixture::ParkedCar { id, look } => {
                 match self.to_add.iter().position(|&it| it == (id, look)) {
                     Some(index) => _ = self.to_add.swap_remove(index),
@@ -52,6 +57,8 @@ impl Fixtures {
         }
         match new {
             Fixture::None => {}
+            Fixture::ClosedLane(lane) => self.lacks_lanes |= !replica.set_closed(lane, true),
+            Fixture::Zone { zone, density } => replica.set_zone(zone, Some(density)),
             Fixture::Signal { junction, group, light } => {
                 replica.set_signal(junction, group, Some(light))
             }
@@ -68,6 +75,13 @@ impl Fixtures {
             return;
         }
         self.tried = Some(time);
+        if std::mem::take(&mut self.lacks_lanes) {
+            for fixture in &self.slots {
+                if let Fixture::ClosedLane(lane) = *fixture {
+                    self.lacks_lanes |= !replica.set_closed(lane, true);
+                }
+            }
+        }
         self.to_remove.retain(|&id| !replica.unpark(id));
         self.to_add.retain(|&(id, look)| {
             let is_there = replica.park(id, look);

@@ -1,7 +1,8 @@
-//! The parked cars and host-set signals that are replicated to one client.
+//! The parked cars, and the signals, closures and zones set by the host, that are replicated to one client.
 
 use glam::Vec3Swizzles;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use throng::city::LaneId;
 
 use super::delivery::{Delivery, Fate};
 use super::session::Turn;
@@ -13,8 +14,19 @@ use crate::wire::{Wire, Writer};
 /// Hysteresis: a replicated car is kept until it is this far out of range.
 const BORDER_M: f32 = 16.0;
 
-/// A parked car's id, or a junction with a group.
-type Key = (u64, Option<u8>);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Key {
+    ParkedCar(u64),
+    Signal(u64, u8),
+    Lane(LaneId),
+    Zone(u16),
+}
+
+impl Key {
+    fn is_edit(self) -> bool {
+        !matches!(self, Self::ParkedCar(_))
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum State {
@@ -43,6 +55,8 @@ pub(super) struct Fixtures {
     /// By distance, with the nearest last.
     due: Vec<(u16, u16)>,
     room: usize,
+    /// The number of slots that hold something other than a parked car.
+    edits: usize,
 }
 
 impl Fixtures {
@@ -56,6 +70,7 @@ impl Fixtures {
             free: Vec::with_capacity(MAX),
             due: Vec::with_capacity(MAX),
             room: 0,
+            edits: 0,
         }
     }
 
@@ -64,7 +79,7 @@ impl Fixtures {
         self.slots.clear();
         self.free.clear();
         self.due.clear();
-        self.room = room.fixture_slots();
+        (self.room, self.edits) = (room.fixture_slots(), 0);
     }
 
     pub fn skip_turn(&mut self) {
@@ -76,19 +91,29 @@ impl Fixtures {
         let distance_of =
             |position: [f64; 3]| glam::DVec3::from(position).as_vec3().xy().distance(eye);
         source.for_each_set_signal(eye, turn.viewpoint.view_m, |junction, group, light| {
-            self.see((junction, Some(group)), Fixture::Signal { junction, group, light });
+            self.see(Key::Signal(junction, group), Fixture::Signal { junction, group, light });
         });
         source.for_each_parked(eye, range_m + BORDER_M, |id| {
-            match self.slots.get(&(id, None)).map(|&slot| &mut self.entries[usize::from(slot)]) {
+            match self
+                .slots
+                .get(&Key::ParkedCar(id))
+                .map(|&slot| &mut self.entries[usize::from(slot)])
+            {
                 Some(entry) if entry.fixture != Fixture::None => entry.is_seen = true,
                 _ => {
                     if let Some(car) =
                         source.parked_car(id).filter(|car| distance_of(car.position) < range_m)
                     {
-                        self.see((id, None), Fixture::ParkedCar { id, look: car.look });
+                        self.see(Key::ParkedCar(id), Fixture::ParkedCar { id, look: car.look });
                     }
                 }
             }
+        });
+        source
+            .set_zones()
+            .for_each(|(zone, density)| self.see(Key::Zone(zone), Fixture::Zone { zone, density }));
+        source.for_each_closed_lane(eye, turn.viewpoint.view_m, |lane| {
+            self.see(Key::Lane(lane), Fixture::ClosedLane(lane))
         });
         self.due.clear();
         for (entry, slot) in self.entries.iter_mut().zip(0..) {
@@ -102,15 +127,17 @@ impl Fixtures {
                     Fate::Arrived if entry.fixture != Fixture::None => State::Known,
                     Fate::Arrived => {
                         self.slots.remove(&entry.key);
+                        self.edits -= usize::from(entry.key.is_edit());
                         self.free.push(slot);
                         State::Free
                     }
                 };
             }
             if entry.state == State::Due {
-                let car = matches!(entry.fixture, Fixture::ParkedCar { .. })
-                    .then(|| source.parked_car(entry.key.0))
-                    .flatten();
+                let car = match entry.fixture {
+                    Fixture::ParkedCar { id, .. } => source.parked_car(id),
+                    _ => None,
+                };
                 self.due.push((car.map_or(0, |car| distance_of(car.position) as u16), slot));
             }
         }
@@ -122,13 +149,18 @@ impl Fixtures {
         if let Some(&slot) = self.slots.get(&key) {
             let entry = &mut self.entries[usize::from(slot)];
             *entry = if entry.fixture == fixture { Entry { is_seen: true, ..*entry } } else { new };
-        } else if let Some(slot) = self.free.pop() {
-            self.entries[usize::from(slot)] = new;
-            self.slots.insert(key, slot);
-        } else if self.entries.len() < self.room {
-            self.slots.insert(key, self.entries.len() as u16);
-            self.entries.push(new);
+            return;
         }
+        if self.slots.len() == self.room || (key.is_edit() && self.edits == Room::EDITS) {
+            return;
+        }
+        let slot = self.free.pop().unwrap_or_else(|| {
+            self.entries.push(new);
+            self.entries.len() as u16 - 1
+        });
+        self.entries[usize::from(slot)] = new;
+        self.slots.insert(key, slot);
+        self.edits += usize::from(key.is_edit());
     }
 
     /// Whether any fixture of the fill is still unacknowledged. While `is_listing`, all fixtures count as part

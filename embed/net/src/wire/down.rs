@@ -1,6 +1,9 @@
 //! A server's packet: a header, then changes to fixtures, then changes to stubs.
 
+use std::mem::discriminant;
+
 use glam::IVec3;
+use throng::city::LaneId;
 use throng::replica::{Conditions, Happening, HappeningKind};
 use throng::{Light, PerKind, StubId, TargetKind};
 
@@ -135,7 +138,7 @@ fn pass_event(wire: &mut impl Wire, mut event: Happening) -> Happening {
 }
 
 /// A replicated object that is not a stub.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum Fixture {
     /// The slot is empty.
     #[default]
@@ -150,6 +153,12 @@ pub(crate) enum Fixture {
         group: u8,
         light: Light,
     },
+    ClosedLane(LaneId),
+    /// A zone whose density multipliers the server's host has set.
+    Zone {
+        zone: u16,
+        density: PerKind<f32>,
+    },
 }
 
 impl Fixture {
@@ -157,28 +166,35 @@ impl Fixture {
 
     /// Writes or reads the fixture with its slot.
     pub fn pass(self, wire: &mut impl Wire, slot: u16) -> (u16, Self) {
+        let blanks = [
+            Self::None,
+            Self::ParkedCar { id: 0, look: 0 },
+            Self::Signal { junction: 0, group: 0, light: Light::Red },
+            Self::ClosedLane(LaneId::from_bits(0)),
+            Self::Zone { zone: 0, density: PerKind::default() },
+        ];
         let slot = wire.uint(slot, 12);
-        let (mut id, mut look, mut group, mut light) = (0, 0, 0, Light::Red);
-        match self {
-            Self::None => {}
-            Self::ParkedCar { id: own, look: seed } => (id, look) = (own, seed),
-            Self::Signal { junction, group: own, light: shown } => {
-                (id, group, light) = (junction, own, shown)
-            }
-        }
-        let fixture = if !wire.flag(self != Self::None) {
-            Self::None
-        } else if wire.flag(matches!(self, Self::ParkedCar { .. })) {
-            Self::ParkedCar {
+        let kind = wire.choice(discriminant(&self), &blanks.each_ref().map(discriminant));
+        // A reader's own value is of no use, so it starts from a blank of the kind that it has read.
+        let own = [self].into_iter().chain(blanks).find(|it| discriminant(it) == kind);
+        let fixture = match own.unwrap_or_default() {
+            Self::None => Self::None,
+            Self::ParkedCar { id, look } => Self::ParkedCar {
                 id: wire.bits(id >> 8, 32) << 8 | wire.bits(id, 5),
                 look: wire.uint(look, 16),
-            }
-        } else {
-            Self::Signal {
-                junction: wire.groups(id, 16),
+            },
+            Self::Signal { junction, group, light } => Self::Signal {
+                junction: wire.groups(junction, 16),
                 group: wire.uint(group, 8),
                 light: wire.choice(light, &[Light::Red, Light::Amber, Light::Green]),
+            },
+            Self::ClosedLane(lane) => {
+                Self::ClosedLane(LaneId::from_bits(wire.uint(lane.to_bits(), 32)))
             }
+            Self::Zone { zone, density } => Self::Zone {
+                zone: wire.uint(zone, 16),
+                density: PerKind::from_fn(|kind| wire.float(density[kind], f32::MAX)),
+            },
         };
         (slot, fixture)
     }

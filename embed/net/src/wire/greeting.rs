@@ -15,8 +15,8 @@ pub(crate) struct Room {
 }
 
 impl Room {
-    /// The maximum number of host-set signals that are replicated to a client.
-    const SIGNALS: usize = 512;
+    /// The maximum number of signals, closures and zones that are replicated to a client.
+    pub const EDITS: usize = 1024;
     pub const MAX_FIXTURES: usize = 4096;
 
     pub fn stub_slots(&self) -> usize {
@@ -24,7 +24,7 @@ impl Room {
     }
 
     pub fn fixture_slots(&self) -> usize {
-        (usize::from(self.parked_cars) + Self::SIGNALS).min(Self::MAX_FIXTURES)
+        (usize::from(self.parked_cars) + Self::EDITS).min(Self::MAX_FIXTURES)
     }
 }
 

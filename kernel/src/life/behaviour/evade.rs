@@ -34,7 +34,7 @@ const CAR_GAP_M: f32 = 0.35;
 const COVER_REACH_M: f32 = 20.0;
 const CROUCHING_M: f32 = 0.55;
 const ARRIVAL_TOLERANCE_M: f64 = 1.0;
-/// A line of sight counts as blocked if this much of it is off every road and footway.
+/// In a world without buildings, a line of sight counts as blocked if this much of it is off every road and footway.
 const WALL_M: f32 = 4.0;
 const STANDING_MPS: f32 = 0.15;
 /// The sine of the minimum angle at which a vehicle counts as crossing another's path.
@@ -153,7 +153,11 @@ impl<'a> Scene<'a> {
         {
             return (point, Choice::Straight);
         }
+        let context = self.lookout.context;
         let is_hidden = |point: &Vec2| {
+            if context.config.buildings {
+                return context.has_wall_between(self.world(threat), self.world(*point));
+            }
             let toward = (threat - *point).normalize_or_zero();
             let samples = (1..point.distance(threat).min(self.reach_m) as u8)
                 .map(|metres| *point + toward * f32::from(metres));

@@ -21,6 +21,8 @@ use crate::{Control, EventKind, Kind, Target};
 const FINDING_M: f64 = 50.0;
 const KEEPING_M: f64 = 120.0;
 const LOSING_SECONDS: f32 = 8.0;
+/// Beyond this distance, a unit needs a line of sight.
+const HEARING_M: f64 = 8.0;
 /// The search radius round the last known position starts at the first distance, and grows at this speed up to the
 /// second.
 const SEARCH_M: [f32; 2] = [40.0, 200.0];
@@ -105,7 +107,12 @@ impl Round<'_> {
                 .filter_map(|it| stubs.find(it.stub).filter(|&at| kind_at(at).is_some()))
                 .map(|at| stubs.position(at, context.clock.now()));
             let nearest_m = seen.map_or(f64::MAX, |(target, _)| {
-                positions.map(|it| it.distance(target)).fold(f64::MAX, f64::min)
+                let notices = |unit: &DVec3| {
+                    let distance_m = unit.distance(target);
+                    distance_m < HEARING_M
+                        || (distance_m < KEEPING_M && !context.has_wall_between(target, *unit))
+                };
+                positions.filter(notices).map(|it| it.distance(target)).fold(f64::MAX, f64::min)
             });
             if nearest_m < if quarry.stage == Stage::Seen { KEEPING_M } else { FINDING_M }
                 || (quarry.stage == Stage::Reported && seen.is_some())

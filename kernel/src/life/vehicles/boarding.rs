@@ -13,8 +13,9 @@ use crate::city::WorkPointKind;
 use crate::life::behaviour::{Minds, Task, TaskKind, TaskState, Urgency};
 use crate::lifecycle::company::leave_party;
 use crate::movement::hosted::Hosted;
-use crate::movement::{hosted, place};
+use crate::movement::{Traffic, hosted, place};
 use crate::state::Context;
+use crate::state::report::Report;
 use crate::state::stubs::columns::{LIFECYCLE, LOOK, LifecycleFlags, RoleFlags};
 use crate::state::stubs::{Stubs, kind_at};
 use crate::state::tokens::Tokens;
@@ -319,15 +320,10 @@ impl Fleet {
             Cabin::of(context, stubs, row),
             seats::aboard(context, stubs.table(Kind::Vehicle), row),
         );
-        let (subject, fragment) = (stubs.subject(person(own)), stubs.fragment(person(own)));
+        let subject = stubs.subject(person(own));
         let (position, vehicle) =
             (stubs.position(person(own), context.clock.now()), record.vehicle.stub);
-        tokens.release_place(context, traffic.streets, traffic.stubs, report, person(own));
-        leave_party(context, traffic.stubs, person(own));
-        place::leave(context, traffic, Kind::Person, own);
-        traffic.streets.leave(context.city.cell_index(fragment.cell()), fragment, Kind::Person);
-        traffic.stubs.count(Kind::Person, own, false);
-        traffic.stubs.lifecycle_mut(person(own)).set_flag(LifecycleFlags::RIDING, true);
+        leave_street(context, traffic, tokens, report, person(own));
         seats::set_aboard(traffic.stubs.table_mut(Kind::Vehicle), row, aboard + 1);
         report.emit(subject, EventKind::GotIn { vehicle });
         let takes_wheel = self.berths.iter().any(|berth| berth.awaits(subject.stub));
@@ -345,4 +341,21 @@ impl Fleet {
             slip: Vec3::ZERO,
         });
     }
+}
+
+/// Takes a person who gets into a vehicle off its lane, and out of the ledgers.
+pub(super) fn leave_street(
+    context: &Context,
+    traffic: &mut Traffic,
+    tokens: &mut Tokens,
+    report: &mut Report,
+    at: Location,
+) {
+    let fragment = traffic.stubs.fragment(at);
+    tokens.release_place(context, traffic.streets, traffic.stubs, report, at);
+    leave_party(context, traffic.stubs, at);
+    place::leave(context, traffic, Kind::Person, at.row());
+    traffic.streets.leave(context.city.cell_index(fragment.cell()), fragment, Kind::Person);
+    traffic.stubs.count(Kind::Person, at.row(), false);
+    traffic.stubs.lifecycle_mut(at).set_flag(LifecycleFlags::RIDING, true);
 }

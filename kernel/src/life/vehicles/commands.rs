@@ -3,11 +3,11 @@
 use super::riders::Stage;
 use super::{Fleet, Record, living_row, seats};
 use crate::base::error::{Error, Problem, at_most, in_range, require};
-use crate::lifecycle::shelf::Shelf;
+
 use crate::state::Context;
 use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::IDENTITY;
-use crate::{Event, EventKind, Handle, Kind, StubId, VehicleFlags};
+use crate::{Handle, Kind, StubId, VehicleFlags};
 
 fn id_of(stubs: &Stubs, vehicle: Handle) -> Option<StubId> {
     living_row(stubs, vehicle).map(|row| stubs.table(Kind::Vehicle)[IDENTITY][row].id)
@@ -50,21 +50,6 @@ impl Fleet {
         }
         (self.flagged, self.must_review) = (flagged, true);
         Ok(())
-    }
-
-    /// Restores the flags of the vehicles that came from the shelf in this step, up to the limit on flagged vehicles.
-    pub(super) fn flag_arrivals(
-        &mut self,
-        context: &Context,
-        stubs: &Stubs,
-        events: &[Event],
-        shelf: &mut Shelf,
-    ) {
-        for event in events.iter().filter(|event| event.kind == EventKind::StubCreated) {
-            if let Some(shelved) = id_of(stubs, event.stub).and_then(|id| shelf.remove(id)) {
-                _ = self.set_flags(context, stubs, event.stub, shelved.saved.vehicle_flags);
-            }
-        }
     }
 
     pub fn order_out(

@@ -10,6 +10,7 @@ mod describe;
 mod drivers;
 mod levels;
 mod parking;
+mod restore;
 mod riders;
 mod seats;
 mod validate;
@@ -173,13 +174,13 @@ impl Fleet {
         spawns: &mut Allowance,
     ) {
         let Occupancy { catalogue, hosted, halted_buses } = occupancy;
-        let Retirer { context, traffic, actors, shelf, report, .. } = retirer;
-        let context = *context;
         self.spawns_left = spawns.left;
-        self.remove_retired(&report.coming, shelf);
-        if std::mem::take(&mut shelf.has_flagged_arrivals) {
-            self.flag_arrivals(context, traffic.stubs, &report.coming, shelf);
+        self.remove_retired(&retirer.report.coming, retirer.shelf);
+        if std::mem::take(&mut retirer.shelf.has_arrivals_for_fleet) {
+            self.restore_arrivals(retirer, hosted);
         }
+        let Retirer { context, traffic, actors, report, .. } = retirer;
+        let context = *context;
         if context.view.has_jumped {
             self.driver_cut = 1.0;
         }

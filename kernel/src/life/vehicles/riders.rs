@@ -13,6 +13,7 @@ use crate::base::random::Purpose;
 use crate::movement::place;
 use crate::movement::place::Placement;
 use crate::state::Context;
+use crate::state::report::{Report, Subject};
 use crate::state::stubs::columns::{ABOARD, LIFECYCLE, LOOK, LifecycleFlags};
 use crate::state::stubs::{Stubs, max_riders};
 use crate::state::view::{PopException, Transition};
@@ -217,12 +218,7 @@ impl Fleet {
         let vehicle = self.records[index].vehicle.stub;
         let (own, table) =
             (living_row(traffic.stubs, vehicle)?, traffic.stubs.table(Kind::Vehicle));
-        let (cabin, fragment) =
-            (Cabin::of(context, traffic.stubs, own), traffic.stubs.fragment(Kind::Vehicle.at(own)));
-        let (position, velocity) = (
-            cabin.world(cabin.seat(seat)),
-            traffic.stubs.velocity(Kind::Vehicle.at(own), context.clock.now()),
-        );
+        let fragment = traffic.stubs.fragment(Kind::Vehicle.at(own));
         // Wherever a vehicle may appear, its driver may appear with it.
         let mut transition = context.arrival(&traffic.stubs.spot(context, Kind::Vehicle, own));
         if is_forced {
@@ -252,19 +248,34 @@ impl Fleet {
         traffic.stubs.table_mut(Kind::Person)[LIFECYCLE][row]
             .set_flag(LifecycleFlags::RIDING, true);
         place::join(context, traffic, report, row, &placement);
-        let origin = fragment.cell().origin().extend(0.0);
-        let before = (position - origin).as_vec3() - velocity * context.clock.dt();
-        traffic.stubs.set_free_course(
-            Kind::Person.at(row),
-            origin + before.as_dvec3(),
-            velocity,
-            context.clock.before(),
-            cabin.heading,
+        self.add_seated(context, traffic.stubs, report, (row, own), seat);
+        self.riders.last_mut()
+    }
+
+    /// Puts the person in `row`, who is on no lane, in a seat of the vehicle in row `own`, which must have a record.
+    pub(super) fn add_seated(
+        &mut self,
+        context: &Context,
+        stubs: &mut Stubs,
+        report: &mut Report,
+        (row, own): (usize, usize),
+        seat: u8,
+    ) {
+        let (at, vehicle_at, cabin) =
+            (Kind::Person.at(row), Kind::Vehicle.at(own), Cabin::of(context, stubs, own));
+        let (vehicle, place, velocity) = (
+            stubs.handle(vehicle_at),
+            cabin.seat(seat),
+            stubs.velocity(vehicle_at, context.clock.now()),
         );
-        let subject = traffic.stubs.subject(Kind::Person.at(row));
+        let before = cabin.world(place) - (velocity * context.clock.dt()).as_dvec3();
+        stubs.set_fragment(context, at, stubs.fragment(vehicle_at));
+        stubs.set_free_course(at, before, velocity, context.clock.before(), cabin.heading);
+        let subject @ Subject { stub, .. } = stubs.subject(at);
         report.emit(subject, EventKind::GotIn { vehicle });
-        self.records[index].seats |= 1 << seat;
-        let (stub, place) = (subject.stub, cabin.seat(seat));
+        if let Ok(index) = self.find(vehicle) {
+            self.records[index].seats |= 1 << seat;
+        }
         self.riders.push(Rider {
             stub,
             vehicle,
@@ -276,6 +287,5 @@ impl Fleet {
             is_coasting: false,
             slip: Vec3::ZERO,
         });
-        self.riders.last_mut()
     }
 }

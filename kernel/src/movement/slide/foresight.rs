@@ -339,6 +339,12 @@ impl Search<'_> {
             + Vec2::X * ((lane_keeping.speed_mps(track) * self.interval + self.trailing_m) / 2.0);
         let end = cell.origin.as_vec3() + track.point(1.0, lane_keeping.right_m)
             - along.extend(0.0) * (self.trailing_m / 2.0);
+        // A long dot's tail swings out as it enters a fragment, which may be between two samples.
+        let entering = Footprint { middle: end - track.span(), along, half_m };
+        let is_long = 2.0 * self.half_m.x > LARGEST_M[0][0];
+        if is_long && sample > 0 && self.stub.meets(&entering, sample, self.interval) {
+            return true;
+        }
         while sample <= SAMPLES && sample as f32 * self.interval <= end_seconds {
             let middle = end - velocity * (end_seconds - sample as f32 * self.interval);
             if self.stub.meets(&Footprint { middle, along, half_m }, sample, self.interval) {

@@ -319,6 +319,17 @@ impl Streets {
         }
     }
 
+    pub fn open_all_lanes(&mut self, city: &City) {
+        for (slot, cell) in city.cells.iter().enumerate() {
+            for index in 0..cell.lanes.len() {
+                if self.cells[slot].unopen_lanes == 0 {
+                    break;
+                }
+                self.set_lane(city, LaneId::new(cell.id, index), LaneState::Open);
+            }
+        }
+    }
+
     /// Resets a slot whose cell has just been added or removed. The slot must be shut and vacant.
     pub fn renew(&mut self, city: &City, slot: usize) {
         debug_assert!(self.cells[slot].is_shut && self.cells[slot].is_vacant());

@@ -1,6 +1,6 @@
 //! What the city's buildings hide, in a world whose host draws them.
 
-use glam::{Vec3, Vec3Swizzles};
+use glam::{DVec3, Vec3, Vec3Swizzles};
 
 use super::Watcher;
 use crate::base::random::Purpose;
@@ -12,6 +12,8 @@ use crate::{Kind, PerKind};
 /// The height and the half width of the largest member of each kind.
 const HEIGHT_M: PerKind<f32> = PerKind::new(2.1, 3.5);
 const HALF_WIDTH_M: PerKind<f32> = PerKind::new(0.6, 6.5);
+
+const EYE_M: f32 = 1.5;
 
 const RECAST_SHARE: f32 = 0.25;
 
@@ -55,6 +57,12 @@ impl Context {
         !self.config.buildings
             || watcher.spread_m > 0.0
             || !self.city.is_ray_blocked(watcher.sight.eye, point + Vec3::Z * HEIGHT_M[kind])
+    }
+
+    /// Whether a wall that the host draws is between the eyes of people who stand at two points.
+    pub fn has_wall_between(&self, from: DVec3, to: DVec3) -> bool {
+        let [from, to] = [from, to].map(|point| point.as_vec3() + Vec3::Z * EYE_M);
+        self.config.buildings && self.city.is_ray_blocked(from, to)
     }
 
     /// Whether an observer is in the building behind a door, where it would see people spawn and

@@ -11,7 +11,7 @@ use super::scripted::Scripted;
 use super::{FileError, FileKind};
 use crate::base::error::{Error, Problem, position, require};
 use crate::ecs::systems::saved::read::Saved as SavedComponents;
-use crate::lifecycle::shelf::{Due, Saved, Shelved};
+use crate::lifecycle::shelf::{Due, Saved, Seat, Shelved};
 use crate::state::stubs::columns::{IDENTITY, LIFECYCLE, LifecycleFlags, REQUEST, RoleFlags};
 use crate::state::stubs::{PENDING_TABLE, kind_at};
 use crate::world::load::Source;
@@ -209,7 +209,24 @@ impl World {
     fn saved_at(&self, location: Location) -> Saved {
         let flags = self.fleet.flags(&self.stubs, self.stubs.handle(location));
         let saved = Saved::of(&self.context, &self.stubs, location);
-        Saved { vehicle_flags: flags.unwrap_or_default(), ..saved }
+        let seat = self.saved_seat(location).map(|(vehicle, number)| Seat {
+            vehicle: self.stubs.table_at(vehicle)[IDENTITY][vehicle.row()].id,
+            number,
+        });
+        Saved { vehicle_flags: flags.unwrap_or_default(), seat, ..saved }
+    }
+
+    /// The vehicle and the seat that a stub returns to. A community or a line decides by itself when its stubs return.
+    fn saved_seat(&self, location: Location) -> Option<(Location, u8)> {
+        let stubs = &self.stubs;
+        let (vehicle, number) = self.fleet.seat_of(stubs, stubs.handle(location))?;
+        let at = stubs
+            .find(vehicle)
+            .filter(|&at| !stubs.is_leaving(at) && stubs.runs.of(vehicle).is_none())?;
+        [location, at]
+            .iter()
+            .all(|&it| !stubs.lifecycle(it).is(RoleFlags::MEMBER))
+            .then_some((at, number))
     }
 
     /// The contents of a save, or of the save that is part of a snapshot.
@@ -226,10 +243,16 @@ impl World {
                     let due =
                         if saved.is_member && !saved.is_dead { Due::Called } else { Due::Unseen };
                     all.push(Shelved::new(saved, due));
+                    let vehicle = self
+                        .saved_seat(location)
+                        .filter(|&(at, _)| !stubs.lifecycle(at).is_savable());
+                    all.extend(vehicle.map(|(at, _)| Shelved::new(self.saved_at(at), Due::Unseen)));
                 }
             }
         }
         all.sort_unstable_by_key(|shelved| shelved.saved.id);
+        // A vehicle is listed once for each savable occupant.
+        all.dedup_by_key(|shelved| shelved.saved.id);
         Contents {
             hour: self.context.clock.hour,
             components: self.components_of(&all, kind == FileKind::Snapshot),

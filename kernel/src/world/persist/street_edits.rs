@@ -129,12 +129,7 @@ impl World {
     /// `skipped`.
     pub(super) fn replace_street_edits(&mut self, edits: StreetEdits, skipped: &mut Vec<String>) {
         let city = self.context.city.clone();
-        for (slot, cell) in city.cells.iter().enumerate() {
-            let unopen: Vec<_> = self.streets.cells[slot].unopen_lanes().collect();
-            for (index, _) in unopen {
-                self.streets.set_lane(&city, LaneId::new(cell.id, index), LaneState::Open);
-            }
-        }
+        self.streets.open_all_lanes(&city);
         self.junctions.set_lights.fill(None);
         self.absent_edits = edits;
         let lost = self.apply_lane_edits(|lane| !lane.is_awaited(&city));

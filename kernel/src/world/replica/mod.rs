@@ -13,10 +13,11 @@ use throng_layouts::{Location, reserve_total};
 use super::schedule::Schedule;
 use crate::base::clock::TICKS_PER_SECOND;
 use crate::base::error::{in_range, require};
+use crate::city::LaneId;
 use crate::ecs::systems::changes::record::Op;
 use crate::movement::junctions::signals;
 use crate::state::Remote;
-use crate::{Config, Error, Handle, Kind, Light, PerKind, Problem, World};
+use crate::{Command, Config, Error, Handle, Kind, LaneState, Light, PerKind, Problem, World};
 
 pub use facts::{
     ComponentKey, Conditions, Details, Happening, HappeningKind, Identity, Leg, OnLine, Pose,
@@ -78,6 +79,10 @@ impl<'w> Replica<'w> {
         world.junctions.set_lights.fill(None);
         world.outbox.clear();
         (world.deleter.must_clear_dots, world.is_shut_down) = (true, true);
+        world.streets.open_all_lanes(&world.context.city);
+        for zone in 0..world.streets.zones.len() {
+            self.set_zone(zone as u16, None);
+        }
     }
 
     /// Sets the clock of a replica that has been cleared, and allows spawning again. Call it
@@ -121,6 +126,25 @@ impl<'w> Replica<'w> {
             // A streamed city may lack the junction.
             Some(light) => _ = signals::set_light(junctions, city, junction, group, light),
             None => signals::resume_group(junctions, city, junction, group),
+        }
+    }
+
+    /// Closes a lane to the replica's dots, or opens it. Returns false if the city lacks the lane, as a streamed city may.
+    pub fn set_closed(&mut self, lane: LaneId, is_closed: bool) -> bool {
+        let state = if is_closed { LaneState::Closed } else { LaneState::Open };
+        self.0.apply(&Command::SetLane { lane, state }).is_ok()
+    }
+
+    /// Sets a zone's density multipliers. With `None`, the zone gets the city's own. A value that is out of range is ignored.
+    pub fn set_zone(&mut self, zone: u16, density: Option<PerKind<f32>>) {
+        let (own, set) = (
+            self.0.city().zones().get(usize::from(zone)),
+            self.0.streets.zones.get(usize::from(zone)),
+        );
+        if let Some((density, budget)) =
+            own.zip(set).map(|(own, set)| (density.unwrap_or(own.density), set.budget))
+        {
+            _ = self.0.apply(&Command::SetZone { zone, density, budget });
         }
     }
 

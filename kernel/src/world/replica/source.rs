@@ -12,7 +12,8 @@ use crate::state::stubs::intent::Conduct;
 use crate::state::stubs::kind_at;
 use crate::state::view::watcher::BORDER_M;
 use crate::{
-    Control, Handle, Kind, Light, Lights, ParkedCar, PerKind, Priority, VehicleFlags, World,
+    Control, Handle, Kind, LaneState, Light, Lights, ParkedCar, PerKind, Priority, VehicleFlags,
+    World,
 };
 
 /// How far a stub on a lane can be from its cell's lanes.
@@ -231,6 +232,29 @@ impl Source<'_> {
                     .inspect(|&light| each(signal.junction, signal.group, light));
             }
         }
+    }
+
+    /// Calls `each` with the closed lanes of the cells that reach into a disc.
+    pub fn for_each_closed_lane(self, centre: Vec2, radius_m: f32, each: impl FnMut(LaneId)) {
+        let (city, streets) = (&self.0.context.city, &self.0.streets);
+        if !streets.has_restrictions() {
+            return;
+        }
+        let closed =
+            city.cells_within(centre.as_dvec2(), radius_m.into()).flat_map(|(index, cell)| {
+                let closed =
+                    streets.cells[index].unopen_lanes().filter(|it| it.1 == LaneState::Closed);
+                closed.map(|(lane, _)| LaneId::new(cell.id, lane))
+            });
+        closed.for_each(each);
+    }
+
+    /// The zones whose density multipliers the host has changed.
+    pub fn set_zones(self) -> impl Iterator<Item = (u16, PerKind<f32>)> {
+        let zones = self.0.city().zones().iter().zip(&self.0.streets.zones).zip(0..=u16::MAX);
+        zones
+            .filter(|((own, set), _)| set.density != own.density)
+            .map(|((_, set), zone)| (zone, set.density))
     }
 
     /// A stub that is neither pending nor retired.
