@@ -250,3 +250,28 @@ fn units_lose_a_target_that_a_wall_hides() {
         assert_eq!(lost, usize::from(buildings));
     }
 }
+
+#[test]
+fn an_abandoned_car_returns_where_it_was_left() {
+    let mut host = empty_grid();
+    let car = host.place(Kind::Vehicle, Priority::Story, [20.0, -cities::ROAD_M, 0.0]);
+    host.give(car, Task::new(TaskKind::PullOver), Urgency::Errand);
+    host.run(10.0);
+    host.submit(Command::GetOut { stub: car, count: 9 });
+    host.run(10.0);
+    let body = Body::new([40.0, 14.0, 0.0], 1.0, 4.0, 1.8);
+    host.submit(Command::Report { stub: car, body });
+    host.step();
+    host.submit(Command::SetControl { stub: car, control: Control::Throng });
+    host.run(2.0);
+    let (left, mut later) = (host.stub(car), empty_grid());
+    later.world.load(&host.world.save().unwrap()).unwrap();
+    later.observers[0].cut = true;
+    later.run(3.0);
+    let found = later.world.stub_by_id(left.id).unwrap();
+    assert_eq!((found.control, found.lane), (Control::Throng, None));
+    assert!(
+        later.distance(found.handle, body.position) < 0.01 && (found.heading - 1.0).abs() < 0.01,
+        "{found:?}"
+    );
+}

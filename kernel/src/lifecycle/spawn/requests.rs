@@ -1,15 +1,18 @@
 //! The host's spawn requests. Each waits in the pending table until its cell is loaded, a slot and
 //! budget are free, and it can spawn without a pop. All four are checked again at every try.
 
-use glam::DVec3;
+use glam::{DVec3, Vec2};
 use throng_layouts::Location;
 
 use super::SpawnPass;
 use crate::base::config::MAX_ARCHETYPES;
 use crate::base::error;
 use crate::base::error::{Error, Problem, in_range, require};
+use crate::city::segment::direction;
 use crate::city::{CellId, LaneId, LanePoint};
 use crate::lifecycle::retire::{RETIRE_EVENTS, Retirer};
+use crate::lifecycle::shelf::Saved;
+use crate::movement::outline::Outline;
 use crate::movement::place::{Placement, Source};
 use crate::movement::{driving, hosted, place};
 use crate::state::Context;
@@ -307,6 +310,22 @@ impl SpawnPass<'_> {
         }
     }
 
+    /// Whether a vehicle is at, or could not stop before, the place where a loose vehicle was saved.
+    fn is_in_traffic(&self, saved: &Saved) -> bool {
+        const SECONDS: f32 = 3.0;
+        let (context, position) = (self.context, DVec3::from(saved.position));
+        let half_m = Vec2::from(context.classes.size_m(saved.look)) / 2.0;
+        let own = Outline { centre: Vec2::ZERO, along: direction(saved.heading), half_m };
+        let mut vehicles = self
+            .traffic
+            .view()
+            .now(context)
+            .vehicles_around(position, half_m.x + context.city.top_speed_mps * SECONDS);
+        vehicles.any(|(_, it)| {
+            Outline::of(&it, position.truncate()).swept(it.velocity * SECONDS).gap_m(&own) < 0.0
+        })
+    }
+
     fn try_request(&mut self, location: Location) -> Result<(), Obstacle> {
         let (context, stubs) = (self.context, &*self.traffic.stubs);
         let (request, subject) =
@@ -343,6 +362,15 @@ impl SpawnPass<'_> {
             let (hosted, cell) = (&*self.hosted, &context.city.cells[placement.cell]);
             hosted.check_room(&context.config.limits).map_err(|_| Obstacle::HeldBack)?;
             placement.point = (DVec3::from(request.position) - cell.origin).as_vec3();
+            let saved = self
+                .shelf
+                .find(stubs.table_at(location)[IDENTITY][location.row()].id)
+                .map(|it| &it.saved);
+            if saved
+                .is_some_and(|saved| is_abandoned && !saved.is_hosts && self.is_in_traffic(saved))
+            {
+                return Err(Obstacle::NoSlot);
+            }
         } else if !placement.has_room(context, self.traffic.view(), self.dots, source) {
             return Err(Obstacle::NoSlot);
         }
@@ -383,6 +411,9 @@ impl SpawnPass<'_> {
                 request.position.into(),
                 saved.map(|saved| saved.heading),
             );
+            if is_abandoned && saved.is_some_and(|saved| !saved.is_hosts && !saved.is_dead) {
+                self.traffic.stubs.lifecycle_mut(joined).set_control(Control::Throng);
+            }
         } else if is_abandoned {
             driving::stay_put(context, &mut self.traffic, joined.row(), &placement);
         }
