@@ -41,7 +41,7 @@ fn every_class_shares_the_street() {
     assert!(traffic.share_errors(&street.world)[0] < 0.1);
     let mut gaps_m = Vec::from_iter(traffic.passes_m.values().copied());
     gaps_m.sort_by(f64::total_cmp);
-    assert!(gaps_m.len() > 20 && gaps_m[gaps_m.len() / 20] > 1.0, "{gaps_m:?}");
+    assert!(gaps_m.len() > 20 && gaps_m[0] > 1.0, "{gaps_m:?}");
 }
 
 #[test]

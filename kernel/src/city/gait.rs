@@ -15,19 +15,21 @@ pub(crate) const TOP_SPEED_MPS: f32 = 2.2;
 pub(crate) const TOP_RUNNING_MPS: f32 = 5.5;
 /// Half the minimum distance between the two files of pedestrians that walk in one direction.
 const SHOULDER_M: f32 = 0.25;
+const EDGE_M: f32 = 0.1;
 const MEAN_BRISKNESS: u16 = 30;
 const BRISKNESS_DEVIATION: f32 = 9.22;
 
-/// A vehicle dot's speed cap and lateral offset in its lane.
+/// A vehicle dot's speed cap and lateral offset in its lane, and the limit on a person dot's offset.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct LaneKeeping {
     pub top_speed_mps: f32,
     pub right_m: f32,
+    pub max_aside_m: f32,
 }
 
 impl LaneKeeping {
     /// On the centre line, at the lane's speed.
-    pub const USUAL: Self = Self { top_speed_mps: f32::MAX, right_m: 0.0 };
+    pub const USUAL: Self = Self { top_speed_mps: f32::MAX, right_m: 0.0, max_aside_m: f32::MAX };
 
     #[inline]
     pub fn speed_mps(self, track: &Track) -> f32 {
@@ -71,10 +73,15 @@ pub(crate) fn right_m(kind: Kind, look: u16, track: &Track) -> f32 {
     let half_file_m = (f32::from(track.width_dm) * 0.025).max(SHOULDER_M);
     let sway = (f32::from(look % 31) / 15.0 - 1.0) * (half_file_m - SHOULDER_M);
     let outward_m = half_file_m * (1 + 2 * file(kind, look)) as f32 + sway;
-    // A walk area's web may run close to a wall.
-    let is_web = track.flags.contains(TrackFlags::AREA);
-    let outward_m =
-        if is_web { outward_m.min(f32::from(track.width_dm) * 0.09) } else { outward_m };
+    // A walk area's web, and the edge of a narrow footway, may run close to a wall.
+    let width_m = f32::from(track.width_dm) * 0.1;
+    let outward_m = match track.flags {
+        flags if flags.contains(TrackFlags::AREA) => outward_m.min(0.9 * width_m),
+        flags if flags.intersects(TrackFlags::RIGHT_HALF | TrackFlags::LEFT_HALF) => {
+            outward_m.min(width_m - EDGE_M)
+        }
+        _ => outward_m,
+    };
     if track.flags.contains(TrackFlags::RIGHT_HALF) {
         outward_m
     } else if track.flags.contains(TrackFlags::LEFT_HALF) {

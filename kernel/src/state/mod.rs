@@ -26,8 +26,8 @@ use crate::base::clock::Clock;
 use crate::base::dispatch::Dispatcher;
 use crate::base::fade::Ramp;
 use crate::base::random::{Draw, Purpose};
-use crate::city::cell::{Cell, Track};
-use crate::city::gait::LaneKeeping;
+use crate::city::cell::{Cell, Track, TrackFlags};
+use crate::city::gait::{self, LaneKeeping};
 use crate::{Budgets, City, Config, Gates, Kind, PerKind};
 use view::View;
 
@@ -112,7 +112,7 @@ impl Context {
             0.0 => 0.0,
             kerb_m => kerb_m * self.city.kerb_side() * cell.kerb_share(track, offset_m),
         };
-        LaneKeeping { top_speed_mps: build.dot_speed_mps(), right_m }
+        LaneKeeping { top_speed_mps: build.dot_speed_mps(), right_m, ..LaneKeeping::USUAL }
     }
 
     /// [`Self::lane_keeping`] at the end of the fragment.
@@ -124,7 +124,31 @@ impl Context {
         cell: &Cell,
         track: &Track,
     ) -> LaneKeeping {
+        if kind == Kind::Person && self.config.buildings && track.flags.contains(TrackFlags::LAST) {
+            return LaneKeeping {
+                max_aside_m: self.room_after_m(look, cell, track),
+                ..LaneKeeping::USUAL
+            };
+        }
         self.lane_keeping(kind, look, (cell, track), track.lane_offset_m + track.length_m)
+    }
+
+    /// How far from the centre line a person dot may end a lane, so that it enters a narrower lane clear of its walls.
+    #[inline(never)]
+    fn room_after_m(&self, look: u16, cell: &Cell, track: &Track) -> f32 {
+        let room_m = |next: &Track| match next.width_dm < track.width_dm {
+            true => gait::right_m(Kind::Person, look, next).abs(),
+            false => f32::MAX,
+        };
+        match track.chain_next.some() {
+            Some(next) => room_m(self.city.track(next)),
+            None => cell
+                .next_lanes(&cell.lanes[usize::from(track.lane)])
+                .filter(|&next| self.city.lane(next).is_some())
+                .flat_map(|next| self.city.tracks(next).next())
+                .map(|next| room_m(&next))
+                .fold(f32::MAX, f32::min),
+        }
     }
 
     /// The lane access that a member with this look needs.

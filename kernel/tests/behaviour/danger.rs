@@ -198,3 +198,18 @@ fn a_faint_threat_does_not_take_the_place_of_a_great_one() {
     }
     assert_eq!(minded, [70.0, 70.0, 52.0]);
 }
+
+#[test]
+fn in_a_narrow_passage_a_pedestrian_runs_ahead_of_a_car() {
+    let mut plan = CityPlan::default();
+    cities::add(
+        &mut plan,
+        LaneKind::Footway,
+        &[[0.0, cities::SIDEWALK_M], [200.0, cities::SIDEWALK_M]],
+    )
+    .width_m = 1.0;
+    let mut host = Host::new(&cities::bake(&plan), support::config(deserted)).filled();
+    let person = standing(&mut host, 50.0);
+    let contacts = ram(&mut host, [30.0, cities::SIDEWALK_M], 3.0, 15.0);
+    assert!(contacts.is_empty() && host.stub(person).position[0] > 77.0, "{:?}", host.stub(person));
+}

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use throng::behaviour::{Notice, Order, Stimulus, StimulusKind};
-use throng::city::{BakeError, CityPlan, Door, DoorKind};
+use throng::city::{BakeError, CityPlan, Door, DoorKind, LaneKind};
 use throng::*;
 
-use crate::support::cities::{bake, grid_plan};
+use crate::support::cities::{add, bake, grid_plan};
 use crate::support::{Host, config, deserted, level_distance};
-use crate::{Rectangle, house, put, watched};
+use crate::{Rectangle, holds, house, put, watched};
 
 /// The blocks of the grid, each one building.
 fn blocks() -> impl Iterator<Item = Rectangle> {
@@ -128,4 +128,27 @@ fn a_bad_building_or_door_is_refused_by_its_id_and_its_field() {
             "{error}"
         );
     }
+}
+
+#[test]
+fn dots_keep_out_of_the_walls_of_an_alley_that_a_wide_street_leads_into() {
+    let mut plan = CityPlan::default();
+    for (from, to, width_m) in [(-90.0, 0.0, 8.0), (0.0, 40.0, 1.2), (40.0, 130.0, 8.0)] {
+        add(&mut plan, LaneKind::Footway, &[[from, 0.0], [to, 0.0]]).width_m = width_m;
+    }
+    let walls = [[0.5, 0.6, 39.5, 20.0], [0.5, -20.0, 39.5, -0.6]];
+    plan.buildings.extend(walls.map(|it| house(0, it)));
+    let mut host = watched(&plan, [0.0, 300.0], |config| {
+        (config.buildings, config.dot_output) = (true, DotOutput::All);
+        (config.density.per_km.people, config.ranges.dots_m.people) = (200.0, 600.0);
+    });
+    let mut in_alley = 0;
+    host.watch(90.0, |host| {
+        for dot in host.world.frame().dots(Kind::Person).iter() {
+            let point = dot.position.map(f64::from);
+            assert!(!walls.iter().any(|&wall| holds(wall, point)), "{dot:?}");
+            in_alley += u32::from((0.0..40.0).contains(&point[0]));
+        }
+    });
+    assert!(in_alley > 1000, "{in_alley}");
 }

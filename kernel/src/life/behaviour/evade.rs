@@ -24,6 +24,11 @@ const SAFE_M: f32 = 0.45;
 /// The offsets along the vehicle's path at which a refuge is tried, and the search radius.
 const ALONG_M: [f32; 5] = [0.0, 1.5, -1.5, 3.0, -3.0];
 const DODGE_REACH_M: f32 = 6.0;
+/// A person nearer than this to a vehicle's path would be hit, and so runs away. The slants are the directions that
+/// it tries, as tangents, and the distance is the shortest useful run.
+const GRAZING_M: f32 = 0.15;
+const FLEEING_SLANTS: [f32; 5] = [0.0, 0.2, -0.2, 0.6, -0.6];
+const MIN_FLEEING_M: f32 = 1.5;
 /// The cost of a refuge on the road, and of one in the way of traffic, in metres of running.
 const ROAD_COST_M: f32 = 1.0;
 const TRAFFIC_COST_M: f32 = 8.0;
@@ -96,7 +101,7 @@ impl<'a> Scene<'a> {
         self.place + point.extend(0.0).as_dvec3()
     }
 
-    /// The best place to jump to. If none is clear of the corridor, the one furthest to the side.
+    /// The best place to jump to. In a passage that is too narrow for that, the person runs ahead of the vehicle.
     fn refuge(&self, corridor: &Outline) -> Vec2 {
         let (mut best, left) = ((f32::MAX, Vec2::ZERO), corridor.along.perp());
         let sides = [1.0, -1.0].map(|side| {
@@ -132,7 +137,19 @@ impl<'a> Scene<'a> {
                 best = (cost, point);
             }
         }
-        best.1
+        let is_trapped =
+            corridor.local(best.1 - corridor.centre).y.abs() < corridor.half_m.y + GRAZING_M;
+        if is_trapped { self.way_ahead_of(corridor).unwrap_or(best.1) } else { best.1 }
+    }
+
+    /// The furthest place that a person can run to ahead of a vehicle, if running is worth it.
+    fn way_ahead_of(&self, corridor: &Outline) -> Option<Vec2> {
+        let ways =
+            FLEEING_SLANTS.map(|slant| corridor.along.rotate(Vec2::new(1.0, slant).normalize()));
+        let points = ways.into_iter().map(|way| self.ground.open_part(way * self.reach_m));
+        points
+            .max_by(|a, b| a.dot(corridor.along).total_cmp(&b.dot(corridor.along)))
+            .filter(|point| point.length() > MIN_FLEEING_M)
     }
 
     /// The nearest place that is hidden from a threat: behind a car, or else round a corner.

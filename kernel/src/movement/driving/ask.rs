@@ -46,9 +46,9 @@ const OVERDUE_GAIN: f32 = 1.25;
 const MAX_EXCUSED_SECONDS: f32 = 75.0;
 /// A vehicle that has waited through a red light becomes overdue this long into the green.
 const GREEN_PATIENCE_SECONDS: f32 = 9.0;
-/// A vehicle that has been held at a green light this long is overdue for the last seconds of the green. That is
-/// the time in which oncoming vehicles that are too near to stop clear the junction.
-const HELD_AT_GREEN_SECONDS: f32 = 3.0;
+/// A vehicle that is stopped at a green light is overdue for the last seconds in which it could start. That is the
+/// time in which oncoming vehicles that are too near to stop clear the junction. The start of a green is exempt.
+const GREEN_START_SECONDS: f32 = 3.0;
 const LAST_CHANCE_SECONDS: f32 = 8.0;
 
 /// Until it is overdue, a vehicle at a sign yields to vehicles that arrived up to this much later.
@@ -129,7 +129,7 @@ impl Vehicle<'_> {
                 return GrantResult::Refused;
             }
         };
-        let turn = self.turn_at(plan.gate);
+        let turn = self.turn_at(&plan);
         let Err(refusal) = self.check(&plan, turn) else { return GrantResult::Granted(plan, turn) };
         self.try_later(inputs, plan.gate, refusal);
         self.driver.details.hold.turn = turn;
@@ -141,7 +141,8 @@ impl Vehicle<'_> {
     }
 
     /// The vehicle's place in the right-of-way order for contested ground.
-    fn turn_at(&self, gate: Gate) -> Turn {
+    fn turn_at(&self, plan: &Extension) -> Turn {
+        let gate = plan.gate;
         let (now, driver) = (Turn::now(&self.lookout.context.clock), &*self.driver);
         let since = if driver.waiting_since == Turn::NONE { now } else { driver.waiting_since };
         let lead_seconds =
@@ -149,7 +150,7 @@ impl Vehicle<'_> {
         let usual = since.plus(-lead_seconds);
         let is_overdue = match gate.signal {
             0 => self.is_overdue(),
-            signal => driver.stood_seconds > JAM_SECONDS || self.would_miss_green(signal),
+            _ => driver.stood_seconds > JAM_SECONDS || self.would_miss_green(plan),
         };
         // The turn moves slightly earlier over time, so that rounding never ranks the vehicle behind its own last
         // demand.
@@ -163,15 +164,15 @@ impl Vehicle<'_> {
     }
 
     /// Whether a vehicle that yields, as in a left turn, must go now or wait for a whole cycle of its signal.
-    fn would_miss_green(&self, signal: u32) -> bool {
-        let (Lookout { context, junctions, .. }, stood_seconds) =
-            (self.lookout, self.driver.stood_seconds);
-        stood_seconds > HELD_AT_GREEN_SECONDS && {
-            let aspect = signals::aspect(context, junctions, signal);
-            let is_ending = aspect.green_left_seconds(context) < LAST_CHANCE_SECONDS;
-            (is_ending && aspect.gone_seconds > HELD_AT_GREEN_SECONDS)
-                || (self.is_overdue() && aspect.gone_seconds > GREEN_PATIENCE_SECONDS)
+    fn would_miss_green(&self, plan: &Extension) -> bool {
+        let (Lookout { context, junctions, .. }, signal) = (self.lookout, plan.gate.signal);
+        if self.driver.stood_seconds == 0.0 {
+            return false;
         }
+        let gone_seconds = signals::aspect(context, junctions, signal).gone_seconds;
+        let is_ending = || self.go_seconds(signal, plan.legs().iter()) < LAST_CHANCE_SECONDS;
+        (self.is_overdue() && gone_seconds > GREEN_PATIENCE_SECONDS)
+            || (gone_seconds > GREEN_START_SECONDS && is_ending())
     }
 
     fn redraw(&mut self) {

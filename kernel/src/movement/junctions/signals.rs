@@ -25,11 +25,6 @@ pub(crate) struct Aspect {
 }
 
 impl Aspect {
-    /// The time until the amber begins.
-    pub fn green_left_seconds(&self, context: &Context) -> f32 {
-        self.left_seconds - context.config.signals.all_red_seconds - self.amber_seconds
-    }
-
     fn steady(light: Light) -> Self {
         Self {
             light,
@@ -132,7 +127,7 @@ pub(crate) fn go_seconds(
     let until_red_seconds = aspect.left_seconds - context.config.signals.all_red_seconds;
     let in_time_seconds = (until_red_seconds - way_seconds() - Signal::NOTICE_SECONDS)
         .max(MIN_GO_SECONDS - aspect.gone_seconds);
-    aspect.green_left_seconds(context).max(f32::MIN_POSITIVE).min(in_time_seconds)
+    (until_red_seconds - aspect.amber_seconds).max(f32::MIN_POSITIVE).min(in_time_seconds)
 }
 
 /// Whether a lane's `signal`, which must not be zero, is red or will be within `seconds`.

@@ -247,7 +247,11 @@ impl Dot {
             Kind::Vehicle if lane_keeping.right_m == 0.0 => track.end,
             Kind::Vehicle => quantise(track.point(1.0, lane_keeping.right_m) * UNITS_PER_M),
             Kind::Person => {
-                quantise(track.point(1.0, gait::right_m(kind, self.look, track)) * UNITS_PER_M)
+                let right_m =
+                    ordered_min(gait::right_m(kind, self.look, track), lane_keeping.max_aside_m);
+                quantise(
+                    track.point(1.0, ordered_max(right_m, -lane_keeping.max_aside_m)) * UNITS_PER_M,
+                )
             }
         };
         to_metres(self.goal)

@@ -223,3 +223,38 @@ fn whoever_waits_at_red_crosses_on_the_next_green_before_turning_traffic() {
     });
     assert!(crossed > 20, "{crossed}");
 }
+
+#[test]
+fn a_car_that_waits_to_turn_across_traffic_goes_before_the_green_ends() {
+    let mut plan = CityPlan::default();
+    let arms = [
+        ([-300.0, -1.6], [-10.0, -1.6], [1.6, 10.0], [1.6, 300.0], 1),
+        ([300.0, 1.6], [10.0, 1.6], [-10.0, 1.6], [-900.0, 1.6], 1),
+        ([-1.6, 300.0], [-1.6, 10.0], [-1.6, -10.0], [-1.6, -300.0], 2),
+    ];
+    for (start, line, exit, end, group) in arms {
+        add(&mut plan, LaneKind::Road, &[start, line]);
+        let connector = add(&mut plan, LaneKind::Connector, &[line, exit]);
+        (connector.junction, connector.signal_group) = (1, group);
+        add(&mut plan, LaneKind::Road, &[exit, end]);
+    }
+    let mut host = watched(&plan, |config| config.signals.green_seconds = 60.0);
+    let lane = host.world.city().lanes().find(|lane| lane.signal_group() == 1).unwrap().id();
+    let is_green = |host: &Host| host.world.frame().signal(lane) == Some(Light::Green);
+    for wanted in [false, true] {
+        while is_green(&host) != wanted {
+            host.step();
+        }
+    }
+    let (start, mut turner) = (host.world.frame().time_seconds(), None);
+    while is_green(&host) {
+        put(&mut host, [200.0, 1.6], 0);
+        host.run(2.2);
+        if turner.is_none() && host.world.frame().time_seconds() > start + 43.0 {
+            turner = Some(put(&mut host, [-45.0, -1.6], 0));
+        }
+    }
+    host.run(8.0);
+    let turner = host.stub(turner.unwrap());
+    assert!(turner.position[0] > -5.0, "{turner:?}");
+}

@@ -76,3 +76,24 @@ fn cars_yield_at_a_crossing_of_no_junction_and_brake_for_a_footway_over_the_road
         assert!(yields > 0 && passes > 30, "{kind:?}: {yields} {passes}");
     }
 }
+
+#[test]
+fn a_standing_crowd_makes_way_for_a_car_that_returns_to_the_road() {
+    use throng::behaviour::{Order, Task, TaskKind, Urgency};
+
+    let mut plan = roads(&[-1.6]);
+    add(&mut plan, LaneKind::Footway, &[[-60.0, -9.0], [60.0, -9.0]]).width_m = 4.0;
+    let mut host = watched(&plan, |_| {});
+    let car = put(&mut host, [-100.0, -1.6], 0);
+    for x in -4..=6 {
+        let stub = host.place(Kind::Person, Priority::Story, [f64::from(x), -9.0, 0.0]);
+        let task = Task::new(TaskKind::Watch).at([0.0; 3]);
+        host.submit(Command::Behaviour(Order::Give { stub, task, urgency: Urgency::Errand }));
+    }
+    host.submit(Command::SetControl { stub: car, control: Control::Host });
+    host.submit(Command::Report { stub: car, body: Body::new([0.0, -16.0, 0.0], 1.57, 4.0, 1.8) });
+    host.run(3.0);
+    host.submit(Command::SetControl { stub: car, control: Control::Throng });
+    host.run(30.0);
+    assert!(host.stub(car).lane.is_some(), "{:?}", host.stub(car));
+}
