@@ -28,8 +28,8 @@ pub use lender::{Lender, Loans};
 pub use outbox::{Appender, Outbox, Writer};
 pub use row_block::{ROWS, RowBlock};
 pub use simd::{
-    BATCH, Batch, Floats, Integer, Ints, Isa, Mask, Pass, Scalar, Simd, SupportedSimd, Vec2s,
-    batch_from_fn, ordered_max, ordered_min, prefetch, prefetch_all, set_bits,
+    BATCH, Batch, Floats, Integer, IntoVec2s, Ints, Isa, Mask, Pass, Scalar, Simd, SupportedSimd,
+    Vec2s, batch_from_fn, ordered_max, ordered_min, prefetch, prefetch_all, set_bits,
 };
 pub use store::{Location, Store};
 pub use table::{COLUMN_ALIGN, Component, FIRST_OPAQUE, Key, Table};

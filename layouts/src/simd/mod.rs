@@ -14,7 +14,7 @@ mod vector;
 mod x86;
 
 pub use isa::Isa;
-pub use plane::Vec2s;
+pub use plane::{IntoVec2s, Vec2s};
 pub use portable::Scalar;
 pub use vector::{Floats, Integer, Ints, Mask};
 

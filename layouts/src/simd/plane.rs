@@ -12,14 +12,34 @@ pub struct Vec2s<S: Isa> {
     pub y: Floats<S>,
 }
 
-impl<S: Isa> From<glam::Vec2> for Vec2s<S> {
+/// An operand of [`Vec2s`]: vectors, or one vector for every element. [`Into`] will not do, as the compiler may
+/// leave its call outside the function that has the CPU's features.
+pub trait IntoVec2s<S: Isa> {
+    /// Converts the operand.
+    fn into_vec2s(self) -> Vec2s<S>;
+}
+
+impl<S: Isa> IntoVec2s<S> for Vec2s<S> {
     #[inline(always)]
-    fn from(value: glam::Vec2) -> Self {
-        Self { x: value.x.into(), y: value.y.into() }
+    fn into_vec2s(self) -> Self {
+        self
+    }
+}
+
+impl<S: Isa> IntoVec2s<S> for glam::Vec2 {
+    #[inline(always)]
+    fn into_vec2s(self) -> Vec2s<S> {
+        Vec2s::splat(self)
     }
 }
 
 impl<S: Isa> Vec2s<S> {
+    /// The same vector in every element.
+    #[inline(always)]
+    pub fn splat(value: glam::Vec2) -> Self {
+        Self { x: Floats::from(value.x), y: Floats::from(value.y) }
+    }
+
     /// Loads from two columns, starting at index `at`.
     #[inline(always)]
     pub fn load(x: &[f32], y: &[f32], at: usize) -> Self {
@@ -35,15 +55,15 @@ impl<S: Isa> Vec2s<S> {
 
     /// `set` where the mask is set, and `clear` elsewhere.
     #[inline(always)]
-    pub fn select(mask: Mask<S>, set: impl Into<Self>, clear: impl Into<Self>) -> Self {
-        let (set, clear) = (set.into(), clear.into());
+    pub fn select(mask: Mask<S>, set: impl IntoVec2s<S>, clear: impl IntoVec2s<S>) -> Self {
+        let (set, clear) = (set.into_vec2s(), clear.into_vec2s());
         Self { x: mask.select(set.x, clear.x), y: mask.select(set.y, clear.y) }
     }
 
     /// The dot products.
     #[inline(always)]
-    pub fn dot(self, other: impl Into<Self>) -> Floats<S> {
-        let other = other.into();
+    pub fn dot(self, other: impl IntoVec2s<S>) -> Floats<S> {
+        let other = other.into_vec2s();
         self.x * other.x + self.y * other.y
     }
 
@@ -55,8 +75,8 @@ impl<S: Isa> Vec2s<S> {
 
     /// The dot product of [`Self::perp`] with `other`.
     #[inline(always)]
-    pub fn perp_dot(self, other: impl Into<Self>) -> Floats<S> {
-        let other = other.into();
+    pub fn perp_dot(self, other: impl IntoVec2s<S>) -> Floats<S> {
+        let other = other.into_vec2s();
         self.x * other.y - self.y * other.x
     }
 
@@ -67,22 +87,22 @@ impl<S: Isa> Vec2s<S> {
     }
 }
 
-impl<S: Isa, Other: Into<Self>> Add<Other> for Vec2s<S> {
+impl<S: Isa, Other: IntoVec2s<S>> Add<Other> for Vec2s<S> {
     type Output = Self;
 
     #[inline(always)]
     fn add(self, other: Other) -> Self {
-        let other = other.into();
+        let other = other.into_vec2s();
         Self { x: self.x + other.x, y: self.y + other.y }
     }
 }
 
-impl<S: Isa, Other: Into<Self>> Sub<Other> for Vec2s<S> {
+impl<S: Isa, Other: IntoVec2s<S>> Sub<Other> for Vec2s<S> {
     type Output = Self;
 
     #[inline(always)]
     fn sub(self, other: Other) -> Self {
-        let other = other.into();
+        let other = other.into_vec2s();
         Self { x: self.x - other.x, y: self.y - other.y }
     }
 }

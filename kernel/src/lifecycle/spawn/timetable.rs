@@ -38,7 +38,10 @@ const FOOTPRINTS: usize = 7;
 impl SpawnPass<'_> {
     pub(super) fn run_timetables(&mut self) {
         let context = self.context;
-        for index in 0..self.traffic.stubs.runs.all.len() {
+        // Every turn is also a quick turn. Most runs are not read at all in a step.
+        let may_be_due =
+            |&index: &usize| context.clock.is_quick_turn(index as u32) || context.view.has_jumped;
+        for index in (0..self.traffic.stubs.runs.all.len()).filter(may_be_due) {
             let run = &self.traffic.stubs.runs.all[index];
             let is_due = context
                 .clock

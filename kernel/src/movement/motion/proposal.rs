@@ -84,7 +84,7 @@ pub(crate) struct Extremes<S: Isa> {
 impl<S: Isa> Extremes<S> {
     #[inline(always)]
     pub fn new() -> Self {
-        Self { low: Vec2::MAX.into(), high: Vec2::MIN.into() }
+        Self { low: Vec2s::splat(Vec2::MAX), high: Vec2s::splat(Vec2::MIN) }
     }
 
     #[inline(always)]

@@ -221,7 +221,7 @@ pub(crate) fn displace(context: &Context, stubs: &mut Stubs, row: usize, positio
 #[inline]
 pub(crate) fn heading_of(direction: Vec2) -> u16 {
     let (mut heading, turns): ([u16; 1], Floats<Scalar>) =
-        ([0], steer::turns(Vec2s::from(direction)));
+        ([0], steer::turns(Vec2s::splat(direction)));
     (turns * 65_536.0).round().store(&mut heading, 0);
     heading[0]
 }

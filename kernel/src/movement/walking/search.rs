@@ -38,7 +38,7 @@ pub(super) fn pack_cues<S: Isa>(wish: Vec2s<S>, [patience, crush]: [Ints<S>; 2])
 
 pub(super) fn initial_cues(wish: Vec2) -> u32 {
     let mut cues = [0];
-    pack_cues::<throng_layouts::Scalar>(wish.into(), [0.into(); 2]).store(&mut cues, 0);
+    pack_cues::<throng_layouts::Scalar>(Vec2s::splat(wish), [0.into(); 2]).store(&mut cues, 0);
     cues[0]
 }
 
@@ -227,7 +227,7 @@ impl Search {
         let coincides = exists & offset.length_squared().le(1.0e-4);
         if coincides.any() {
             let is_first = Ints::gather(&self.member, keys).lt(Ints::load(&self.member, at));
-            let apart = Vec2s::from(Vec2::new(0.006, 0.008)) * is_first.select(1.0, -1.0);
+            let apart = Vec2s::splat(Vec2::new(0.006, 0.008)) * is_first.select(1.0, -1.0);
             offset = Vec2s::select(coincides, apart, offset);
         }
         let cues = exists.select_ints(Ints::gather(&self.cues, keys), 0);
@@ -256,7 +256,7 @@ pub(crate) fn neighbours_of(
     let mut search = Search::new();
     search.move_to(city, tiles, &tiles.headers[slot.block()]);
     search.gather::<Scalar>(tiles, slot.block(), time);
-    let keys = search.nearest::<Scalar>(slot.row(), wish.into());
+    let keys = search.nearest::<Scalar>(slot.row(), Vec2s::splat(wish));
     let member = |key| {
         let mut member = [0];
         Ints::<Scalar>::gather(&search.member, key).store(&mut member, 0);

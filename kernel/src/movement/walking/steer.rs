@@ -93,14 +93,18 @@ impl<S: Isa> Neighbour<S> {
 
     #[inline(always)]
     pub fn none() -> Self {
-        Self { offset: Self::FAR_OFF.into(), velocity: Vec2::ZERO.into(), wish: Vec2::ZERO.into() }
+        Self {
+            offset: Vec2s::splat(Self::FAR_OFF),
+            velocity: Vec2s::splat(Vec2::ZERO),
+            wish: Vec2s::splat(Vec2::ZERO),
+        }
     }
 }
 
 /// Returns each pedestrian's new velocity and facing. The first neighbour's constraint is applied last.
 #[inline(always)]
 pub(crate) fn steer<S: Isa>(walker: &Intention<S>, others: &[Neighbour<S>]) -> [Vec2s<S>; 2] {
-    let (mut swerve, mut shuffle) = (Floats::from(0.0), Vec2s::from(Vec2::ZERO));
+    let (mut swerve, mut shuffle) = (Floats::from(0.0), Vec2s::splat(Vec2::ZERO));
     for other in others {
         let (its_swerve, its_shuffle) = neighbour_influence(walker, other);
         (swerve, shuffle) = (swerve + its_swerve, shuffle + its_shuffle);

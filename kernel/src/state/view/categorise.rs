@@ -71,7 +71,7 @@ fn metres<S: Isa>(units: &[i16], at: usize) -> Floats<S> {
 #[inline(always)]
 fn turned<S: Isa>(keyhole: &Keyhole, x: &[i16], y: &[i16], at: usize) -> Vec2s<S> {
     let offset = Vec2s::<S> { x: metres(x, at), y: metres(y, at) } - keyhole.centre;
-    let facing = Vec2s::from(keyhole.facing);
+    let facing = Vec2s::splat(keyhole.facing);
     Vec2s { x: facing.dot(offset), y: facing.perp_dot(offset) }
 }
 
