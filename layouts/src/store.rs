@@ -148,24 +148,11 @@ impl Store {
         self.locations[index as usize]
     }
 
-    /// Prefetches what [`Self::location`] reads.
-    #[inline]
-    pub fn prefetch_location(&self, index: u32) {
-        crate::prefetch(&self.locations[index as usize]);
-    }
-
     /// Prefetches what [`Self::find`] reads.
     #[inline]
     pub fn prefetch(&self, handle: RawHandle) {
         self.handles.view().prefetch(handle);
         crate::prefetch(self.locations.as_ptr().wrapping_add(handle.index()));
-    }
-
-    /// Prefetches what [`Self::handle`] reads, and what [`Self::find`] then reads for that handle.
-    #[inline]
-    pub fn prefetch_handle(&self, location: Location) {
-        let index = self.tables[location.table()].members()[location.row()];
-        self.prefetch(RawHandle(index.into()));
     }
 
     /// The handle of the member in a row.

@@ -132,6 +132,8 @@ fn a_fast_animal_and_a_tram_that_leaves_the_loaded_cells_do_not_pop() {
 }
 
 #[test]
-fn traffic_avoids_an_abandoned_car_that_is_restored_across_two_lanes() {
-    play(&Script::new(696, 2000)).unwrap();
+fn an_abandoned_car_is_restored_clear_of_everything() {
+    for seed in [696, 901, 917, 921] {
+        play(&Script::new(seed, 2000)).unwrap();
+    }
 }

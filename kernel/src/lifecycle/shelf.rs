@@ -12,7 +12,7 @@ use crate::base::api::instances::radians;
 use crate::base::config::MAX_ARCHETYPES;
 use crate::base::error::{Error, Problem, in_range, position, require};
 use crate::city::LanePoint;
-use crate::city::segment::direction;
+
 use crate::lifecycle::spawn::Requests;
 use crate::state::Context;
 use crate::state::ledger::Streets;
@@ -26,8 +26,6 @@ use crate::{
 const SEARCH_M: [f64; 5] = [4.0, 30.0, 250.0, 4000.0, 4.0e6];
 /// The maximum number of stubs requested in one step. An instant fill raises it.
 const MAX_RESTORES: u32 = 256;
-/// A vehicle that has pulled over may be this far over the edge of its lane.
-const LANE_TOLERANCE_M: f32 = 0.15;
 /// No vehicle has more seats.
 pub(crate) const MAX_ABOARD: u8 = crate::base::api::class::MAX_SEATS;
 
@@ -183,16 +181,6 @@ impl Saved {
             | set_role(RoleFlags::DEAD, self.is_dead)
     }
 
-    /// Whether this is a vehicle without a driver that sticks out of the lane at `near`.
-    fn is_abandoned_off(&self, context: &Context, near: &LanePoint) -> bool {
-        let (city, [length_m, width_m]) = (&*context.city, context.classes.size_m(self.look));
-        let track = city.cell(near.lane.cell()).track_at(near.lane.index(), near.offset_m).1;
-        let (along, facing) = (track.span().xy().normalize_or(Vec2::X), direction(self.heading));
-        let aside_m = DVec3::from(self.position).distance(near.position.into()) as f32;
-        let outer_m = aside_m + (width_m + length_m * along.distance(facing)) / 2.0;
-        self.is_driverless && outer_m > city.profile(near.lane).width_m / 2.0 + LANE_TOLERANCE_M
-    }
-
     /// The nearest point on a lane. Of two twin lanes, picks the one that matches the stub's
     /// heading.
     pub fn nearest_lane(&self, city: &City) -> Option<LanePoint> {
@@ -322,9 +310,8 @@ impl Shelf {
         let half_width_m = city.profile(near.lane).width_m / 2.0;
         let is_on_it =
             DVec3::from(saved.position).distance(near.position.into()) <= half_width_m.into();
-        // A corpse and an abandoned car are placed as a stub of the host's is: exactly where they were.
-        let is_hosts =
-            saved.is_hosts || saved.is_dead || saved.is_abandoned_off(requests.context, &near);
+        // An occupant who was killed in a seat is restored like any other corpse.
+        let is_hosts = saved.is_hosts || saved.is_dead;
         let spawn = Spawn {
             position: if is_on_it || is_hosts { saved.position } else { near.position },
             id: saved.id,

@@ -205,6 +205,9 @@ pub(crate) fn join(
         && !stubs.lifecycle(at).has(LifecycleFlags::RIDING)
     {
         set_out(context, traffic, row, placement);
+        if kind == Kind::Vehicle && !traffic.stubs.lifecycle(at).has(LifecycleFlags::DRIVERLESS) {
+            driving::align(context, traffic, row);
+        }
     }
     if kind == Kind::Vehicle {
         super::sections::couple(context, traffic, row);

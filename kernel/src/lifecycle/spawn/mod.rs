@@ -2,6 +2,7 @@
 //! Then three queues are served round-robin, so that none starves, until the step's allowance is
 //! spent: the ledgers' vehicles, the host's requests, and the ledgers' people.
 
+mod abandoned;
 pub(crate) mod catalogue;
 mod deficit;
 mod give_way;
@@ -68,6 +69,9 @@ pub(crate) struct Spawner {
     /// The host's requests that have not been tried in this step. The next to be tried is last.
     #[persist(skip)]
     waiting: Vec<(u8, u32, Handle)>,
+    /// Scratch space: the requests for abandoned vehicles, which are served last.
+    #[persist(skip)]
+    abandoned: Vec<(u8, u32, Handle)>,
     #[persist(skip)]
     scan: Scan,
     #[persist(skip)]
@@ -83,6 +87,7 @@ impl Spawner {
             points: Vec::new(),
             next_queue: 0,
             waiting: Vec::new(),
+            abandoned: Vec::new(),
             scan: Scan::default(),
             threats: Threats::default(),
         }
@@ -92,6 +97,7 @@ impl Spawner {
         self.threats.reserve(stubs);
         self.scan.reserve(dots, city.cells.len());
         reserve_total(&mut self.waiting, config.limits.pending_spawns as usize);
+        reserve_total(&mut self.abandoned, config.limits.pending_spawns as usize);
         for kind in Kind::ON_LANES {
             let queue = &mut self.scheduled[kind];
             queue.reserve_exact(max_scheduled(config, kind, true).saturating_sub(queue.len()));
@@ -108,6 +114,7 @@ impl Spawner {
         let scheduled = self.scheduled.people.capacity() + self.scheduled.vehicles.capacity();
         scheduled * size_of::<Scheduled>()
             + allocated_bytes(&self.waiting)
+            + allocated_bytes(&self.abandoned)
             + allocated_bytes(&self.points)
             + self.scan.memory_bytes()
             + self.threats.memory_bytes()
@@ -155,15 +162,17 @@ impl SpawnPass<'_> {
     pub fn run(&mut self, audit: &mut Audit) {
         self.spawner.spawns.renew_for(self.context.config.limits.spawns, self.context);
         self.list_requests();
+        self.set_abandoned_aside();
         let pace = self.context.view.fill.pace;
         if let Some(pace) = pace {
-            let requests = self.spawner.waiting.len() as u32;
+            let requests = (self.spawner.waiting.len() + self.spawner.abandoned.len()) as u32;
             let stubs = pace.stubs.people.saturating_add(pace.stubs.vehicles);
             self.spawner.spawns.withhold(stubs.saturating_add(requests));
             audit.dot_changes.withhold(pace.dots);
         }
         // Dots at the border cannot wait, but a third of the allowance is reserved for the queues.
         let queued = self.spawner.waiting.len()
+            + self.spawner.abandoned.len()
             + self.spawner.scheduled.people.len()
             + self.spawner.scheduled.vehicles.len();
         let set_aside = self.spawner.spawns.left.div_ceil(3).min(queued as u32);
@@ -196,7 +205,12 @@ impl SpawnPass<'_> {
             audit.prefetch_next(self.context, self.traffic.streets, index);
             self.meet_deficit(audit, &correction);
         }
+        // Nothing spawns after an abandoned vehicle, because it is not among the bodies until the next step.
+        let kept = self.spawner.spawns.left.min(self.spawner.abandoned.len() as u32);
+        self.spawner.spawns.left -= kept;
         self.serve_queues();
+        self.spawner.spawns.left += kept;
+        self.serve_abandoned();
         self.give_way();
         self.show_spawn_points();
     }

@@ -1,18 +1,17 @@
 //! The host's spawn requests. Each waits in the pending table until its cell is loaded, a slot and
 //! budget are free, and it can spawn without a pop. All four are checked again at every try.
 
-use glam::{DVec3, Vec2};
+use glam::DVec3;
 use throng_layouts::Location;
 
 use super::SpawnPass;
 use crate::base::config::MAX_ARCHETYPES;
 use crate::base::error;
 use crate::base::error::{Error, Problem, in_range, require};
-use crate::city::segment::direction;
+
 use crate::city::{CellId, LaneId, LanePoint};
 use crate::lifecycle::retire::{RETIRE_EVENTS, Retirer};
-use crate::lifecycle::shelf::Saved;
-use crate::movement::outline::Outline;
+
 use crate::movement::place::{Placement, Source};
 use crate::movement::{driving, hosted, place};
 use crate::state::Context;
@@ -310,22 +309,6 @@ impl SpawnPass<'_> {
         }
     }
 
-    /// Whether a vehicle is at, or could not stop before, the place where a loose vehicle was saved.
-    fn is_in_traffic(&self, saved: &Saved) -> bool {
-        const SECONDS: f32 = 3.0;
-        let (context, position) = (self.context, DVec3::from(saved.position));
-        let half_m = Vec2::from(context.classes.size_m(saved.look)) / 2.0;
-        let own = Outline { centre: Vec2::ZERO, along: direction(saved.heading), half_m };
-        let mut vehicles = self
-            .traffic
-            .view()
-            .now(context)
-            .vehicles_around(position, half_m.x + context.city.top_speed_mps * SECONDS);
-        vehicles.any(|(_, it)| {
-            Outline::of(&it, position.truncate()).swept(it.velocity * SECONDS).gap_m(&own) < 0.0
-        })
-    }
-
     fn try_request(&mut self, location: Location) -> Result<(), Obstacle> {
         let (context, stubs) = (self.context, &*self.traffic.stubs);
         let (request, subject) =
@@ -348,7 +331,9 @@ impl SpawnPass<'_> {
         let is_hosts = lifecycle.control() == Control::Host;
         // A person from the shelf goes back to its own side of its footway, and an abandoned car to its kerb.
         let is_abandoned = lifecycle.has(LifecycleFlags::DRIVERLESS) && kind == Kind::Vehicle;
-        let keeps_side = kind == Kind::Person || is_abandoned;
+        let off_lane = self.left_off_lane(location);
+        let keeps_side = kind == Kind::Person || (is_abandoned && off_lane.is_none());
+        let in_place = off_lane.filter(|saved| self.may_return_in_place(saved));
         if lifecycle.is(RoleFlags::RESTORED) && keeps_side && request.tries % PLACES == 0 {
             placement.point = (DVec3::from(request.position)
                 - context.city.cells[placement.cell].origin)
@@ -362,15 +347,12 @@ impl SpawnPass<'_> {
             let (hosted, cell) = (&*self.hosted, &context.city.cells[placement.cell]);
             hosted.check_room(&context.config.limits).map_err(|_| Obstacle::HeldBack)?;
             placement.point = (DVec3::from(request.position) - cell.origin).as_vec3();
-            let saved = self
-                .shelf
-                .find(stubs.table_at(location)[IDENTITY][location.row()].id)
-                .map(|it| &it.saved);
-            if saved
-                .is_some_and(|saved| is_abandoned && !saved.is_hosts && self.is_in_traffic(saved))
-            {
+        } else if let Some(saved) = &in_place {
+            if self.is_in_traffic(saved) {
                 return Err(Obstacle::NoSlot);
             }
+            placement.point =
+                (DVec3::from(saved.position) - context.city.cells[placement.cell].origin).as_vec3();
         } else if !placement.has_room(context, self.traffic.view(), self.dots, source) {
             return Err(Obstacle::NoSlot);
         }
@@ -400,6 +382,10 @@ impl SpawnPass<'_> {
             .set_role(RoleFlags::RESTORED | RoleFlags::UNSEEN, false);
         let saved = self.shelf.check_out(self.traffic.stubs, joined);
         placement.arrive_by(transition, context, self.report);
+        if in_place.is_some() {
+            // It joins as a stub of the host's does, without a lane.
+            self.traffic.stubs.lifecycle_mut(joined).set_control(Control::Host);
+        }
         place::join(context, &mut self.traffic, self.report, joined.row(), &placement);
         self.traffic.streets.enter(placement.cell, placement.fragment, kind);
         if is_hosts {
@@ -411,9 +397,16 @@ impl SpawnPass<'_> {
                 request.position.into(),
                 saved.map(|saved| saved.heading),
             );
-            if is_abandoned && saved.is_some_and(|saved| !saved.is_hosts && !saved.is_dead) {
-                self.traffic.stubs.lifecycle_mut(joined).set_control(Control::Throng);
-            }
+        } else if let Some(saved) = in_place {
+            hosted::adopt(
+                context,
+                &mut self.traffic,
+                self.hosted,
+                subject.stub,
+                saved.position.into(),
+                Some(saved.heading),
+            );
+            self.traffic.stubs.lifecycle_mut(joined).set_control(Control::Throng);
         } else if is_abandoned {
             driving::stay_put(context, &mut self.traffic, joined.row(), &placement);
         }

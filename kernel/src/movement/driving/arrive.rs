@@ -19,6 +19,7 @@ use crate::movement::junctions::Holder;
 use crate::movement::junctions::grant::Requester;
 use crate::movement::outline::{Outline, direction_of};
 use crate::movement::place::{Placement, Source};
+use crate::movement::walking::heading_of;
 use crate::movement::{Lookout, Traffic};
 use crate::state::Context;
 use crate::state::junctions::Turn;
@@ -293,6 +294,25 @@ pub(crate) fn start(context: &Context, traffic: &mut Traffic, row: usize, placem
     vehicle_mut
         .extend(RequestInputs { routes: None, is_near: false }, stopping_m(entrant.speed_mps));
     vehicle_mut.end();
+}
+
+/// Puts both axles of a long vehicle that has spawned at rest on its lane. In a bend, one that moves soon gets there
+/// by steering.
+pub(crate) fn align(context: &Context, traffic: &mut Traffic, row: usize) {
+    let slot = traffic.stubs.slot(Kind::Vehicle, row);
+    let mut driver = traffic.stubs.drivers[slot.block()].get(slot.row());
+    let speed_mps = traffic.stubs.speed_mps(Kind::Vehicle.at(row), context.clock.now());
+    if !driver.is_large() || speed_mps > 0.0 {
+        return;
+    }
+    let (tile, offset_m) = (traffic.stubs.tiles.vehicles.headers[slot.block()].id, driver.offset_m);
+    let vehicle =
+        super::Vehicle { lookout: traffic.view().now(context), driver: &mut driver, speed_mps };
+    let pose = vehicle.line_in(tile).pose(offset_m);
+    let (courses, row) = (&mut traffic.stubs.tiles.vehicles.courses[slot.block()], slot.row());
+    (courses.x[row], courses.y[row], courses.z[row]) = pose.middle.into();
+    courses.heading[row] = heading_of(pose.along);
+    traffic.stubs.cover(Kind::Vehicle, slot);
 }
 
 /// For a vehicle that has just joined its lane at rest and off centre: keeps its heading, and steers it to the

@@ -17,6 +17,8 @@ const MIN_GAP_M: f32 = 0.05;
 const RESERVE_M: f32 = 0.6;
 /// A bend that is taken faster than this is gentle.
 const GENTLE_BEND_MPS: f32 = 5.0;
+/// This much speed over the limit of any bend does not call for hard braking.
+const SLIGHT_EXCESS_MPS: f32 = 0.8;
 /// A vehicle this close to its stopping point counts as having reached it.
 pub(super) const ARRIVAL_TOLERANCE_M: f32 = 0.03;
 /// Maximum duration of a trajectory. The next update comes well before this.
@@ -90,8 +92,9 @@ pub(crate) fn follow<S: Isa>(driving: &Driving, outlook: &Outlook<S>, seconds: f
     let stopping_way_m = (outlook.gap_m - RESERVE_M + leader_way_m).max(MIN_GAP_M);
     let needed = (speed_mps * speed_mps / (2.0 * stopping_way_m)).max(FIRM_BRAKING_MPS2);
     // A vehicle may take a gentle bend too fast, but could not steer through a tight one.
-    let for_bend =
-        outlook.slow_mps.gt(GENTLE_BEND_MPS).select(-FIRM_BRAKING_MPS2, -MAX_BRAKING_MPS2);
+    let may_overrun =
+        outlook.slow_mps.gt(GENTLE_BEND_MPS) | (speed_mps - outlook.slow_mps).lt(SLIGHT_EXCESS_MPS);
+    let for_bend = may_overrun.select(-FIRM_BRAKING_MPS2, -MAX_BRAKING_MPS2);
     let acceleration = by_model
         .max(-needed)
         .min(slowing(speed_mps, outlook.slow_m, outlook.slow_mps, seconds).max(for_bend))

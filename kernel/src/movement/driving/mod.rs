@@ -30,7 +30,9 @@ mod update;
 mod wait;
 mod wanted;
 
-pub(crate) use arrive::{ease_in, has_room, has_room_to_return, leave, return_to_lane, start};
+pub(crate) use arrive::{
+    align, ease_in, has_room, has_room_to_return, leave, return_to_lane, start,
+};
 pub(crate) use beside::lane_at;
 pub(super) use errands::settle;
 pub(crate) use escape::{JAM_SECONDS, may_change_activity, would_run_into};
