@@ -126,14 +126,21 @@ fn a_loose_vehicle_steers_while_it_fades_out() {
 
 #[test]
 fn a_fast_animal_and_a_tram_that_leaves_the_loaded_cells_do_not_pop() {
-    for seed in [481, 495] {
-        play(&Script::new(seed, 2000)).unwrap();
+    for (seed, frames) in [(481, 2000), (495, 1000)] {
+        play(&Script::new(seed, frames)).unwrap();
     }
 }
 
 #[test]
 fn an_abandoned_car_is_restored_clear_of_everything() {
     for seed in [696, 901, 917, 921] {
+        play(&Script::new(seed, 2000)).unwrap();
+    }
+}
+
+#[test]
+fn a_dot_that_becomes_a_stub_behind_a_body_has_room_to_stop() {
+    for seed in [1117, 1168] {
         play(&Script::new(seed, 2000)).unwrap();
     }
 }

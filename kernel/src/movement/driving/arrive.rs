@@ -225,7 +225,14 @@ pub(crate) fn has_room(lookout: &Lookout, placement: &Placement, source: Source)
                 && it.presence.is_stalled(Turn::now(&context.clock))
         })
     };
+    // Traffic behind must also have room if a body makes the vehicle start more slowly.
+    let fits_when_slowed = || {
+        let speed_mps = speed_before_bodies(context, placement);
+        speed_mps >= entrant.speed_mps
+            || Entrant::of(context, placement, speed_mps).find_room(lookout).is_some()
+    };
     entrant.find_room(lookout).is_some_and(|room| !is_fast || can_keep_up(room))
+        && fits_when_slowed()
         && !(source == Source::Nowhere && (is_booked() || is_awaited()))
         && !lookout.junctions.manoeuvres.active.iter().any(is_reserved)
         && !lookout.contested(entrant.lane, |other| other == Other::Footway).any(is_walked)
@@ -245,21 +252,25 @@ pub(crate) fn has_room(lookout: &Lookout, placement: &Placement, source: Source)
         })
 }
 
-/// The placement's speed, reduced if necessary so that the vehicle can stop for stationary bodies straight ahead.
+/// The placement's speed, reduced if necessary so that the vehicle can stop for a stationary body, or for a loose stub
+/// that brakes hard, straight ahead.
 fn speed_before_bodies(context: &Context, placement: &Placement) -> f32 {
     let position = context.city.cells[placement.cell].origin + placement.point.as_dvec3();
     let [length_m, width_m] = context.classes.size_m(placement.look);
-    let stands =
-        |solid: &&Solid| solid.velocity == Vec2::ZERO && solid.is_level_with(position.z as f32);
-    context.view.bodies.near(placement.cell).filter(stands).fold(
+    let may_stop = |solid: &&Solid| {
+        (solid.velocity == Vec2::ZERO || solid.stub != Handle::NULL)
+            && solid.is_level_with(position.z as f32)
+    };
+    context.view.bodies.near(placement.cell).filter(may_stop).fold(
         placement.speed_mps,
         |speed_mps, solid| {
             let along = direction_of(context.city.track(placement.fragment).heading);
             let way = (solid.position - position).xy().as_vec2();
             let is_ahead = way.dot(along) > length_m / 2.0
                 && along.perp_dot(way).abs() < solid.reach_m(along.perp()) + width_m / 2.0;
-            let gap_m =
-                (way.dot(along) - solid.reach_m(along) - length_m / 2.0 - MIN_GAP_M).max(0.0);
+            let stop_m = way.dot(along)
+                + super::braking_m(solid.velocity.dot(along).max(0.0), PANIC_BRAKING_MPS2);
+            let gap_m = (stop_m - solid.reach_m(along) - length_m / 2.0 - MIN_GAP_M).max(0.0);
             if is_ahead { speed_mps.min((2.0 * SLOWING_MPS2 * gap_m).sqrt()) } else { speed_mps }
         },
     )

@@ -11,14 +11,13 @@ pub(super) const MAX_BRAKING_MPS2: f32 = 9.0;
 /// The model only approaches a stop asymptotically. Below this speed and this acceleration, the vehicle stops.
 const CREEP_MPS: f32 = 0.1;
 const CREEP_MPS2: f32 = 0.15;
+const ROLLING_MPS: f32 = 0.8;
 /// Keeps the model's braking finite.
 const MIN_GAP_M: f32 = 0.05;
 /// The gap that a driver aims to have left after hard braking.
 const RESERVE_M: f32 = 0.6;
 /// A bend that is taken faster than this is gentle.
 const GENTLE_BEND_MPS: f32 = 5.0;
-/// This much speed over the limit of any bend does not call for hard braking.
-const SLIGHT_EXCESS_MPS: f32 = 0.8;
 /// A vehicle this close to its stopping point counts as having reached it.
 pub(super) const ARRIVAL_TOLERANCE_M: f32 = 0.03;
 /// Maximum duration of a trajectory. The next update comes well before this.
@@ -92,13 +91,15 @@ pub(crate) fn follow<S: Isa>(driving: &Driving, outlook: &Outlook<S>, seconds: f
     let stopping_way_m = (outlook.gap_m - RESERVE_M + leader_way_m).max(MIN_GAP_M);
     let needed = (speed_mps * speed_mps / (2.0 * stopping_way_m)).max(FIRM_BRAKING_MPS2);
     // A vehicle may take a gentle bend too fast, but could not steer through a tight one.
-    let may_overrun =
-        outlook.slow_mps.gt(GENTLE_BEND_MPS) | (speed_mps - outlook.slow_mps).lt(SLIGHT_EXCESS_MPS);
-    let for_bend = may_overrun.select(-FIRM_BRAKING_MPS2, -MAX_BRAKING_MPS2);
+    let for_bend =
+        outlook.slow_mps.gt(GENTLE_BEND_MPS).select(-FIRM_BRAKING_MPS2, -MAX_BRAKING_MPS2);
+    // A vehicle that reaches its stopping point at walking pace overruns it by centimetres, instead of jolting.
+    let is_rolling_in = outlook.stop_m.le(2.0 * ARRIVAL_TOLERANCE_M) & speed_mps.lt(ROLLING_MPS);
+    let for_stop = is_rolling_in.select(-FIRM_BRAKING_MPS2, -MAX_BRAKING_MPS2);
     let acceleration = by_model
         .max(-needed)
         .min(slowing(speed_mps, outlook.slow_m, outlook.slow_mps, seconds).max(for_bend))
-        .min(slowing(speed_mps, outlook.stop_m, 0.0.into(), seconds));
+        .min(slowing(speed_mps, outlook.stop_m, 0.0.into(), seconds).max(for_stop));
     let to_rest = speed_mps * (-1.0 / seconds);
     let creeps = (speed_mps + acceleration * seconds).lt(CREEP_MPS) & by_model.lt(CREEP_MPS2);
     let acceleration =
