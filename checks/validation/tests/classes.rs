@@ -21,7 +21,8 @@ fn run(street: &mut Street, seconds: f64) {
 
 #[test]
 fn every_class_shares_the_street() {
-    let (street, auditor, traffic) = rush_hour(&CITY, 4.0).unwrap();
+    // The rarest class has about 14 dots in this town, so its share needs a long average.
+    let (street, auditor, traffic) = rush_hour(&CITY, 12.0).unwrap();
     for fault in
         [Fault::VehiclesOverlap, Fault::PersonInVehicle, Fault::EntersOnRed, Fault::VehicleHeld]
     {
