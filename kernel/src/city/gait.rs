@@ -15,6 +15,7 @@ pub(crate) const TOP_SPEED_MPS: f32 = 2.2;
 pub(crate) const TOP_RUNNING_MPS: f32 = 5.5;
 /// Half the minimum distance between the two files of pedestrians that walk in one direction.
 const SHOULDER_M: f32 = 0.25;
+/// A pedestrian keeps this far inside the edge of a footway.
 const EDGE_M: f32 = 0.1;
 const MEAN_BRISKNESS: u16 = 30;
 const BRISKNESS_DEVIATION: f32 = 9.22;

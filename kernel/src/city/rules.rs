@@ -114,7 +114,7 @@ pub(crate) struct LaneRule {
     pub has_neighbour: bool,
     /// The modes that may not use the lane, or could not get out of it again.
     pub barred: Modes,
-    /// Whether such a lane lies between this lane and the kerb.
+    /// Whether a lane for motor vehicles, in the same direction, lies between this lane and the kerb.
     pub is_inner: bool,
     /// Whether a cyclist rides on the centre line instead of by the kerb: at the lane's start, middle and end.
     pub centres_cyclists: [bool; 3],
@@ -233,7 +233,8 @@ impl Cell {
         self.profile(lane).modes == Modes::BICYCLE
     }
 
-    /// The fraction of its kerb offset that a cyclist keeps at a position: 1 on a lane by the kerb, and 0 on an inner lane or a cycleway.
+    /// The fraction of its kerb offset that a cyclist keeps at a position: 1 on a lane by the kerb, and 0 on an inner
+    /// lane or a cycleway.
     #[inline]
     pub fn kerb_share(&self, track: &Track, offset_m: f32) -> f32 {
         let lane = usize::from(track.lane);

@@ -12,7 +12,6 @@ use crate::base::api::instances::radians;
 use crate::base::config::MAX_ARCHETYPES;
 use crate::base::error::{Error, Problem, in_range, position, require};
 use crate::city::LanePoint;
-
 use crate::lifecycle::spawn::Requests;
 use crate::state::Context;
 use crate::state::ledger::Streets;

@@ -167,7 +167,8 @@ impl Span {
         Self::new([start, start + way], self.offsets_m, [radius_m; 2], self.lane_m)
     }
 
-    /// How far another span is to the right, if it runs in the same direction, one lane width from this span's midpoint.
+    /// How far another span is to the right, if it runs in the same direction, one lane width from this span's
+    /// midpoint.
     pub fn way_to_beside(&self, other: &Span) -> Option<f32> {
         let way = (self.start - other.start).xy() + self.direction * (self.level_m / 2.0);
         let right_m = other.direction.perp_dot(way);

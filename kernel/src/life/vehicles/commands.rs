@@ -3,7 +3,6 @@
 use super::riders::Stage;
 use super::{Fleet, Record, living_row, seats};
 use crate::base::error::{Error, Problem, at_most, in_range, require};
-
 use crate::state::Context;
 use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::IDENTITY;

@@ -35,7 +35,7 @@ fn sticks_out(context: &Context, saved: &Saved) -> bool {
 }
 
 impl SpawnPass<'_> {
-    /// The saved state of a pending stub, if that is such a vehicle.
+    /// The saved state of a pending stub, if it is a restored vehicle without a driver that was left outside a lane.
     pub(super) fn left_off_lane(&self, at: Location) -> Option<Saved> {
         let (stubs, lifecycle) = (&*self.traffic.stubs, self.traffic.stubs.lifecycle(at));
         let is_abandoned = lifecycle.is(RoleFlags::RESTORED)
@@ -72,7 +72,7 @@ impl SpawnPass<'_> {
         }) || people.any(|(_, way)| own.shifted(-way.xy()).edge().gap_m < PEOPLE_M)
     }
 
-    /// Moves the requests for such vehicles to their own list.
+    /// Moves the requests for vehicles that were left outside a lane to their own list.
     pub(super) fn set_abandoned_aside(&mut self) {
         let [mut waiting, mut abandoned] =
             [&mut self.spawner.waiting, &mut self.spawner.abandoned].map(std::mem::take);

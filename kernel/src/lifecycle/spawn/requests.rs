@@ -8,10 +8,8 @@ use super::SpawnPass;
 use crate::base::config::MAX_ARCHETYPES;
 use crate::base::error;
 use crate::base::error::{Error, Problem, in_range, require};
-
 use crate::city::{CellId, LaneId, LanePoint};
 use crate::lifecycle::retire::{RETIRE_EVENTS, Retirer};
-
 use crate::movement::place::{Placement, Source};
 use crate::movement::{driving, hosted, place};
 use crate::state::Context;
@@ -383,7 +381,7 @@ impl SpawnPass<'_> {
         let saved = self.shelf.check_out(self.traffic.stubs, joined);
         placement.arrive_by(transition, context, self.report);
         if in_place.is_some() {
-            // It joins as a stub of the host's does, without a lane.
+            // `join` gives no lane to a stub that the host controls. Control is handed back below.
             self.traffic.stubs.lifecycle_mut(joined).set_control(Control::Host);
         }
         place::join(context, &mut self.traffic, self.report, joined.row(), &placement);

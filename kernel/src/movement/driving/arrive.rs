@@ -307,8 +307,8 @@ pub(crate) fn start(context: &Context, traffic: &mut Traffic, row: usize, placem
     vehicle_mut.end();
 }
 
-/// Puts both axles of a long vehicle that has spawned at rest on its lane. In a bend, one that moves soon gets there
-/// by steering.
+/// Puts both axles of a long vehicle on its lane's centre line, if it has spawned at rest in a bend. A moving vehicle
+/// needs no help, because it steers there.
 pub(crate) fn align(context: &Context, traffic: &mut Traffic, row: usize) {
     let slot = traffic.stubs.slot(Kind::Vehicle, row);
     let mut driver = traffic.stubs.drivers[slot.block()].get(slot.row());

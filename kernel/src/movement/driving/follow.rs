@@ -11,6 +11,7 @@ pub(super) const MAX_BRAKING_MPS2: f32 = 9.0;
 /// The model only approaches a stop asymptotically. Below this speed and this acceleration, the vehicle stops.
 const CREEP_MPS: f32 = 0.1;
 const CREEP_MPS2: f32 = 0.15;
+/// Below this speed, a vehicle at its stopping point brakes no harder than firmly.
 const ROLLING_MPS: f32 = 0.8;
 /// Keeps the model's braking finite.
 const MIN_GAP_M: f32 = 0.05;

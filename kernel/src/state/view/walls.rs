@@ -13,12 +13,14 @@ use crate::{Kind, PerKind};
 const HEIGHT_M: PerKind<f32> = PerKind::new(2.1, 3.5);
 const HALF_WIDTH_M: PerKind<f32> = PerKind::new(0.6, 6.5);
 
+/// The height of a person's eyes.
 const EYE_M: f32 = 1.5;
 
 const RECAST_SHARE: f32 = 0.25;
 
 impl Context {
-    /// Whether walls hide a member's whole width, in this step and the last. It extends `overhang_m` further than most of its kind.
+    /// Whether walls hide a member's whole width, in this step and the last. The member extends `overhang_m` further
+    /// than most of its kind.
     #[inline]
     pub fn is_behind_walls(
         &self,

@@ -129,13 +129,15 @@ impl<'w> Replica<'w> {
         }
     }
 
-    /// Closes a lane to the replica's dots, or opens it. Returns false if the city lacks the lane, as a streamed city may.
+    /// Closes a lane to the replica's dots, or opens it. Returns false if the city lacks the lane, as a streamed city
+    /// may.
     pub fn set_closed(&mut self, lane: LaneId, is_closed: bool) -> bool {
         let state = if is_closed { LaneState::Closed } else { LaneState::Open };
         self.0.apply(&Command::SetLane { lane, state }).is_ok()
     }
 
-    /// Sets a zone's density multipliers. With `None`, the zone gets the city's own. A value that is out of range is ignored.
+    /// Sets a zone's density multipliers. With `None`, the zone gets the city's own. A value that is out of range is
+    /// ignored.
     pub fn set_zone(&mut self, zone: u16, density: Option<PerKind<f32>>) {
         let (own, set) = (
             self.0.city().zones().get(usize::from(zone)),
