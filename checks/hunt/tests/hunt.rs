@@ -126,8 +126,8 @@ fn a_loose_vehicle_steers_while_it_fades_out() {
 
 #[test]
 fn a_fast_animal_and_a_tram_that_leaves_the_loaded_cells_do_not_pop() {
-    for (seed, frames) in [(481, 2000), (495, 1000)] {
-        play(&Script::new(seed, frames)).unwrap();
+    for seed in [481, 495] {
+        play(&Script::new(seed, 2000)).unwrap();
     }
 }
 
@@ -143,4 +143,23 @@ fn a_dot_that_becomes_a_stub_behind_a_body_has_room_to_stop() {
     for seed in [1117, 1168] {
         play(&Script::new(seed, 2000)).unwrap();
     }
+}
+
+#[test]
+fn a_step_never_ends_with_a_loose_stub_or_a_pedestrian_inside_a_vehicle() {
+    for seed in [999, 1076, 1122, 1125, 1196, 1272, 1306, 1362, 2004, 2234] {
+        play(&Script::new(seed, 2000)).unwrap();
+    }
+}
+
+#[test]
+fn neither_a_rider_nor_a_clients_copy_jumps_in_view() {
+    for seed in [1029, 1549] {
+        play(&Script::new(seed, 2000)).unwrap();
+    }
+}
+
+#[test]
+fn a_pedestrian_who_faces_the_edge_of_its_lane_keeps_a_direction() {
+    play(&Script::new(2244, 2000)).unwrap();
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec3Swizzles};
 use throng::city::{Lane, LaneKind};
-use throng::{Body, City, Config, Handle, Input, Kind, Observer, PerKind, World};
+use throng::{Body, City, Config, Handle, Input, Kind, Observer, PerKind, WaitCause, World};
 use throng_audit::{Auditor, Footprint};
 
 use crate::page::Result;
@@ -46,6 +46,8 @@ pub struct Outcome {
     pub passed: usize,
     /// The longest time for which a vehicle within 200 m was stopped.
     pub longest_stand_seconds: f64,
+    /// The same, without the time for which the vehicle, or the head of its queue, waited at a signal.
+    pub longest_hold_up_seconds: f64,
     /// The number of vehicles that drove into the obstacle.
     pub crashes: usize,
     pub auditor: Auditor,
@@ -125,6 +127,14 @@ fn junctions<'a>(lanes: impl Iterator<Item = Lane<'a>>) -> impl Iterator<Item = 
     Vec::from_iter(junctions.map(mean)).into_iter()
 }
 
+/// Whether a vehicle waits at a signal, or is in a queue that does.
+fn waits_at_signal(world: &World, vehicle: Handle) -> bool {
+    const MAX_QUEUE: usize = 100;
+    let waits = std::iter::successors(world.wait(vehicle), |wait| world.wait(wait.on));
+    let first = waits.take(MAX_QUEUE).find(|wait| wait.cause != WaitCause::Queue);
+    first.is_some_and(|wait| wait.cause == WaitCause::Signal)
+}
+
 impl Trial {
     /// Watches the place from above with a 360° view, so that no member near it can despawn. Without
     /// `has_obstacle` it measures the normal flow.
@@ -146,7 +156,8 @@ impl Trial {
         (observer.fov_deg, observer.view_m, observer.body_m) = (360.0, WATCHED_M as f32, [0.0; 2]);
         let (mut world, mut outcome) = (World::new(Arc::clone(city), config)?, Outcome::default());
         let (mut near, mut crashed) = (HashSet::new(), HashSet::new());
-        let mut moved_seconds: HashMap<Handle, f64> = HashMap::new();
+        // How long each vehicle has been stopped: in all, and for other causes than a signal.
+        let mut stops: HashMap<Handle, [f64; 2]> = HashMap::new();
         let mut placed_seconds = None;
         while placed_seconds
             .is_none_or(|at| world.frame().time_seconds() < at + 60.0 * self.minutes)
@@ -171,12 +182,15 @@ impl Trial {
             outcome.auditor.watch(&world, [0.0; 3]);
             for stub in vehicles() {
                 let distance_m = place.distance(stub.position.into());
-                let moved_seconds = moved_seconds.entry(stub.handle).or_insert(seconds);
+                let [stood, held_up] = stops.entry(stub.handle).or_default();
                 if stub.speed_mps > 0.1 || distance_m > WATCHED_M {
-                    *moved_seconds = seconds;
+                    (*stood, *held_up) = (0.0, 0.0);
+                } else {
+                    *stood += DT_SECONDS;
+                    *held_up += if waits_at_signal(&world, stub.handle) { 0.0 } else { DT_SECONDS };
                 }
-                outcome.longest_stand_seconds =
-                    outcome.longest_stand_seconds.max(seconds - *moved_seconds);
+                outcome.longest_stand_seconds = outcome.longest_stand_seconds.max(*stood);
+                outcome.longest_hold_up_seconds = outcome.longest_hold_up_seconds.max(*held_up);
                 if distance_m > PASSING_M {
                     outcome.passed += usize::from(near.remove(&stub.handle));
                     continue;

@@ -1,6 +1,6 @@
 //! The walls of buildings, and ray casts against them.
 
-use glam::{Vec2, Vec3, Vec3Swizzles};
+use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 use throng_layouts::allocated_bytes;
 
 use super::buckets::Buckets;
@@ -19,7 +19,8 @@ const MAX_COVERING_WALLS: usize = 12;
 const GAP_M: f32 = 0.05;
 const MIN_DEPTH: f32 = 1.0e-4;
 
-/// The line is relative to the wall's cell. Heights are world heights.
+/// The line is relative to the wall's cell, and has the outside of the building on its right.
+/// Heights are world heights.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Wall {
     pub line: Segment,
@@ -102,6 +103,24 @@ impl City {
     /// [`Self::is_wall_between`] with `f32`s. It is fastest if many rays share the same `from`.
     pub(crate) fn is_ray_blocked(&self, from: Vec3, to: Vec3) -> bool {
         self.blocker(from, to).is_some()
+    }
+
+    /// The walls that face a point and may be within `radius_m` of it, relative to the point. The
+    /// radius must be under half of `PIECE_M`. A wall may be returned more than once.
+    pub(crate) fn walls_facing(
+        &self,
+        point: DVec3,
+        radius_m: f32,
+    ) -> impl Iterator<Item = Segment> {
+        let id = CellId::at(point.x, point.y);
+        let local = (point.xy() - id.origin()).as_vec2();
+        self.find_cell(id).into_iter().flat_map(move |cell| {
+            let Occluders { walls, buckets } = &self.cells[cell].places().occluders;
+            (buckets.around(local, radius_m).map(|index| &walls[index]))
+                .filter(move |wall| wall.reaches(point.z as f32))
+                .map(move |wall| wall.line.map(|end| end - local))
+                .filter(|[start, end]| start.perp_dot(*end) < 0.0)
+        })
     }
 
     /// Whether walls hide every point of a horizontal span. It steps along the span from shadow to

@@ -112,13 +112,7 @@ impl Outline {
     }
 
     pub fn of_parked(car: &ParkedCar, from: DVec2) -> Self {
-        let (sine, cosine) = libm::sincosf(car.heading);
-        let centre = (DVec3::from(car.position).xy() - from).as_vec2();
-        Self {
-            centre,
-            along: Vec2::new(cosine, sine),
-            half_m: Vec2::new(car.length_m, car.width_m) / 2.0,
-        }
+        Self::of(&Solid::of_parked(car), from)
     }
 
     /// The largest separation from `other` along the axes of either box. Negative if they overlap.

@@ -14,7 +14,7 @@ use crate::state::ledger::Streets;
 use crate::state::report::Report;
 use crate::state::stubs::columns::{INTENT, LOOK, LifecycleFlags};
 use crate::state::view::{Spot, Transition};
-use crate::{Activity, Control, EventKind, Handle, Kind};
+use crate::{Activity, EventKind, Handle, Kind};
 
 /// Where a new stub comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -180,14 +180,27 @@ impl Placement {
     }
 }
 
-/// Puts the stub in a new row on its lane, unless the host owns it or it rides in a vehicle. The caller must have
-/// room for one event, and updates the ledger. The stub first moves and is ranked in the next step.
+/// [`create`]s a stub on its lane, unless it rides in a vehicle.
 pub(crate) fn join(
     context: &Context,
     traffic: &mut Traffic,
     report: &mut Report,
     row: usize,
     placement: &Placement,
+) {
+    let is_riding = traffic.stubs.lifecycle(placement.kind.at(row)).has(LifecycleFlags::RIDING);
+    create(context, traffic, report, row, placement, !is_riding);
+}
+
+/// Puts the stub in a new row into the city. The caller must have room for one event, and updates the ledger. The
+/// stub first moves and is ranked in the next step.
+pub(crate) fn create(
+    context: &Context,
+    traffic: &mut Traffic,
+    report: &mut Report,
+    row: usize,
+    placement: &Placement,
+    takes_lane: bool,
 ) {
     let (Placement { kind, look, fade, .. }, now) = (*placement, context.clock.now());
     let (stubs, at) = (&mut *traffic.stubs, kind.at(row));
@@ -201,9 +214,7 @@ pub(crate) fn join(
     stubs.archetypes[handle.0.index()] = archetype;
     stubs.has_archetypes |= archetype != 0;
     stubs.wake(at, now);
-    if stubs.lifecycle(at).control() != Control::Host
-        && !stubs.lifecycle(at).has(LifecycleFlags::RIDING)
-    {
+    if takes_lane {
         set_out(context, traffic, row, placement);
         if kind == Kind::Vehicle && !traffic.stubs.lifecycle(at).has(LifecycleFlags::DRIVERLESS) {
             driving::align(context, traffic, row);

@@ -46,6 +46,13 @@ pub(crate) fn run(context: &Context, traffic: &mut Traffic) {
     traffic.stubs.trains.0 = trains;
 }
 
+/// A train as [`run`] will leave it.
+pub(crate) fn moved(lookout: &Lookout, train: &Train) -> Train {
+    let mut train = *train;
+    follow(lookout, &mut train, false);
+    train
+}
+
 /// Returns whether the vehicle still exists.
 fn follow(lookout: &Lookout, train: &mut Train, is_new: bool) -> bool {
     let Lookout { context, stubs, time, .. } = *lookout;

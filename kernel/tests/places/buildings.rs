@@ -152,3 +152,25 @@ fn dots_keep_out_of_the_walls_of_an_alley_that_a_wide_street_leads_into() {
     });
     assert!(in_alley > 1000, "{in_alley}");
 }
+
+#[test]
+fn people_keep_out_of_a_building_at_the_outside_of_a_sharp_corner() {
+    let mut plan = CityPlan::default();
+    for points in [[[10.0, 80.0], [70.0, 60.0]], [[70.0, 60.0], [10.0, 40.0]]] {
+        add(&mut plan, LaneKind::Footway, &points).width_m = 8.0;
+    }
+    // The building is clear of both lanes, but not of the point where their outer edges meet.
+    let building = [74.1, 40.0, 100.0, 80.0];
+    plan.buildings.push(house(0, building));
+    let mut host = watched(&plan, [50.0, 60.0], |config| {
+        (config.buildings, config.density.per_km.people) = (true, 300.0);
+    });
+    let mut at_corner = 0;
+    host.watch(120.0, |host| {
+        for person in host.pedestrians() {
+            assert!(!holds(building, person.position), "{person:?}");
+            at_corner += u32::from(person.position[0] > 73.0);
+        }
+    });
+    assert!(at_corner > 100, "{at_corner}");
+}

@@ -136,3 +136,26 @@ fn a_vehicle_that_is_given_back_after_its_driver_got_out_stays_where_it_is() {
     host.run(8.0);
     assert_eq!((host.stub(car).position, host.vehicle(car).occupants), (position, 0));
 }
+
+#[test]
+fn a_vehicle_that_rolls_on_without_a_driver_stops_at_the_car_in_its_way() {
+    for dt in [1.0 / 60.0, 0.1] {
+        let mut host = watched(&street(), |_| {});
+        let (car, _) = passing_car(&mut host);
+        host.submit(Command::SetControl { stub: car, control: Control::Host });
+        host.submit(Command::GetOut { stub: car, count: u8::MAX });
+        host.run(8.0);
+        let ahead = host.put([60.0, 0.0], 0);
+        host.submit(Command::Kill { stub: driver_of(&host, ahead).unwrap() });
+        host.run(12.0);
+        // It needs 19 m to stop from this speed.
+        let [x, y, _] = host.stub(ahead).position;
+        let mut body = Body::new([x - 12.0, y, 0.0], 0.0, 4.5, 1.8);
+        (body.velocity[0], host.dt) = (15.0, dt);
+        host.submit(Command::Report { stub: car, body });
+        host.submit(Command::SetControl { stub: car, control: Control::Throng });
+        host.watch(4.0, Host::assert_solid);
+        let Stub { position, speed_mps, .. } = host.stub(car);
+        assert!(speed_mps == 0.0 && (x - 7.0..x).contains(&position[0]), "{position:?} and {x}");
+    }
+}

@@ -112,3 +112,43 @@ fn the_host_takes_a_parked_car_as_a_stub_in_its_place_and_its_slot_stays_empty()
     }
     assert!(cars_near(&host, start).len() > 40 && !cars(&host).contains_key(&car.id));
 }
+
+#[test]
+fn a_body_that_hits_a_parked_car_causes_one_event() {
+    let mut host = town(|_| {}).filled();
+    let car = cars_near(&host, host.observers[0].position)[0];
+    let (sine, cosine) = car.heading.sin_cos();
+    // The body crosses the row of cars at a right angle.
+    let mut body = Body::new(car.position, car.heading + std::f32::consts::FRAC_PI_2, 2.0, 1.0);
+    body.velocity = [-8.0 * sine, 8.0 * cosine, 0.0];
+    let mut hits = Vec::new();
+    for step in -20..10 {
+        let way = body.velocity.map(|mps| f64::from(mps) * f64::from(step) * host.dt);
+        body.position = [0, 1, 2].map(|axis| car.position[axis] + way[axis]);
+        let (bodies, mut input) = ([body], Input::new(host.dt, &[]));
+        input.bodies = &bodies;
+        for event in host.step_with(input).events() {
+            if let EventKind::ParkedCarHit { car, by, closing_mps, .. } = event.kind {
+                hits.push((step, car, by, closing_mps.round()));
+            }
+        }
+    }
+    // The nose is 1 m ahead of the centre, and a step covers 0.27 m.
+    let first = -((car.width_m / 2.0 + 1.0) / 8.0 * 30.0) as i32;
+    assert_eq!(hits, [(first, car.id, Target::body(0), 8.0)]);
+}
+
+#[test]
+fn no_car_appears_on_a_stub_that_has_just_been_put_in_its_slot() {
+    let host = town(|_| {}).filled();
+    let (share, place) = (host.world.config().vehicles.parked_share, host.observers[0].position);
+    let car = cars_near(&host, place)[0];
+    let mut host = town(|config| config.vehicles.parked_share = 0.0).filled();
+    let mut spawn = Spawn::new(Kind::Person, Priority::Quest, car.position);
+    (spawn.is_hosts, host.observers[0].cut) = (true, true);
+    let person = host.submit(Command::Spawn(spawn)).stub;
+    host.configure(|config| config.vehicles.parked_share = share);
+    host.step();
+    assert!(level_distance(host.stub(person).position, car.position) < 0.01);
+    assert!(cars_near(&host, place).len() > 40 && !cars(&host).contains_key(&car.id));
+}

@@ -6,8 +6,7 @@ use std::collections::BTreeMap;
 use glam::DVec3;
 use rstar::primitives::GeomWithData;
 use rstar::{AABB, RTree};
-use throng::city::LaneKind;
-use throng::city::{Building, CityPlan, LaneFlags};
+use throng::city::{Building, CityPlan, LaneKind};
 
 use super::tags::{Occupancy, Structure, Usage};
 use super::{Area, Polygon};
@@ -38,7 +37,7 @@ pub(super) fn add(areas: &[Area], plan: &mut CityPlan, warnings: &mut Warnings) 
         return Vec::new();
     }
     let mut standing = Vec::new();
-    let lanes = spans::index(&plan.lanes, |lane| !lane.flags.contains(LaneFlags::AREA));
+    let lanes = spans::index(&plan.lanes, |_| true);
     warnings
         .guessed("footways narrowed to fit between walls", narrow_footways(areas, &lanes, plan));
     let pieces = plan.walk_areas.iter().flat_map(|area| &area.polygons);

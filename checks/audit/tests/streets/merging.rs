@@ -68,3 +68,32 @@ fn two_who_part_at_a_fork_give_way_where_they_meet_again() {
         scene.run(300.0, |_| {});
     }
 }
+
+#[test]
+fn two_who_are_merging_keep_apart_when_the_lane_ahead_closes() {
+    let mut plan = CityPlan::default();
+    for (kind, points) in [
+        (LaneKind::Road, [[-900.0, 0.0], [-60.0, 0.0]]),
+        (LaneKind::Connector, [[-60.0, 0.0], [0.0, 0.0]]),
+        (LaneKind::Road, [[-900.0, -3.6], [-60.0, -3.6]]),
+        (LaneKind::Connector, [[-60.0, -3.6], [0.0, 0.0]]),
+        (LaneKind::Road, [[0.0, 0.0], [900.0, 0.0]]),
+    ] {
+        add(&mut plan, kind, &points).speed_limit_mps = 15.0;
+    }
+    let is_merging = |world: &World, side: fn(f64) -> bool| {
+        vehicles(world).any(|it| (-56.0..-30.0).contains(&it.position[0]) && side(it.position[1]))
+    };
+    for seed in 1..=8 {
+        let mut scene = Scene::new(&plan, 12.0, seed);
+        scene.dt = 0.1;
+        scene.run(10.0, |_| {});
+        while !(is_merging(&scene.world, |y| y > -0.1) && is_merging(&scene.world, |y| y < -1.0)) {
+            scene.run(0.15, |_| {});
+            assert!(scene.world.frame().time_seconds() < 1000.0, "no two vehicles merge");
+        }
+        let ahead = scene.world.city().nearest_lane([5.0, 0.0, 0.0], Kind::Vehicle, 1.0).unwrap();
+        scene.world.submit(Command::SetLane { lane: ahead.lane, state: LaneState::Held }).unwrap();
+        scene.run(15.0, |_| {});
+    }
+}

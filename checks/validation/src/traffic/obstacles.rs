@@ -14,6 +14,7 @@ const PLACES: usize = 3;
 const MINUTES: f64 = 5.0;
 /// An obstacle may lengthen the longest stop by at most this: one cycle of a signal with three groups.
 const CYCLE_SECONDS: f64 = 72.0;
+const MAX_HOLD_UP_SECONDS: f64 = 60.0;
 
 pub fn page(page: &mut Page) -> Result<()> {
     let Some(path) = page.data("osm/west-oakland.osm.bz2") else { return Ok(()) };
@@ -22,7 +23,8 @@ pub fn page(page: &mut Page) -> Result<()> {
         "Each obstacle is tested for five minutes at noon, at three places near the busiest part of a city, \
          with a different seed for each place. The *flow* is the number of vehicles that come within 20 m of the \
          place and leave again. The *baseline* is the same run without the obstacle. An observer overhead sees \
-         200 m in every direction, so that jammed vehicles are not despawned. Stops include waits at red lights. \
+         200 m in every direction, so that jammed vehicles are not despawned. Stops include waits at red lights, which last 49 s at a junction \
+         with three signal groups. \
          The real map is © OpenStreetMap contributors.",
     );
     let generated = Arc::new(throng_maps::generate(&CitySpec::default(), &mut |_| {})?.bake()?);
@@ -38,6 +40,7 @@ pub fn page(page: &mut Page) -> Result<()> {
 
 fn measure(page: &mut Page, city: &Arc<City>, obstacle: Obstacle) -> Result<()> {
     let (mut passed, mut stood, mut touches) = ([0; 2], [0.0_f64; 2], 0);
+    let mut held_up = 0.0_f64;
     for (body, seed) in obstacle.places(city).into_iter().take(PLACES).zip(1..) {
         for has_obstacle in [false, true] {
             let outcome =
@@ -45,6 +48,7 @@ fn measure(page: &mut Page, city: &Arc<City>, obstacle: Obstacle) -> Result<()> 
             let side = usize::from(has_obstacle);
             passed[side] += outcome.passed;
             stood[side] = stood[side].max(outcome.longest_stand_seconds);
+            held_up = held_up.max(if has_obstacle { outcome.longest_hold_up_seconds } else { 0.0 });
             touches += outcome.crashes + outcome.auditor.findings(Fault::VehiclesOverlap).count();
         }
     }
@@ -60,6 +64,8 @@ fn measure(page: &mut Page, city: &Arc<City>, obstacle: Obstacle) -> Result<()> 
     }
     let what = format!("{title}: longest stop, s (baseline {:.0})", stood[0]);
     page.figure(&what, stood[1], 0, -inf..=stood[0] + CYCLE_SECONDS);
+    let what = format!("{title}: longest stop without the time at signals, s");
+    page.figure(&what, held_up, 0, -inf..=MAX_HOLD_UP_SECONDS);
     page.figure(
         &format!("{title}: vehicles that touch the obstacle or each other"),
         touches as f64,

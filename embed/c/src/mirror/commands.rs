@@ -121,5 +121,6 @@ unions! {
         AtDoor { door: DoorId },
         WentIn { door: DoorId },
         CameOut { door: DoorId },
+        ParkedCarHit { car: u64, by: Target, closing_mps: f32 },
     }
 }

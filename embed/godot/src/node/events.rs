@@ -20,6 +20,15 @@ pub fn describe(
     bodies: &[InstanceId],
 ) -> Option<VarDictionary> {
     use EventKind::*;
+    let hit = |by: Target, position: [f64; 3], closing_mps: f32| {
+        vdict! {
+            "by" => name_of(by.kind),
+            "other" => if by.kind == TargetKind::Stub { id_of(world, throng::Handle::from_bits(by.id)) } else { 0 },
+            "body" => &body_of(by, bodies).to_variant(),
+            "position" => to_godot(position),
+            "speed_mps" => closing_mps,
+        }
+    };
     let mut event = match kind {
         StubCreated
         | StubRemoved
@@ -42,13 +51,13 @@ pub fn describe(
         AtDoor { door, .. } | CameOut { door, .. } | WentIn { door, .. } => {
             vdict! { "door" => door.to_bits(), "position" => to_godot(world.city().door(door)?.position) }
         }
-        Contact { by, closing_mps, point, .. } => vdict! {
-            "by" => name_of(by.kind),
-            "other" => if by.kind == TargetKind::Stub { id_of(world, throng::Handle::from_bits(by.id)) } else { 0 },
-            "body" => &body_of(by, bodies).to_variant(),
-            "position" => to_godot(point.map(f64::from)),
-            "speed_mps" => closing_mps,
-        },
+        Contact { by, closing_mps, point, .. } => hit(by, point.map(f64::from), closing_mps),
+        ParkedCarHit { car, by, closing_mps, .. } => {
+            let parked = world.frame().parked_cars().iter().find(|it| it.id == car)?;
+            let mut event = hit(by, parked.position, closing_mps);
+            event.set("car", car as i64);
+            event
+        }
         Behaviour(behaviour::Notice::Noticed { kind, strength, .. }) => {
             vdict! { "stimulus" => stimulus_name(kind), "strength" => strength }
         }

@@ -197,4 +197,15 @@ pub enum EventKind {
         /// The door.
         door: DoorId,
     },
+    /// A host-controlled object has hit a parked car. The event has no stub. The car stays where it
+    /// is, unless the host [takes](crate::Command::TakeParkedCar) it.
+    #[non_exhaustive]
+    ParkedCarHit {
+        /// The car's [`id`](crate::ParkedCar::id).
+        car: u64,
+        /// What hit the car.
+        by: Target,
+        /// The speed of what hit the car.
+        closing_mps: f32,
+    },
 }

@@ -29,7 +29,8 @@ pub(super) fn add(city: &mut City, buildings: &[Building]) {
         let ground_z = building.footprint.iter().map(|corner| corner[2]).fold(f64::MAX, f64::min);
         let (foot_z, top_z) =
             ((ground_z - FOUNDATION_M) as f32, ground_z as f32 + building.height_m);
-        for line in building.rings().flat_map(pieces) {
+        let rings = building.rings().enumerate();
+        for line in rings.flat_map(|(number, ring)| pieces(ring, number > 0)) {
             for id in cells_near(line) {
                 let line = line.map(|end| (end - id.origin()).as_vec2());
                 if let Some(cell) = city.find_cell(id) {
@@ -43,9 +44,15 @@ pub(super) fn add(city: &mut City, buildings: &[Building]) {
     }
 }
 
-fn pieces(ring: &[[f64; 3]]) -> impl Iterator<Item = [DVec2; 2]> {
+/// The walls of a ring, each with the outside of the building on its right.
+fn pieces(ring: &[[f64; 3]], is_courtyard: bool) -> impl Iterator<Item = [DVec2; 2]> {
     let corners = || ring.iter().map(|&corner| DVec3::from(corner).xy());
-    corners().zip(corners().cycle().skip(1)).flat_map(|(from, to)| {
+    let (sides, first) =
+        (move || corners().zip(corners().cycle().skip(1)), DVec3::from(ring[0]).xy());
+    let is_clockwise =
+        sides().map(|(from, to)| (from - first).perp_dot(to - first)).sum::<f64>() < 0.0;
+    sides().flat_map(move |(from, to)| {
+        let (from, to) = if is_clockwise == is_courtyard { (from, to) } else { (to, from) };
         let count = (from.distance(to) / MAX_WALL_M).ceil();
         (0..count as u32)
             .map(move |it| [it, it + 1].map(|end| from.lerp(to, f64::from(end) / count)))

@@ -11,11 +11,12 @@ use crate::base::clock::ticks_between;
 use crate::movement::Lookout;
 use crate::movement::against::{SAME_WAY, WrongWay, lane_under};
 use crate::movement::outline::Outline;
-use crate::state::report::Report;
+use crate::state::parked_cars::ParkedCars;
+use crate::state::report::{Report, Subject};
 use crate::state::stubs::columns::{IDENTITY, LifecycleFlags, RoleFlags};
 use crate::state::stubs::kind_at;
 use crate::state::view::Solid;
-use crate::{Control, EventKind, Kind, PerKind, Target};
+use crate::{Control, EventKind, Handle, Kind, PerKind, Target};
 
 /// The maximum warning time before a collision, and the gap within which a near miss counts as one.
 const WARNING_SECONDS: PerKind<f32> = PerKind::new(2.4, 6.5);
@@ -40,6 +41,8 @@ const NEAR_MISS_MPS: f32 = 2.0;
 /// The closing speed at which a hit has full strength, and the speed above which bystanders perceive a crash.
 const FULL_HIT_MPS: f32 = 20.0;
 const CRASH_MPS: f32 = 2.0;
+/// Bounds the search for what a body has hit in one step.
+const MAX_MOVER_MPS: f32 = 100.0;
 const MAX_NOTES: usize = 1024;
 
 /// A kind of notification that is not repeated within its cooldown.
@@ -50,12 +53,14 @@ enum Topic {
     Contact,
     NearMiss,
     Crash,
+    /// Its subject is the id of a parked car.
+    ParkedContact,
 }
 
 impl Topic {
     fn seconds(self) -> f32 {
         match self {
-            Self::Contact => 2.0,
+            Self::Contact | Self::ParkedContact => 2.0,
             Self::Warning | Self::NearMiss | Self::Crash => 1.0,
         }
     }
@@ -83,7 +88,9 @@ impl Hazards {
     fn is_new(&mut self, lookout: &Lookout, topic: Topic, about: Target) -> bool {
         let note = Note { topic, about, until: lookout.context.clock.after(topic.seconds()) };
         match self.notes.iter().position(|it| (it.topic, it.about) == (topic, about)) {
-            Some(index) if topic == Topic::Contact => self.notes[index] = note,
+            Some(index) if matches!(topic, Topic::Contact | Topic::ParkedContact) => {
+                self.notes[index] = note
+            }
             None if self.notes.len() < MAX_NOTES => {
                 self.notes.push(note);
                 return true;
@@ -173,12 +180,18 @@ fn warning_seconds(lookout: &Lookout, mover: &Solid, at: Location, own: &Solid) 
 }
 
 impl Minds {
-    pub(super) fn watch_hazards(&mut self, lookout: &Lookout, report: &mut Report) {
+    pub(super) fn watch_hazards(
+        &mut self,
+        lookout: &Lookout,
+        parked_cars: &ParkedCars,
+        report: &mut Report,
+    ) {
         let clock = &lookout.context.clock;
         self.hazards.notes.retain(|note| ticks_between(clock.now(), note.until) > 0);
         for ((target, mover), turn) in lookout.context.view.bodies.movers().zip(0..) {
             if !mover.is_person() && clock.step > 0 {
                 self.find_contacts(lookout, report, target, mover);
+                self.find_parked_contacts(lookout, parked_cars, report, target, mover);
             }
             if clock.is_quick_turn(turn) {
                 self.warn(lookout, target, mover);
@@ -261,7 +274,7 @@ impl Minds {
         for kind in Kind::ON_LANES {
             let radius_m = mover.half_m.length()
                 + REACH_M[kind]
-                + (mover.velocity.length().min(100.0) + FASTEST_MPS[kind]) * dt;
+                + (mover.velocity.length().min(MAX_MOVER_MPS) + FASTEST_MPS[kind]) * dt;
             for at in exposed(lookout, kind, mover.position, radius_m) {
                 let own = lookout.solid_of(at);
                 let (outline, body) =
@@ -294,16 +307,53 @@ impl Minds {
                     ..Stimulus::new(StimulusKind::HIT, mover.position.into())
                 };
                 self.notify_stub(context, stubs, at, hit, (closing_mps / FULL_HIT_MPS).min(1.0));
-                if closing_mps > CRASH_MPS && self.hazards.is_new(lookout, Topic::Crash, by) {
-                    self.raise(
-                        context,
-                        Stimulus {
-                            source: own.stub,
-                            ..Stimulus::new(StimulusKind::COLLISION, point.into())
-                        },
-                    );
-                }
+                self.hear_crash(lookout, by, (own.stub, point), closing_mps);
             }
+        }
+    }
+
+    fn find_parked_contacts(
+        &mut self,
+        lookout: &Lookout,
+        parked_cars: &ParkedCars,
+        report: &mut Report,
+        by: Target,
+        mover: &Solid,
+    ) {
+        let (dt, closing_mps) = (lookout.context.clock.dt(), mover.velocity.length());
+        let (origin, radius_m) =
+            (mover.position.xy(), mover.half_m.length() + closing_mps.min(MAX_MOVER_MPS) * dt);
+        for car in parked_cars.near(mover.position, radius_m).filter(|car| car.alpha > 0.0) {
+            let (outline, body) = (Outline::of_parked(car, origin), Outline::of(mover, origin));
+            let is_hit = mover.is_level_with(car.position[2] as f32)
+                && outline
+                    .meeting_seconds(&body, -mover.velocity, 0.0)
+                    .is_some_and(|ago| ago <= dt);
+            let about = Target { id: car.id, ..Target::NONE };
+            if is_hit
+                && report.has_room(1)
+                && self.hazards.is_new(lookout, Topic::ParkedContact, about)
+            {
+                report.emit(
+                    Subject::default(),
+                    EventKind::ParkedCarHit { car: car.id, by, closing_mps },
+                );
+                self.hear_crash(lookout, by, (Handle::NULL, car.position.into()), closing_mps);
+            }
+        }
+    }
+
+    /// Lets bystanders perceive a hit, if it is hard enough.
+    fn hear_crash(
+        &mut self,
+        lookout: &Lookout,
+        by: Target,
+        (source, point): (Handle, DVec3),
+        closing_mps: f32,
+    ) {
+        if closing_mps > CRASH_MPS && self.hazards.is_new(lookout, Topic::Crash, by) {
+            let crash = Stimulus { source, ..Stimulus::new(StimulusKind::COLLISION, point.into()) };
+            self.raise(lookout.context, crash);
         }
     }
 }

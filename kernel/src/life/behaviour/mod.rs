@@ -146,7 +146,7 @@ impl Minds {
             stubs: agents.stubs,
             junctions: agents.junctions,
         };
-        self.watch_hazards(&traffic.now(context), report);
+        self.watch_hazards(&traffic.now(context), agents.parked_cars, report);
         let scans = self.settings.allowed(self.settings.scans);
         self.perception.scan(context, agents.stubs, scans, &mut self.counters);
         let are_decisions_left = self.decide(context, agents.stubs, report);

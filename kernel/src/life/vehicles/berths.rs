@@ -275,10 +275,8 @@ impl Fleet {
         let lifecycle = traffic.stubs.lifecycle_mut(at);
         lifecycle.set_priority(Priority::Community);
         lifecycle.set_flag(LifecycleFlags::DRIVERLESS, true);
-        // Mark the stub as host-owned for now, so that it is placed without taking a lane.
-        lifecycle.set_control(Control::Host);
         seats::set_aboard(traffic.stubs.table_mut(Kind::Vehicle), row, 0);
-        place::join(context, traffic, report, row, &placement);
+        place::create(context, traffic, report, row, &placement, false);
         traffic.streets.enter(placement.cell, placement.fragment, Kind::Vehicle);
         hosted::adopt(
             context,
@@ -288,7 +286,6 @@ impl Fleet {
             car.position.into(),
             Some(car.heading),
         );
-        traffic.stubs.lifecycle_mut(at).set_control(Control::Throng);
         self.parking.hold(context, bay);
         self.berths.push(Berth {
             bay,

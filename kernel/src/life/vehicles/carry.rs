@@ -22,7 +22,7 @@ use crate::state::stubs::Stubs;
 use crate::state::stubs::columns::{LifecycleFlags, RoleFlags};
 use crate::state::stubs::course::Way;
 use crate::state::view::{PopException, Spot, Transition};
-use crate::{Activity, EventKind, Handle, Kind, Reason, VehicleLevel};
+use crate::{Activity, Control, EventKind, Handle, Kind, Reason, VehicleLevel};
 
 /// A walking rider's maximum turn rate.
 const TURNS_PER_SECOND: f32 = 0.75;
@@ -37,11 +37,11 @@ const FOOTWAY_M: f64 = 200.0;
 const COASTING_M: f32 = 30.0;
 /// With longer steps, coasting saves little and strays far.
 const MAX_COASTING_STEP_SECONDS: f32 = 0.06;
-/// Maximum distance of a rider from its seat, and the speed at which it slides back.
-const MAX_SLIP_M: f32 = 0.5;
-const EASING_MPS: f32 = 1.0;
-/// If a rider is further from its seat during a pause, the host has moved the vehicle.
-const MAX_PAUSED_SLIP_M: f32 = 1.5;
+/// A rider that has coasted off its seat slides back at the first speed, plus this much per metre, up to the second.
+const EASING_MPS: [f32; 2] = [1.0, 20.0];
+const EASING_PER_SECOND: f32 = 6.0;
+/// A rider that is further from its seat is put back at once: if Throng moves the vehicle, and if the host does.
+const MAX_SLIP_M: [f32; 2] = [12.0, 1.5];
 /// Events for getting out: `GotOut`, `DraggedOut`, and the end of a task.
 const SETTING_DOWN_EVENTS: usize = 3;
 
@@ -266,9 +266,9 @@ fn ride(
     let seat = cabin.world(rider.place) + DVec3::Z * f64::from(rider.rise_m);
     if std::mem::replace(&mut rider.is_coasting, may_coast) {
         let slip = (stubs.position(at, clock.now()) - seat).as_vec3();
-        // During a pause there is no motion to hide a correction in.
-        let stays = clock.dt() == 0.0 && slip.length() < MAX_PAUSED_SLIP_M;
-        rider.slip = if stays { slip } else { slip.clamp_length_max(MAX_SLIP_M) };
+        let is_hosts = stubs.lifecycle(vehicle_at).control() != Control::Throng;
+        rider.slip =
+            if slip.length() < MAX_SLIP_M[usize::from(is_hosts)] { slip } else { Vec3::ZERO };
     }
     let ahead_seconds = if may_coast { ROUND_SECONDS } else { 0.0 };
     let heading = match way {
@@ -279,7 +279,8 @@ fn ride(
     let (last, max_turn) =
         (stubs.heading(at, clock.before()), TURNS_PER_SECOND * 65_536.0 * lasts_seconds);
     let turn = f32::from(heading.wrapping_sub(last) as i16).clamp(-max_turn, max_turn);
-    rider.slip -= rider.slip.clamp_length_max(EASING_MPS * lasts_seconds);
+    let easing_mps = (EASING_MPS[0] + EASING_PER_SECOND * rider.slip.length()).min(EASING_MPS[1]);
+    rider.slip -= rider.slip.clamp_length_max(easing_mps * lasts_seconds);
     let position =
         seat + (rider.slip + stubs.velocity(vehicle_at, clock.now()) * ahead_seconds).as_dvec3();
     let goal = (position, last.wrapping_add(turn as i16 as u16));

@@ -205,7 +205,7 @@ impl Fleet {
         self.carry_riders(retirer, hosted, minds);
         self.tend_berths(berths::Kerbside { retirer, hosted, minds, catalogue });
         self.describe_in_turn(context, retirer.traffic.streets, retirer.traffic.stubs, routes);
-        self.parking.run(context, &mut retirer.traffic, hosted, retirer.report);
+        self.parking.run(context, &mut retirer.traffic, hosted, &self.riders, retirer.report);
         spawns.left = self.spawns_left;
     }
 

@@ -2,18 +2,21 @@
 //! listed, and the list changes only where a car is added or removed.
 
 mod copies;
+mod intruders;
 mod turnover;
 mod validate;
 
+use intruders::Intruders;
 pub(super) use turnover::Bay;
 
 use std::hash::Hasher;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DVec2, Vec3};
+use glam::Vec3;
 use throng_derive::Persist;
 use throng_layouts::{allocated_bytes, reserve_total, set_bits};
 
+use super::riders::Rider;
 use super::{pitch_of, seats};
 use crate::base::api::instances::{opacity, radians};
 use crate::base::error::{Error, Problem};
@@ -24,7 +27,7 @@ use crate::city::rules::Strip;
 use crate::city::{FragmentId, LaneId};
 use crate::lifecycle::retire::Retirer;
 use crate::movement::hosted::Hosted;
-use crate::movement::{Traffic, hosted};
+use crate::movement::{Lookout, Traffic, hosted};
 use crate::state::Context;
 use crate::state::ledger::Streets;
 use crate::state::parked_cars::ParkedCars;
@@ -159,15 +162,6 @@ fn car_in(
     (car, fragment)
 }
 
-/// Whether one of the host's bodies, or an observer, is where a car would be.
-fn is_obstructed(context: &Context, cell: usize, car: &ParkedCar) -> bool {
-    context.view.bodies.near(cell).any(|solid| {
-        let way =
-            (DVec2::new(car.position[0], car.position[1]) - solid.position.truncate()).as_vec2();
-        way.length() < solid.reach_m(way.normalize_or_zero()) + car.length_m / 2.0 + 0.5
-    })
-}
-
 impl Parking {
     pub(super) fn reserve(&mut self, config: &Config, city: &City) {
         self.max_count = self.max_count.max(config.budgets.parked_cars as usize);
@@ -244,6 +238,7 @@ impl Parking {
         context: &Context,
         traffic: &mut Traffic,
         hosted: &mut Hosted,
+        riders: &[Rider],
         report: &mut Report,
     ) {
         let share =
@@ -257,7 +252,8 @@ impl Parking {
         for (index, watcher) in context.view.ranging() {
             let is_due = context.clock.is_turn(index as u32 + 1) || context.view.hurries(watcher);
             if is_due && share > 0.0 && context.may_spawn() {
-                self.list_near(context, traffic.streets, report, (index, watcher));
+                let intruders = Intruders { lookout: traffic.view().now(context), hosted, riders };
+                self.list_near(intruders, report, (index, watcher));
             }
         }
         self.tend_unsettled(context, traffic, hosted);
@@ -265,11 +261,11 @@ impl Parking {
 
     fn list_near(
         &mut self,
-        context: &Context,
-        streets: &Streets,
+        intruders: Intruders,
         report: &mut Report,
         (number, watcher): (usize, &Watcher),
     ) {
+        let context = intruders.lookout.context;
         for (index, cell) in
             context.city.cells_within(watcher.eye(), range_m(context, watcher).into())
         {
@@ -279,7 +275,7 @@ impl Parking {
             for (place, strip) in cell.rules.strips.iter().enumerate() {
                 let slots = self.slots[cell.rules.strips_before as usize + place];
                 if slots.listed & COMPLETE == 0 && reaches(context, watcher, cell, strip, 0.0) {
-                    self.list_strip(context, streets, report, index, place);
+                    self.list_strip(intruders, report, index, place);
                 }
             }
         }
@@ -287,12 +283,12 @@ impl Parking {
 
     fn list_strip(
         &mut self,
-        context: &Context,
-        streets: &Streets,
+        intruders: Intruders,
         report: &mut Report,
         index: usize,
         place: usize,
     ) {
+        let Lookout { context, streets, .. } = intruders.lookout;
         let cell = &context.city.cells[index];
         let (strip, number) =
             (&cell.rules.strips[place], cell.rules.strips_before as usize + place);
@@ -311,7 +307,7 @@ impl Parking {
             let is_open = streets.size_km(&context.city, index, fragment, Kind::Vehicle) > 0.0;
             let fragment = FragmentId::new(cell.id, fragment);
             let transition = context.arrival(&spot_of(context, index, fragment, &car));
-            if !is_open || transition == Transition::Wait || is_obstructed(context, index, &car) {
+            if !is_open || transition == Transition::Wait || intruders.obstruct(index, &car) {
                 complete = 0;
                 continue;
             }

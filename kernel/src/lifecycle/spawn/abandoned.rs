@@ -9,6 +9,7 @@ use crate::lifecycle::shelf::Saved;
 use crate::movement::outline::Outline;
 use crate::state::Context;
 use crate::state::stubs::columns::{IDENTITY, LifecycleFlags, RoleFlags};
+use crate::state::view::Solid;
 use crate::{Control, Kind};
 
 /// A vehicle that has pulled over may be this far over the edge of its lane.
@@ -48,9 +49,10 @@ impl SpawnPass<'_> {
     /// If the place is taken by something that may never move, the vehicle returns on the nearest lane instead.
     pub(super) fn may_return_in_place(&self, saved: &Saved) -> bool {
         let (own, position) = (outline_of(self.context, saved), DVec3::from(saved.position));
-        let mut loose = self.hosted.loose_sections(self.traffic.stubs).map(|(solid, _)| solid);
+        let loose = self.hosted.loose_sections(self.traffic.stubs).map(|(solid, _)| solid);
+        let parked = self.parked_cars.near(position, own.half_m.length()).map(Solid::of_parked);
         self.hosted.check_room(&self.context.config.limits).is_ok()
-            && !loose.any(|it| {
+            && !loose.chain(parked).any(|it| {
                 it.is_level_with(position.z as f32)
                     && Outline::of(&it, position.xy()).gap_m(&own) < 0.0
             })

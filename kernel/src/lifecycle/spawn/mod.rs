@@ -31,6 +31,7 @@ use crate::state::Context;
 use crate::state::allowance::Allowance;
 use crate::state::dots::Dots;
 use crate::state::ledger::Audit;
+use crate::state::parked_cars::ParkedCars;
 use crate::state::report::Report;
 use crate::state::stubs::Stubs;
 use crate::state::tokens::Tokens;
@@ -151,6 +152,7 @@ pub(crate) struct SpawnPass<'a> {
     pub traffic: Traffic<'a>,
     pub dots: &'a mut Dots,
     pub hosted: &'a mut Hosted,
+    pub parked_cars: &'a ParkedCars,
     pub catalogue: &'a mut Catalogue,
     pub shelf: &'a mut Shelf,
     pub spawner: &'a mut Spawner,

@@ -341,17 +341,19 @@ impl SpawnPass<'_> {
             placement.speed_mps = 0.0;
         }
         let source = if request.is_forced == 0 { Source::Nowhere } else { Source::Forced };
-        if is_hosts {
-            let (hosted, cell) = (&*self.hosted, &context.city.cells[placement.cell]);
-            hosted.check_room(&context.config.limits).map_err(|_| Obstacle::HeldBack)?;
-            placement.point = (DVec3::from(request.position) - cell.origin).as_vec3();
-        } else if let Some(saved) = &in_place {
-            if self.is_in_traffic(saved) {
-                return Err(Obstacle::NoSlot);
-            }
+        // Where a stub starts that takes no lane.
+        let loose_at =
+            if is_hosts { Some(request.position) } else { in_place.map(|it| it.position) };
+        if let Some(position) = loose_at {
+            self.hosted.check_room(&context.config.limits).map_err(|_| Obstacle::HeldBack)?;
             placement.point =
-                (DVec3::from(saved.position) - context.city.cells[placement.cell].origin).as_vec3();
-        } else if !placement.has_room(context, self.traffic.view(), self.dots, source) {
+                (DVec3::from(position) - context.city.cells[placement.cell].origin).as_vec3();
+        }
+        let has_room = match &in_place {
+            Some(saved) => !self.is_in_traffic(saved),
+            None => is_hosts || placement.has_room(context, self.traffic.view(), self.dots, source),
+        };
+        if !has_room {
             return Err(Obstacle::NoSlot);
         }
         let transition = match lifecycle.is(RoleFlags::RESTORED) {
@@ -380,31 +382,12 @@ impl SpawnPass<'_> {
             .set_role(RoleFlags::RESTORED | RoleFlags::UNSEEN, false);
         let saved = self.shelf.check_out(self.traffic.stubs, joined);
         placement.arrive_by(transition, context, self.report);
-        if in_place.is_some() {
-            // `join` gives no lane to a stub that the host controls. Control is handed back below.
-            self.traffic.stubs.lifecycle_mut(joined).set_control(Control::Host);
-        }
-        place::join(context, &mut self.traffic, self.report, joined.row(), &placement);
+        let (row, takes_lane) = (joined.row(), loose_at.is_none());
+        place::create(context, &mut self.traffic, self.report, row, &placement, takes_lane);
         self.traffic.streets.enter(placement.cell, placement.fragment, kind);
-        if is_hosts {
-            hosted::adopt(
-                context,
-                &mut self.traffic,
-                self.hosted,
-                subject.stub,
-                request.position.into(),
-                saved.map(|saved| saved.heading),
-            );
-        } else if let Some(saved) = in_place {
-            hosted::adopt(
-                context,
-                &mut self.traffic,
-                self.hosted,
-                subject.stub,
-                saved.position.into(),
-                Some(saved.heading),
-            );
-            self.traffic.stubs.lifecycle_mut(joined).set_control(Control::Throng);
+        if let Some(position) = loose_at {
+            let (stub, heading) = (subject.stub, saved.or(in_place).map(|saved| saved.heading));
+            hosted::adopt(context, &mut self.traffic, self.hosted, stub, position.into(), heading);
         } else if is_abandoned {
             driving::stay_put(context, &mut self.traffic, joined.row(), &placement);
         }

@@ -37,6 +37,8 @@ const MIN_GAP_M: f32 = 0.5;
 const REACTION_SECONDS: f32 = 0.25;
 /// Maximum time between two updates of a vehicle's trajectory, plus one step of margin.
 const COURSE_SECONDS: f32 = LONG_ROUND_SECONDS + 0.1;
+/// A pedestrian further above or below is on another level.
+const HEADROOM_M: f32 = 2.0;
 /// A leader slower than this is in a jam.
 const JAM_MPS: f32 = 5.0;
 /// Fractions of its nominal speed at which a vehicle tries to enter a fast road.
@@ -198,12 +200,21 @@ pub(crate) fn has_room(lookout: &Lookout, placement: &Placement, source: Source)
             })
     };
     let bodies = context.view.bodies.near(placement.cell);
-    let touches_corner = |solid: &Solid| {
-        let along = direction_of(context.city.track(placement.fragment).heading);
-        let half_m = Vec2::from(context.classes.size_m(placement.look)) / 2.0;
-        let own = Outline { centre: Vec2::ZERO, along, half_m };
-        !matches!(source, Source::Loose(_))
-            && own.gap_m(&Outline::of(solid, position.xy())) < BUMPER_M
+    let own = Outline {
+        centre: Vec2::ZERO,
+        along: direction_of(context.city.track(placement.fragment).heading),
+        half_m: Vec2::from(context.classes.size_m(placement.look)) / 2.0,
+    };
+    let is_new = !matches!(source, Source::Loose(_));
+    let touches_corner =
+        |solid: &Solid| is_new && own.gap_m(&Outline::of(solid, position.xy())) < BUMPER_M;
+    // The lanes' overlaps miss a pedestrian who is off its lane.
+    let covers_somebody = || {
+        let ground = own.swept(own.along * (placement.speed_mps * REACTION_SECONDS));
+        let radius_m = ground.centre.length() + ground.half_m.length();
+        (lookout.stubs.slots_around(context, Kind::Person, position, radius_m)).any(|(_, way)| {
+            way.z.abs() < HEADROOM_M && ground.shifted(-way.xy()).edge().gap_m < 0.0
+        })
     };
     // Otherwise traffic that steers round a stopped loose vehicle would keep it off its lane for ever.
     let is_there_already = matches!(source, Source::Loose(_)) && placement.speed_mps == 0.0;
@@ -240,7 +251,7 @@ pub(crate) fn has_room(lookout: &Lookout, placement: &Placement, source: Source)
             let way = (solid.position - position).xy().as_vec2();
             let reach_m = entrant.rear_m + solid.reach_m(way.normalize_or_zero());
             // A fast loose vehicle must be able to stop before it reaches the new stub.
-            let is_rushing = solid.stub != Handle::NULL && !matches!(source, Source::Loose(_));
+            let is_rushing = solid.stub != Handle::NULL && is_new;
             let stopping = solid.velocity
                 * f32::from(is_rushing)
                 * (0.5 + solid.velocity.length() / PANIC_BRAKING_MPS2);
@@ -250,6 +261,7 @@ pub(crate) fn has_room(lookout: &Lookout, placement: &Placement, source: Source)
             (nearest.length() > reach_m && !touches_corner(solid))
                 || !solid.is_level_with(position.z as f32)
         })
+        && !(is_new && covers_somebody())
 }
 
 /// The placement's speed, reduced if necessary so that the vehicle can stop for a stationary body, or for a loose stub

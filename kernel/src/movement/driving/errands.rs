@@ -20,7 +20,7 @@ use crate::state::junctions::{MAX_DEMAND_SECONDS, Turn};
 use crate::state::stubs::Stubs;
 use crate::state::stubs::course::Way;
 use crate::state::stubs::driver::Traits;
-use crate::state::stubs::driver::{Cause, Driver, DriverFlags, Drivers};
+use crate::state::stubs::driver::{Cause, Driver, DriverFlags, Drivers, FAR_M};
 use crate::state::stubs::intent::Aim;
 use crate::state::stubs::paths::{Claim, Leg, Path, Presence, Signs, VehicleId};
 use crate::state::stubs::tiles::Slot;
@@ -77,6 +77,19 @@ pub(in crate::movement) fn settle(
             recount(context, traffic, (Kind::Vehicle, slot), fragment, migrants);
         }
     }
+}
+
+/// Stops a vehicle on a lane where it was at the start of the step, or where it has entered its lane since.
+pub(in crate::movement) fn stop_dead(context: &Context, traffic: &mut Traffic, row: usize) {
+    let (slot, stubs) = (traffic.stubs.slot(Kind::Vehicle, row), &mut *traffic.stubs);
+    let block = stubs.tiles.vehicles.block(slot.block());
+    let has_just_entered = block.courses.since[slot.row()] == context.clock.now();
+    let time = if has_just_entered { context.clock.now() } else { context.clock.before() };
+    let drivers = &mut stubs.drivers[slot.block()];
+    drivers.offset_m[slot.row()] += block.progress(slot.row(), time);
+    drivers.aimed_m[slot.row()] = -FAR_M;
+    stubs.stop(Kind::Vehicle.at(row), time);
+    show(stubs, slot);
 }
 
 /// Copies the state that other vehicles read into the vehicle's presence, if it is on a lane.

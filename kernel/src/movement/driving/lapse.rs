@@ -1,6 +1,7 @@
 //! Decides when a vehicle must give up part of its grant. `errands` then releases the lanes.
 
 use super::Vehicle;
+use crate::city::LaneId;
 use crate::city::rules::{Other, Stretch};
 use crate::movement::Lookout;
 use crate::state::stubs::driver::{Cause, FAR_M};
@@ -55,14 +56,28 @@ impl Vehicle<'_> {
         (can_stand && self.legs().any(is_contested)).then_some((cut_m, WaitCause::Queue))
     }
 
+    /// Whether this vehicle and one from another lane are both merging into `joint`. They follow each other by
+    /// their claims on that lane, so neither may give up its claim inside the merge.
+    fn is_merging_into(&self, joint: LaneId) -> bool {
+        let way_in = |id| self.lookout.merging_leg(id, joint).map(|leg| leg.lane);
+        way_in(self.driver.id).is_some_and(|own| {
+            self.lookout
+                .claimants(joint)
+                .any(|other| way_in(other.id()).is_some_and(|it| it != own))
+        })
+    }
+
     fn cause_to_shorten_grant(&mut self) -> Option<(f32, WaitCause)> {
         let (Lookout { context, streets, .. }, driver) = (self.lookout, &*self.driver);
         let soonest_m = self.soonest_stop_m();
         let can_stop_at_line = driver.line_m >= soonest_m;
         let mut ahead = self.legs().filter(|leg| leg.start_m >= soonest_m);
         if streets.has_restrictions()
-            && let Some(shut) =
-                ahead.find(|leg| streets.lane_state(&context.city, leg.lane) != LaneState::Open)
+            && let Some(shut) = ahead.find(|leg| {
+                streets.lane_state(&context.city, leg.lane) != LaneState::Open
+                    && ((can_stop_at_line && driver.line_m < leg.start_m)
+                        || !self.is_merging_into(leg.lane))
+            })
         {
             let cut_m =
                 if can_stop_at_line { driver.line_m.min(shut.start_m) } else { shut.start_m };

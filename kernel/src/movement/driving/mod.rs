@@ -34,7 +34,7 @@ pub(crate) use arrive::{
     align, ease_in, has_room, has_room_to_return, leave, return_to_lane, start,
 };
 pub(crate) use beside::lane_at;
-pub(super) use errands::settle;
+pub(super) use errands::{settle, stop_dead};
 pub(crate) use escape::{JAM_SECONDS, may_change_activity, would_run_into};
 pub(crate) use plan::lane_after;
 pub(crate) use pose::section_behind;

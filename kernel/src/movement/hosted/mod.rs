@@ -5,6 +5,7 @@ mod afoot;
 mod arcs;
 mod carriers;
 mod commands;
+mod contacts;
 mod dash;
 mod led;
 mod rejoin;
@@ -267,9 +268,28 @@ pub(crate) fn run(
     let mut records = std::mem::take(&mut hosted.records);
     records.retain_mut(|record| advance(context, traffic, record, routes, parked_cars));
     hosted.records = records;
+    if context.clock.step > 0 {
+        hosted.prevent_contacts(context, traffic, parked_cars);
+        hosted.records.retain_mut(|record| !has_returned(context, traffic, record));
+    }
 }
 
-/// Returns whether the record is still needed.
+/// Puts a stub on its lane if it has reached it. Returns whether the record is no longer needed.
+fn has_returned(context: &Context, traffic: &mut Traffic, record: &mut Record) -> bool {
+    let Some(place @ (kind, row)) = place_of(traffic.stubs, record.stub) else { return true };
+    let lifecycle = *traffic.stubs.lifecycle(kind.at(row));
+    if lifecycle.retired().is_some() || record.is_led != 0 {
+        return false;
+    }
+    let has_joined = !is_loose(traffic.stubs, place)
+        || (lifecycle.control() != Control::Host
+            && !lifecycle.has(LifecycleFlags::DRIVERLESS)
+            && record.off_lane_aim == 0
+            && rejoin::join(context, traffic, place, record));
+    has_joined && lifecycle.control() == Control::Throng
+}
+
+/// Moves a stub by one step, if it is loose. Returns whether it still exists.
 fn advance(
     context: &Context,
     traffic: &mut Traffic,
@@ -341,13 +361,7 @@ fn advance(
     }
     record.position =
         (DVec3::from(record.position) + (Vec3::from(record.velocity) * dt).as_dvec3()).into();
-    let has_joined = !is_loose
-        || (lifecycle.control() != Control::Host
-            && !is_retired
-            && !is_abandoned
-            && !stays_off
-            && rejoin::join(context, traffic, place, record));
-    !has_joined || lifecycle.control() != Control::Throng
+    true
 }
 
 /// Sets a loose stub's trajectory from its record, starting at time `since` with `heading`.

@@ -47,10 +47,9 @@ pub(super) struct Surroundings<'a> {
 impl<'a> Surroundings<'a> {
     /// The host's bodies and the other loose stubs.
     pub fn all_bodies(&self, record: &Record) -> impl Iterator<Item = Solid> + use<'a> {
-        let (Lookout { context, junctions, .. }, own) = (self.lookout, record.stub);
+        let (bodies, own) = (&self.lookout.context.view.bodies, record.stub);
         // The lists by cell would miss bodies that are far from every lane.
-        let listed = context.view.bodies.all().iter().copied();
-        listed.chain(junctions.manoeuvres.just_begun()).filter(move |solid| solid.stub != own)
+        bodies.all().iter().copied().filter(move |solid| solid.stub != own)
     }
 
     /// The bodies at the same height as a loose stub that may come within `reach`.

@@ -63,15 +63,18 @@ pub(crate) struct Proposal {
     pub errands: u32,
     /// One bit for each pedestrian in a crowd.
     pub crowded: u32,
-    /// A bit for each pedestrian who is well off its lane.
+    /// Two bit masks of pedestrians: those whom drivers must be told of, and those of them that a vehicle is about
+    /// to touch.
     pub strays: u32,
+    pub endangered: u32,
     pub wanted: [Wanted; ROWS],
 }
 
 impl Proposal {
     #[inline(always)]
     pub fn begin(&mut self) {
-        [self.attended, self.moved, self.waiting, self.errands, self.crowded, self.strays] = [0; 6];
+        [self.attended, self.moved, self.waiting, self.errands] = [0; 4];
+        [self.crowded, self.strays, self.endangered] = [0; 3];
     }
 }
 

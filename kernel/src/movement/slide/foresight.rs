@@ -6,7 +6,7 @@
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use crate::Kind;
-use crate::base::classes::Modes;
+use crate::base::classes::{Modes, is_large};
 use crate::base::clock::LONG_ROUND_SECONDS;
 use crate::city::cell::TrackFlags;
 use crate::city::gait::LaneKeeping;
@@ -341,8 +341,10 @@ impl Search<'_> {
             - along.extend(0.0) * (self.trailing_m / 2.0);
         // A long dot's tail swings out as it enters a fragment, which may be between two samples.
         let entering = Footprint { middle: end - track.span(), along, half_m };
-        let is_long = 2.0 * self.half_m.x > LARGEST_M[0][0];
-        if is_long && sample > 0 && self.stub.meets(&entering, sample, self.interval) {
+        if is_large(self.half_m.x)
+            && sample > 0
+            && self.stub.meets(&entering, sample, self.interval)
+        {
             return true;
         }
         while sample <= SAMPLES && sample as f32 * self.interval <= end_seconds {

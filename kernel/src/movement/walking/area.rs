@@ -92,7 +92,9 @@ impl ScalarUpdate<'_> {
         if self.wish.is_diverted == 0 && leader.is_none() && self.walker.has(WalkerFlags::ON_AREA) {
             self.take_side_of_gap(footing, &walls[..count]);
         }
-        if ground.is_some() && (self.aim != Aim::Reach || self.reaches_open_ground(footing)) {
+        if ground.is_none() {
+            self.react_to_walls();
+        } else if self.aim != Aim::Reach || self.reaches_open_ground(footing) {
             for way in &walls[..count] {
                 self.keep_off_wall(Edge { gap_m: way.length(), inward: way.normalize_or_zero() });
             }

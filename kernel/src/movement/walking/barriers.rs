@@ -53,6 +53,16 @@ pub(super) struct Tightest([Barrier; MAX_BARRIERS]);
 impl Tightest {
     pub const NONE: Self = Self([Barrier::NONE; _]);
 
+    /// Whether a barrier pushes the pedestrian away, which may take it out of its lane.
+    pub fn pushes(&self) -> bool {
+        self.0.iter().any(|barrier| barrier.soft_mps < 0.0)
+    }
+
+    /// Whether the pedestrian must jump out of the way of a solid.
+    pub fn is_urgent(&self) -> bool {
+        self.0[0].hard_mps < -STEPPING_MPS / 2.0
+    }
+
     pub fn add(&mut self, mut barrier: Barrier) {
         // A solid obstacle outranks ground that is only kept free, unless the obstacle is out of reach.
         let rank =

@@ -6,10 +6,12 @@ use super::attend::ScalarUpdate;
 use super::barriers::{Barrier, CLEARANCE_M, STEPPING_MPS};
 use crate::Control;
 use crate::base::clock::ticks;
+use crate::city::segment;
 use crate::movement::Lookout;
 use crate::movement::driving::{CREEPING_MPS, wanted_poses};
 use crate::movement::outline::{Edge, Outline, direction_of, for_each_parking_slot};
 use crate::state::stubs::columns::LifecycleFlags;
+use crate::state::stubs::intent::Aim;
 use crate::state::stubs::tiles::Slot;
 use crate::state::stubs::walker::WalkerFlags;
 use crate::state::view::Solid;
@@ -18,6 +20,9 @@ use crate::state::view::Solid;
 const BODY_AHEAD_M: f32 = 3.5;
 const BODY_CLEARANCE_M: f32 = 0.4;
 const WALL_CLEARANCE_M: f32 = 0.2;
+/// A pedestrian avoids the walls within this distance that reach this height above its feet.
+const WALL_AHEAD_M: f32 = 2.0;
+const WAIST_M: f32 = 1.0;
 /// Steering treats a body as a pedestrian who stands this far inside the body's nearest edge.
 const INSET_M: f32 = 0.2;
 /// A pedestrian slower than this counts as stopped in front of a body.
@@ -93,7 +98,7 @@ impl ScalarUpdate<'_> {
         self.make_way(outlines, solid.velocity == Vec2::ZERO, false);
     }
 
-    /// Parking slots are clear of every lane, so this is needed only for a pedestrian who has left its lane.
+    /// Parking slots are clear of every lane, so this is needed only for a pedestrian who may leave its lane.
     pub fn react_to_parked_cars(&mut self) {
         for_each_parking_slot(self.lookout.context, self.position(), BODY_AHEAD_M, |outline| {
             // A slot that the pedestrian is inside must be empty.
@@ -101,6 +106,26 @@ impl ScalarUpdate<'_> {
                 self.keep_out(outline.edge());
             }
         });
+    }
+
+    /// Lanes and walk areas are clear of buildings, so this is only for a pedestrian who may leave them.
+    pub fn react_to_walls(&mut self) {
+        let (context, position) = (self.lookout.context, self.position());
+        let intent = (self.aim == Aim::Reach).then(|| *self.intent());
+        if !context.config.buildings || intent.is_some_and(|it| it.jambs_cm != [0; 2]) {
+            return;
+        }
+        // The host may put a seat inside a building.
+        let to_goal = intent.map_or(Vec2::ZERO, |it| (it.position() - position).xy().as_vec2());
+        let leads_inside = |wall| segment::crossing([Vec2::ZERO, to_goal], wall).is_some();
+        for wall in
+            context.city.walls_facing(position + DVec3::Z * f64::from(WAIST_M), WALL_AHEAD_M)
+        {
+            let way = wall[0].lerp(wall[1], segment::nearest_share(wall, Vec2::ZERO));
+            if way.length() < WALL_AHEAD_M && !leads_inside(wall) {
+                self.keep_off_wall(Edge { gap_m: way.length(), inward: way.normalize_or_zero() });
+            }
+        }
     }
 
     pub fn react_to_vehicle(&mut self, slot: Slot) {

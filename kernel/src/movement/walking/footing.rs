@@ -8,6 +8,9 @@ use crate::state::stubs::walker::{FUNNEL_SLACK_M, WalkerFlags, Walkers};
 /// A distance large enough to mean "no limit".
 pub(super) const CLEAR_M: f32 = 100.0;
 
+/// A pedestrian this far beyond its room is still inside its lane.
+const CORNER_SLACK_M: f32 = 0.1;
+
 pub(super) struct Footing<S: Isa> {
     pub along: Vec2s<S>,
     /// The distance along the fragment from its start, and the distance to its right.
@@ -47,6 +50,15 @@ impl<S: Isa> Footing<S> {
     #[inline(always)]
     pub fn room_at(&self, along_m: Floats<S>) -> Floats<S> {
         self.room_m.min(self.next_room_m + (self.length_m - along_m).max(0.0))
+    }
+
+    /// Whether each pedestrian is, or within `stride_m` will be, beyond the round end of its fragment.
+    #[inline(always)]
+    pub fn leaves_lane_at_corner(&self, stride_m: Floats<S>) -> Mask<S> {
+        let ahead_m = self.along_m + stride_m.min(self.left_m) - self.length_m;
+        let beyond_m = ahead_m.max(-self.along_m).max(0.0);
+        let edge_m = self.room_m + CORNER_SLACK_M;
+        (beyond_m * beyond_m + self.right_m * self.right_m).gt(edge_m * edge_m)
     }
 
     /// How much further the funnel lets each pedestrian go.

@@ -138,6 +138,7 @@ pub(super) fn settle(
             traffic.junctions.strays.note(
                 traffic.stubs.handle_in(Kind::Person, slot),
                 position.into(),
+                proposal.endangered >> slot.row() & 1 != 0,
                 now,
             );
         }

@@ -264,7 +264,8 @@ fn face<S: Isa>(walker: &Intention<S>, swerve: Floats<S>) -> (Vec2s<S>, Floats<S
     // A pedestrian turns round on the spot. Otherwise a lane edge would keep it facing backwards.
     let sets_out = walker.free_mps.gt(0.0) & turned.dot(wish).gt(0.0);
     let turned = Vec2s::select(sets_out, between_edges(walker, turned), turned);
-    let facing = turned * (1.0 / length(turned));
+    // The edges leave nothing of a direction that points straight at them.
+    let facing = Vec2s::select(length(turned).gt(TINY), turned * (1.0 / length(turned)), facing);
     let speed_mps = walker.velocity.dot(facing).max(0.0);
     let wanted_mps = walker.free_mps * (2.0 * facing.dot(wish) + 0.2).clamp(0.0, 1.0);
     let slowed_mps = speed_mps - SLOWING_MPS2 * interval_seconds;

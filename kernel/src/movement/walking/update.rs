@@ -90,6 +90,7 @@ impl Pass for Job<'_, Walkers> {
                 near_bodies: 0,
                 by_road: 0,
                 astray: 0,
+                at_corners: 0,
             };
             proposal.begin();
             proposal.attended = update.locate::<S>();
@@ -155,6 +156,8 @@ struct Update<'a> {
     near_bodies: u32,
     by_road: u32,
     astray: u32,
+    /// One bit for each pedestrian who rounds the outside of a corner, where a building may stand.
+    at_corners: u32,
 }
 
 impl<'a> Update<'a> {
@@ -202,7 +205,8 @@ impl<'a> Update<'a> {
         (wishes.may_leave_lane, wishes.is_seated, self.barriers.rows) = ([0; ROWS], [0; ROWS], 0);
         self.followers = self.leaders.find::<S>(&self.lookout, block, self.header.id, wishes);
         self.near_bodies = self.find_near_bodies::<S>();
-        (self.find_events::<S>(on_lanes) | self.near_bodies | self.astray) & on_lanes
+        (self.find_events::<S>(on_lanes) | self.near_bodies | self.astray | self.at_corners)
+            & on_lanes
     }
 
     /// Returns a bit mask of the pedestrians who have a task or have reached a decision point. Also records who
@@ -230,7 +234,7 @@ impl<'a> Update<'a> {
             let checks_gate = (footing.is_near_gate(free_mps) | footing.has(WalkerFlags::ON_AREA))
                 & Floats::load(&walkers.gate_check_seconds, at).le(0.0)
                 & (is_shut | is_at_kerb | has_no_next | is_restricted);
-            let along_m = footing.along_m.max(0.0);
+            let along_m = footing.along_m.max(0.0).min(footing.length_m);
             let checks_road = along_m.ge(Ints::load(&walkers.road_from_m, at).to_floats())
                 & along_m.lt(Ints::load(&walkers.road_to_m, at).to_floats());
             let needs_attention = (footing.left_m.lt(reach_m) & !is_shut)
@@ -243,10 +247,13 @@ impl<'a> Update<'a> {
                 | !(follows | Ints::load(&block.statuses.aim, at).eq(Aim::Roam as i32));
             found |= needs_attention.to_bits() << at;
             by_road |= checks_road.to_bits() << at;
-            let is_astray = footing.right_m.abs().gt(footing.room_m + ASTRAY_M);
+            let is_astray = footing.right_m.abs().gt(footing.room_m + ASTRAY_M)
+                | (footing.leaves_lane_at_corner(0.0.into())
+                    & !footing.has(WalkerFlags::ON_CROSSING));
             // At a corner, or just before entering a lane, the pedestrian is on ground that its own lane does not
             // cover.
             let is_between_lanes = footing.along_m.lt(-END_M)
+                | footing.along_m.gt(footing.length_m + END_M)
                 | (footing.has(WalkerFlags::LAST)
                     & !is_shut
                     & footing.left_m.lt(free_mps * self.interval_seconds - END_M));
@@ -256,6 +263,10 @@ impl<'a> Update<'a> {
                 | footing.has(WalkerFlags::ON_CROSSING | WalkerFlags::TAKES_HAVEN);
             self.by_road |= is_exposed.to_bits() << at;
             self.astray |= is_astray.to_bits() << at;
+            if self.lookout.context.config.buildings {
+                let stride_m = free_mps * self.interval_seconds;
+                self.at_corners |= footing.leaves_lane_at_corner(stride_m).to_bits() << at;
+            }
         }
         let Lookout { context, junctions, .. } = self.lookout;
         self.by_road &= on_lanes;
@@ -316,8 +327,14 @@ impl<'a> Update<'a> {
             scalar.react_to_bodies();
         }
         vehicles.iter().for_each(|&vehicle| scalar.react_to_vehicle(vehicle));
-        if self.astray >> row & 1 != 0 || scalar.wish.may_leave_lane != 0 {
+        if self.astray >> row & 1 != 0
+            || scalar.wish.may_leave_lane != 0
+            || scalar.barriers.pushes()
+        {
             scalar.react_to_parked_cars();
+            scalar.react_to_walls();
+        } else if self.at_corners >> row & 1 != 0 {
+            scalar.react_to_walls();
         }
         scalar.finish();
         let ScalarUpdate { walker, wish, asks_for, barriers, needs_trip, .. } = &scalar;
@@ -325,11 +342,13 @@ impl<'a> Update<'a> {
         proposal.attended |= 1 << row;
         let is_stray = self.astray >> row & 1 != 0
             && !walker.has(WalkerFlags::ON_AREA)
-            && scalar.place().y.abs() > walker.room_m + STRAY_M
+            && walker.distance_m(scalar.place()) > walker.room_m + STRAY_M
             && (self.near_bodies >> row & 1 != 0
                 || !vehicles.is_empty()
                 || wish.may_leave_lane != 0);
-        proposal.strays |= u32::from(is_stray) << row;
+        let is_in_danger = !vehicles.is_empty() && barriers.is_urgent();
+        proposal.strays |= u32::from(is_stray || is_in_danger) << row;
+        proposal.endangered |= u32::from(is_in_danger) << row;
         self.barriers.set(row, barriers);
         self.walkers.set(row, walker);
         self.wishes.set(row, wish);

@@ -170,12 +170,13 @@ impl Manoeuvre {
 }
 
 impl Manoeuvres {
-    /// The vehicles that left their lanes in this step, after the step's bodies were listed.
-    pub fn just_begun(&self) -> impl Iterator<Item = Solid> {
-        let has_just_begun = |it: &&Manoeuvre| {
-            it.has(ManoeuvreFlags::UNDER_WAY) && it.driven_m == 0.0 && it.stood_seconds == 0.0
-        };
-        self.active.iter().filter(has_just_begun).map(|it| it.solid_at(&it.poses[0]))
+    /// Moves a stub's manoeuvre, if it has one, back along its path, and stops it there.
+    pub fn take_back(&mut self, stub: Handle, way_m: f32) {
+        if let Some(it) = self.active.iter_mut().find(|manoeuvre| manoeuvre.stub == stub) {
+            (it.driven_m, it.speed_mps) = ((it.driven_m - way_m).max(0.0), 0.0);
+            let passed = it.poses().partition_point(|pose| pose.driven_m <= it.driven_m);
+            it.passed = passed.saturating_sub(1) as u32;
+        }
     }
 
     pub fn reserve(&mut self) {

@@ -5,7 +5,7 @@
 
 pub(crate) mod manoeuvres;
 mod room;
-mod strays;
+pub(crate) mod strays;
 mod turn;
 mod validate;
 

@@ -1,5 +1,5 @@
-//! Pedestrians who have been pushed well off their lane. Drivers find other pedestrians through the
-//! lanes that overlap their own, and would miss these.
+//! Pedestrians who have been pushed well off their lane, or are about to be touched by a vehicle.
+//! Drivers find other pedestrians through the lanes that overlap their own, and might miss these.
 
 use std::hash::Hasher;
 
@@ -25,7 +25,8 @@ pub(crate) struct Stray {
     /// At the pedestrian's last update.
     pub position: [f64; 3],
     until: Turn,
-    padding: u32,
+    /// 1 if a vehicle was about to touch the pedestrian, otherwise 0.
+    pub is_in_danger: u32,
 }
 
 throng_layouts::persist_pod!(Stray);
@@ -44,13 +45,14 @@ impl Strays {
     }
 
     /// Adds a pedestrian, or renews its entry. In a full list it replaces the oldest entry.
-    pub fn note(&mut self, stub: Handle, position: [f64; 3], now: Turn) {
+    pub fn note(&mut self, stub: Handle, position: [f64; 3], is_in_danger: bool, now: Turn) {
         if let Some(index) = self.0.iter().position(|stray| stray.stub == stub) {
             self.0.remove(index);
         } else if self.0.len() == MAX_STRAYS {
             self.0.remove(0);
         }
-        self.0.push(Stray { stub, position, until: now.plus(LIFETIME_SECONDS), padding: 0 });
+        let (until, is_in_danger) = (now.plus(LIFETIME_SECONDS), is_in_danger.into());
+        self.0.push(Stray { stub, position, until, is_in_danger });
     }
 
     pub fn expire(&mut self, now: Turn) {

@@ -157,7 +157,7 @@ impl Stubs {
         courses.turn[row] = turn_towards(courses.heading[row], goal, seconds);
     }
 
-    /// Stops a stub that holds no lane where it is.
+    /// Stops a stub where it is. For a vehicle on a lane, the caller updates the driver.
     pub fn stop(&mut self, at: Location, now: u32) {
         self.set_free_course(at, self.position(at, now), Vec3::ZERO, now, self.heading(at, now));
     }

@@ -135,6 +135,12 @@ impl Walker {
         Vec2::new(offset.dot(self.along()), offset.dot(self.right()))
     }
 
+    /// The distance from a place to the fragment's centre line.
+    #[inline]
+    pub fn distance_m(&self, place: Vec2) -> f32 {
+        Vec2::new(place.x - place.x.clamp(0.0, self.length_m), place.y).length()
+    }
+
     #[inline]
     pub fn haven(&self) -> Vec2 {
         Vec2::new(self.haven_x.into(), self.haven_y.into()) / SPOT_UNITS_PER_M

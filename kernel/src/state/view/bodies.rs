@@ -6,7 +6,7 @@ use throng_layouts::{allocated_bytes, reserve_total};
 
 use super::sight::level_facing;
 use crate::state::junctions::manoeuvres::MAX_MANOEUVRES;
-use crate::{Body, City, Handle, Input, Limits, Locomotion, Observer, Target};
+use crate::{Body, City, Handle, Input, Limits, Locomotion, Observer, ParkedCar, Target};
 
 /// A body is listed for every cell whose lanes come this near: as far as a driver looks in town.
 const REACH_M: f32 = 70.0;
@@ -53,6 +53,11 @@ impl Solid {
             half_m: Vec2::new(body.length_m, body.width_m) / 2.0,
             velocity: Vec3::from(body.velocity).xy(),
         }
+    }
+
+    pub fn of_parked(car: &ParkedCar) -> Self {
+        let &ParkedCar { position, heading, length_m, width_m, .. } = car;
+        Self::of_body(&Body { position, velocity: [0.0; 3], heading, length_m, width_m })
     }
 
     fn of_observer(observer: &Observer) -> Option<Self> {

@@ -93,12 +93,16 @@ impl Replica<'_> {
         stubs.table_at_mut(at)[IDENTITY][at.row()].id = who.id;
         let lifecycle = stubs.lifecycle_mut(at);
         lifecycle.archetype = who.archetype % MAX_ARCHETYPES as u16;
-        // This keeps it off the lanes.
-        lifecycle.set_control(Control::Host);
-        let world = &mut *self.0;
-        place::join(&world.context, &mut traffic!(world), &mut world.report, at.row(), &placement);
+        let (world, row) = (&mut *self.0, at.row());
+        place::create(
+            &world.context,
+            &mut traffic!(world),
+            &mut world.report,
+            row,
+            &placement,
+            false,
+        );
         world.streets.enter(placement.cell, fragment, kind);
-        world.stubs.lifecycle_mut(at).set_control(Control::Throng);
         world.stubs.set_way(at, Way::Held);
         world.stubs.set_free_course(
             at,
@@ -182,7 +186,10 @@ impl Replica<'_> {
     pub fn may_jump(&self, stub: Handle, to: DVec3) -> bool {
         let World { context, stubs, .. } = &*self.0;
         stubs.find(stub).is_some_and(|at| {
-            let here = stubs.spot(context, stubs.kind(at), at.row());
+            let mut here = stubs.spot(context, stubs.kind(at), at.row());
+            // It may have been seen in the last frame, a stride further back.
+            here.overhang_m +=
+                stubs.velocity(at, context.clock.now()).length() * context.clock.dt();
             let cell = context.city.find_cell(CellId::at(to.x, to.y)).unwrap_or(here.cell);
             [here, Spot { cell, point: to.as_vec3(), ..here }]
                 .iter()

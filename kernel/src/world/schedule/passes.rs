@@ -86,7 +86,7 @@ passes! {
         writes minds, writes fleet) unless is_frozen;
     Spawn: spawn(reads context, writes streets, writes stubs, writes junctions, writes dots,
         writes hosted, writes catalogue, writes shelf, writes spawner, writes actors, writes report,
-        writes audit) unless is_frozen;
+        writes audit, reads fleet) unless is_frozen;
     Spawn: tend_vehicles(reads context, writes streets, writes stubs, writes junctions,
         writes actors, writes deleter, writes shelf, writes report, writes catalogue, writes hosted,
         writes halted_buses, reads routes, writes fleet, writes spawner, writes minds)
@@ -312,10 +312,23 @@ fn spawn(
     actors: &mut Actors,
     report: &mut Report,
     audit: &mut Audit,
+    fleet: &Fleet,
 ) {
     let (traffic, tokens) = (Traffic { streets, stubs, junctions }, &mut actors.tokens);
-    SpawnPass { context, traffic, dots, hosted, catalogue, shelf, spawner, tokens, report }
-        .run(audit);
+    let parked_cars = &fleet.parking.cars;
+    SpawnPass {
+        context,
+        traffic,
+        dots,
+        hosted,
+        parked_cars,
+        catalogue,
+        shelf,
+        spawner,
+        tokens,
+        report,
+    }
+    .run(audit);
 }
 
 fn tend_vehicles(
