@@ -19,6 +19,8 @@ pub(crate) struct Record {
     /// Where and when the stub last made progress.
     anchor: DVec3,
     anchored_seconds: f64,
+    /// When a person was last found beside the roadway.
+    beside_seconds: f64,
     /// When the stub was last in no cycle, and when it was last seen.
     free_seconds: f64,
     seen_seconds: f64,
@@ -27,7 +29,13 @@ pub(crate) struct Record {
 impl Record {
     pub fn new(stub: &Stub, seconds: f64) -> Self {
         let anchor = stub.position.into();
-        Self { anchor, anchored_seconds: seconds, free_seconds: seconds, seen_seconds: seconds }
+        Self {
+            anchor,
+            anchored_seconds: seconds,
+            beside_seconds: seconds,
+            free_seconds: seconds,
+            seen_seconds: seconds,
+        }
     }
 
     pub fn was_seen_at(&self, seconds: f64) -> bool {
@@ -56,8 +64,10 @@ impl Record {
         let held_seconds = seconds - self.anchored_seconds;
         if stub.kind == Kind::Vehicle {
             judge(Fault::VehicleHeld, held_seconds, MAX_HELD_SECONDS);
-        } else if held_seconds >= MAX_ROADWAY_SECONDS && is_on_roadway(world, stub) {
-            judge(Fault::StandsOnRoadway, held_seconds, MAX_ROADWAY_SECONDS);
+        } else if held_seconds >= 1.0 && !is_on_roadway(world, stub) {
+            self.beside_seconds = seconds;
+        } else {
+            judge(Fault::StandsOnRoadway, seconds - self.beside_seconds, MAX_ROADWAY_SECONDS);
         }
         if !waits_for_itself(world, stub.handle) {
             self.free_seconds = seconds;

@@ -5,6 +5,7 @@ use throng::{City, Input, Simd, World};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::checks::badges::Badges;
+use crate::checks::overlaps::Overlaps;
 use crate::dice::Dice;
 use crate::fault::{Checked, accepted, promise};
 use crate::game::Game;
@@ -20,6 +21,8 @@ pub struct Files {
     region: Vec<u8>,
     snapshot: Vec<u8>,
     was_shut_down: bool,
+    /// The overlaps that were excused when the snapshot was taken.
+    overlaps: Overlaps,
     /// A world without SIMD that was restored from a snapshot, and the number of frames that it will still run.
     pub shadow: Option<(World, u32)>,
 }
@@ -96,7 +99,8 @@ impl Game {
     }
 
     pub fn snapshot(&mut self) -> Checked {
-        self.files.was_shut_down = self.is_shut_down;
+        (self.files.was_shut_down, self.files.overlaps) =
+            (self.is_shut_down, self.overlaps.clone());
         accepted(self.world.snapshot(&mut self.files.snapshot))
     }
 
@@ -104,7 +108,8 @@ impl Game {
         let snapshot = self.files.snapshot.clone();
         let Some(restored) = self.attempt(|world| world.restore(&snapshot))? else { return Ok(()) };
         self.record(|recorder, _| recorder.opened(&snapshot));
-        self.is_shut_down = self.files.was_shut_down;
+        (self.is_shut_down, self.overlaps) =
+            (self.files.was_shut_down, self.files.overlaps.clone());
         self.host.forget_requests();
         restored.events.iter().try_for_each(|event| self.host.hear(event))?;
         self.census.retake(&self.world);

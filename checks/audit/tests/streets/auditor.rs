@@ -1,5 +1,7 @@
 //! The auditor finds faults that a host makes on purpose.
 
+use throng::behaviour::{Order, Task, TaskKind, Urgency};
+
 use super::*;
 
 fn faults(scene: &mut Scene, seconds: f64) -> Vec<Fault> {
@@ -37,4 +39,21 @@ fn a_car_that_is_walled_in_counts_as_held_after_three_minutes() {
     scene.leave([scene.stub(car).position[0] - 4.0, 0.0], 0.0, [1.0, 20.0]);
     assert_eq!(faults(&mut scene, 160.0), []);
     assert_eq!(faults(&mut scene, 30.0), [Fault::VehicleHeld]);
+}
+
+#[test]
+fn a_person_stands_on_the_roadway_only_within_half_a_car_of_a_lane() {
+    for (aside_m, expected) in [(0.6, vec![Fault::StandsOnRoadway]), (1.3, vec![])] {
+        let (mut plan, y) = (street(), LANE_M + aside_m);
+        add(&mut plan, LaneKind::Footway, &[[-100.0, y], [100.0, y]]).width_m = 0.5;
+        let mut scene = Scene::new(&plan, 0.0, 1);
+        let mut spawn = Spawn::new(Kind::Person, Priority::Story, [0.0, y, 0.0]);
+        spawn.force = true;
+        let stub = scene.world.submit(Command::Spawn(spawn)).unwrap().stub;
+        scene.step_unwatched();
+        let (task, urgency) = (Task::new(TaskKind::Watch).at([50.0, y, 0.0]), Urgency::Script);
+        scene.world.submit(Command::Behaviour(Order::Give { stub, task, urgency })).unwrap();
+        assert_eq!(faults(&mut scene, 9.0), []);
+        assert_eq!(faults(&mut scene, 6.0), expected);
+    }
 }

@@ -11,7 +11,7 @@ use crate::fault::{Checked, promise};
 /// The time needed to stop by a vehicle that the host returns at speed, and by the vehicles that it cuts in front of.
 const STOPPING_SECONDS: f64 = 4.0;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Overlaps {
     /// When the host last controlled each stub.
     hosted_at: HashMap<Handle, f64>,

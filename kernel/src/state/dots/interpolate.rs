@@ -89,7 +89,7 @@ impl Pass for Interpolate<'_> {
 
 /// `N` rows of a column, or `None` if the column was not requested.
 #[inline(always)]
-fn rows_of<T, const N: usize>(column: &mut [T], row: usize) -> Option<&mut [T; N]> {
+pub(crate) fn rows_of<T, const N: usize>(column: &mut [T], row: usize) -> Option<&mut [T; N]> {
     // No column is this long. The mask lets the compiler drop an overflow check.
     let row = row & (usize::MAX >> 1);
     let rows: &mut [T; N] = column.get_mut(row..row + N)?.try_into().ok()?;

@@ -2,25 +2,22 @@
 
 use std::ops::Range;
 
-use bytemuck::cast_slice_mut;
-use glam::{DVec3, Vec3Swizzles};
-use throng_layouts::{Floats, Integer, Ints, Isa, Pass, ROWS, prefetch};
+use glam::{DVec3, Vec3};
+use throng_layouts::{Floats, Ints, Isa, Pass, ROWS, Scalar, prefetch};
 
 use super::axes;
 use crate::base::clock::Clock;
-use crate::base::fade::Ramp;
+use crate::base::fade::{Fade, Ramp};
 use crate::city::gait;
 use crate::state::Context;
+use crate::state::dots::interpolate::rows_of;
 use crate::state::stubs::Stubs;
-use crate::state::stubs::course::{Block, numbers};
+use crate::state::stubs::course::{Block, Courses, numbers};
 use crate::state::stubs::tiles::Tiles;
 use crate::{Axes, InstancesMut, Kind};
 
 /// The prefetch distance, in blocks.
 const PREFETCH_BLOCKS: usize = 3;
-/// The prefetch distance of the output, in rows. The hardware prefetcher tracks only a few streams,
-/// and there are fourteen columns.
-const PREFETCH_ROWS: usize = 96;
 /// The minimum number of blocks per job.
 const GRAIN_BLOCKS: usize = 256;
 
@@ -45,9 +42,9 @@ pub(crate) fn write_stubs(
             }
         };
         rows_left -= rows;
-        (blocks, output.take_front(rows))
+        (blocks, rows, output.take_front(rows))
     });
-    context.dispatcher.for_each_part(parts, |(blocks, output)| {
+    context.dispatcher.for_each_part(parts, |(blocks, room, output)| {
         axes::write_in(axes, output, |output| {
             context.simd.run(Pose {
                 tiles,
@@ -59,6 +56,7 @@ pub(crate) fn write_stubs(
                 clock: *clock,
                 ramp: *ramp,
                 output,
+                room,
             });
         });
     });
@@ -76,30 +74,8 @@ struct Pose<'a> {
     clock: Clock,
     ramp: Ramp,
     output: InstancesMut<'a>,
-}
-
-/// Writes a vector from `at` on, up to the end of the column. The next block overwrites the spare
-/// rows of a partly empty block.
-#[inline(always)]
-fn put<S: Isa, T: Integer>(values: Ints<S>, column: &mut [T], at: usize) {
-    if at + S::WIDTH <= column.len() {
-        prefetch(column.as_ptr().wrapping_add(at + PREFETCH_ROWS));
-        values.store(column, at);
-    } else if at < column.len() {
-        let mut all = [T::zeroed(); ROWS];
-        values.store(&mut all, 0);
-        put_tail(&all, &mut column[at..]);
-    }
-}
-
-#[cold]
-fn put_tail<T: Copy>(values: &[T], tail: &mut [T]) {
-    tail.copy_from_slice(&values[..tail.len()]);
-}
-
-#[inline(always)]
-fn put_floats<S: Isa>(values: Floats<S>, column: &mut [f32], at: usize) {
-    put::<S, i32>(values.to_bits(), cast_slice_mut(column), at);
+    /// The number of rows in `output`.
+    room: usize,
 }
 
 impl Pass for Pose<'_> {
@@ -115,10 +91,9 @@ impl Pass for Pose<'_> {
 
 impl Pose<'_> {
     #[inline(always)]
-    fn write<S: Isa>(self, kind: Kind) {
-        let Self { tiles, classes, archetypes, blocks, origin, clock, ramp, output, .. } = self;
-        let mut first = 0;
-        for index in blocks {
+    fn write<S: Isa>(mut self, kind: Kind) {
+        let (tiles, mut first) = (self.tiles, 0);
+        for index in self.blocks.clone() {
             prefetch(tiles.courses.as_ptr().wrapping_add(index + PREFETCH_BLOCKS));
             if kind == Kind::Vehicle
                 && let Some(coming) = tiles.statuses.get(index + PREFETCH_BLOCKS)
@@ -127,43 +102,97 @@ impl Pose<'_> {
                 prefetch(&coming.duration_seconds);
             }
             let (header, block) = (&tiles.headers[index], Block { kind, ..tiles.block(index) });
-            let (shift, courses) =
-                ((header.id.origin().extend(0.0) - origin).as_vec3(), block.courses);
-            for at in (0..usize::from(header.len).min(ROWS)).step_by(S::WIDTH) {
-                let (present, past) =
-                    (block.poses::<S>(at, clock.now()), block.poses::<S>(at, clock.before()));
-                let (point, past_point, row) =
-                    (present.point + shift.xy(), past.point + shift.xy(), first + at);
-                put_floats(point.x, output.x, row);
-                put_floats(point.y, output.y, row);
-                put_floats(present.z + shift.z, output.z, row);
-                put_floats(past_point.x, output.previous_x, row);
-                put_floats(past_point.y, output.previous_y, row);
-                put_floats(past.z + shift.z, output.previous_z, row);
-                put(present.heading, output.heading, row);
-                put(past.heading, output.previous_heading, row);
-                put((present.speed_mps * 100.0).round(), output.speed, row);
-                let (look, fade) = (
-                    Ints::<S>::load(&courses.look, at),
-                    Ints::<S>::load(numbers(&courses.fade), at),
-                );
-                let alpha = ramp.alphas(fade & 0xffff, fade >> 16, clock.beat());
-                put(alpha & Ints::load(&courses.shown, at), output.alpha, row);
-                put(gait::phases(look, clock.beat()), output.phase, row);
-                put(look, output.look, row);
-                put(
-                    if kind == Kind::Vehicle { classes.numbers(look) } else { 0.into() },
-                    output.class,
-                    row,
-                );
-                put(Ints::<S>::load(&courses.activity, at), output.activity, row);
-                put(Ints::<S>::load(&courses.member, at), output.slot, row);
+            let (shift, len) =
+                ((header.id.origin().extend(0.0) - self.origin).as_vec3(), usize::from(header.len));
+            // Blocks are written whole, and the next block overwrites their spare rows.
+            if first + ROWS > self.room {
+                self.write_each(block, shift, len, first);
+            } else if len > 0 {
+                self.write_rows::<S, ROWS>(block, shift, 0, first);
             }
-            let rows = output.archetype.get_mut(first..first + usize::from(header.len));
-            for (archetype, &member) in rows.into_iter().flatten().zip(&courses.member) {
-                *archetype = archetypes[member as usize];
+            let rows = self.output.archetype.get_mut(first..first + len);
+            for (archetype, &member) in rows.into_iter().flatten().zip(&block.courses.member) {
+                *archetype = self.archetypes[member as usize];
             }
-            first += usize::from(header.len);
+            first += len;
         }
     }
+
+    #[inline(never)]
+    fn write_each(&mut self, block: Block, shift: Vec3, len: usize, first: usize) {
+        (0..len).for_each(|from| self.write_rows::<Scalar, 1>(block, shift, from, first + from));
+    }
+
+    /// Writes `N` of a block's rows, starting at `from`, to the output's rows from `row` on. It goes
+    /// column by column, so that each column's length is checked once.
+    #[inline(always)]
+    fn write_rows<S: Isa, const N: usize>(
+        &mut self,
+        block: Block,
+        shift: Vec3,
+        from: usize,
+        row: usize,
+    ) {
+        let Self { classes, clock, ramp, ref mut output, .. } = *self;
+        let (courses, [now, before]) = (block.courses, [clock.now(), clock.before()]);
+        macro_rules! fill {
+            ($name:ident, |$at:ident| $vector:expr) => {
+                if let Some(rows) = rows_of::<_, N>(output.$name, row) {
+                    for to in (0..N).step_by(S::WIDTH) {
+                        let $at = from + to;
+                        $vector.store(rows, to);
+                    }
+                }
+            };
+        }
+        macro_rules! copy {
+            ($name:ident, $source:ident) => {
+                if let Some(rows) = rows_of::<_, N>(output.$name, row) {
+                    *rows = courses.$source.as_chunks().0[from / N];
+                }
+            };
+        }
+        let [mut present, mut past] = [[0.0; ROWS]; 2];
+        for at in (from..from + N).step_by(S::WIDTH) {
+            block.poses::<S>(at, now).progress.store(&mut present, at);
+            block.poses::<S>(at, before).progress.store(&mut past, at);
+        }
+        let Courses { x, y, z, dx, dy, dz, .. } = courses;
+        fill!(x, |at| coordinates::<S>([x, dx, &present], at) + shift.x);
+        fill!(previous_x, |at| coordinates::<S>([x, dx, &past], at) + shift.x);
+        fill!(y, |at| coordinates::<S>([y, dy, &present], at) + shift.y);
+        fill!(previous_y, |at| coordinates::<S>([y, dy, &past], at) + shift.y);
+        fill!(z, |at| coordinates::<S>([z, dz, &present], at) + shift.z);
+        fill!(previous_z, |at| coordinates::<S>([z, dz, &past], at) + shift.z);
+        fill!(heading, |at| block.poses::<S>(at, now).heading);
+        fill!(previous_heading, |at| block.poses::<S>(at, before).heading);
+        fill!(speed, |at| (block.poses::<S>(at, now).speed_mps * 100.0).round());
+        fill!(phase, |at| gait::phases(Ints::<S>::load(&courses.look, at), clock.beat()));
+        fill!(class, |at| match block.kind {
+            Kind::Vehicle => classes.numbers(Ints::<S>::load(&courses.look, at)),
+            Kind::Person => Ints::<S>::from(0),
+        });
+        copy!(look, look);
+        copy!(activity, activity);
+        copy!(slot, member);
+        // Most blocks have no fading stub.
+        let fades = numbers(&courses.fade);
+        if fades[from..from + N].iter().fold(0, |all, fade| all | fade) >> 16
+            == u32::from(Fade::NONE)
+        {
+            copy!(alpha, shown);
+        } else {
+            fill!(alpha, |at| {
+                let fade = Ints::<S>::load(fades, at);
+                ramp.alphas(fade & 0xffff, fade >> 16, clock.beat())
+                    & Ints::load(&courses.shown, at)
+            });
+        }
+    }
+}
+
+/// One axis of some positions: where they start, their directions, and their progress.
+#[inline(always)]
+fn coordinates<S: Isa>([start, direction, progress]: [&[f32; ROWS]; 3], at: usize) -> Floats<S> {
+    Floats::load(start, at) + Floats::load(direction, at) * Floats::load(progress, at)
 }
