@@ -163,3 +163,8 @@ fn neither_a_rider_nor_a_clients_copy_jumps_in_view() {
 fn a_pedestrian_who_faces_the_edge_of_its_lane_keeps_a_direction() {
     play(&Script::new(2244, 2000)).unwrap();
 }
+
+#[test]
+fn no_parked_car_appears_in_the_slot_that_a_parking_car_drives_through() {
+    play(&Script::new(6108, 2000)).unwrap();
+}

@@ -1750,6 +1750,19 @@ export type EventKind =
         /** The door. */
         door: DoorId;
     }
+    | {
+        /**
+         * A host-controlled object has hit a parked car. The event has no stub. The car stays where
+         * it is, unless the host takes it.
+         */
+        tag: "parkedCarHit";
+        /** The car's `id`. */
+        car: bigint;
+        /** What hit the car. */
+        by: Target;
+        /** The speed of what hit the car. */
+        closingMps: number;
+    }
 ;
 
 /** Counts of members that appeared or vanished where that would normally be a pop. */

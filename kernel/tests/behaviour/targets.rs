@@ -46,6 +46,21 @@ fn a_follower_keeps_its_distance_and_gives_up_when_its_target_is_gone() {
 }
 
 #[test]
+fn a_passenger_waits_at_the_pickup_while_the_vehicle_drives_round_the_block() {
+    let mut host = empty_grid();
+    let car = host.place(Kind::Vehicle, Priority::Story, [20.0, cities::ROAD_M, 0.0]);
+    let person = host.person(62.0);
+    host.give(car, Task::new(TaskKind::GoTo).at(sidewalk(60.0)), Urgency::Errand);
+    host.give(person, Task::new(TaskKind::GetIn(car)), Urgency::Errand);
+    while host.stub(person).vehicle.is_none() {
+        host.step();
+        assert!((host.stub(person).position[0] - 60.0).abs() < 10.0, "it follows the vehicle");
+        assert!(host.world.frame().time_seconds() < 200.0);
+    }
+    assert!(host.world.frame().time_seconds() > 20.0, "the vehicle had no way round to go");
+}
+
+#[test]
 fn a_passenger_gets_in_rides_and_gets_out() {
     let mut host = empty_grid();
     let (car, person) = (taxi(&mut host, 40.0), host.person(62.0));

@@ -854,6 +854,15 @@ typedef struct ThrongEventKindCameOut {
     ThrongDoorId door;
 } ThrongEventKindCameOut;
 
+typedef struct ThrongEventKindParkedCarHit {
+    // The car's `id`.
+    uint64_t car;
+    // What hit the car.
+    ThrongTarget by;
+    // The speed of what hit the car.
+    float closing_mps;
+} ThrongEventKindParkedCarHit;
+
 // The tags of a ThrongEventKind.
 enum {
     // Build an actor, keep it hidden, and answer the token when convenient.
@@ -916,6 +925,9 @@ enum {
     // The person has spawned behind a door, which the host should open. The person reaches the
     // threshold in about a second.
     THRONG_EVENT_KIND_CAME_OUT = 26,
+    // A host-controlled object has hit a parked car. The event has no stub. The car stays where it
+    // is, unless the host takes it.
+    THRONG_EVENT_KIND_PARKED_CAR_HIT = 27,
 };
 
 // What happened. A host must handle the actor events, and may ignore the rest.
@@ -944,6 +956,7 @@ typedef struct ThrongEventKind {
         ThrongEventKindAtDoor at_door;
         ThrongEventKindWentIn went_in;
         ThrongEventKindCameOut came_out;
+        ThrongEventKindParkedCarHit parked_car_hit;
         uint64_t spare[5];
     };
 } ThrongEventKind;

@@ -1066,6 +1066,9 @@ const _: () = {
     assert!(offset_of!(event_kind::AtDoor::Fields, door) == 0);
     assert!(offset_of!(event_kind::WentIn::Fields, door) == 0);
     assert!(offset_of!(event_kind::CameOut::Fields, door) == 0);
+    assert!(offset_of!(event_kind::ParkedCarHit::Fields, car) == 0);
+    assert!(offset_of!(event_kind::ParkedCarHit::Fields, by) == 8);
+    assert!(offset_of!(event_kind::ParkedCarHit::Fields, closing_mps) == 24);
     assert!(size_of::<Event>() == 64 && align_of::<Event>() == 8);
     assert!(offset_of!(Event, stub) == 0);
     assert!(offset_of!(Event, user) == 8);

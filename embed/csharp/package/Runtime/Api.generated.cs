@@ -5032,6 +5032,9 @@ namespace Throng
         /// <summary>The person has spawned behind a door, which the host should open. The person
         /// reaches the threshold in about a second.</summary>
         CameOut = 26,
+        /// <summary>A host-controlled object has hit a parked car. The event has no stub. The car
+        /// stays where it is, unless the host takes it.</summary>
+        ParkedCarHit = 27,
     }
 
     /// <summary>Build an actor, keep it hidden, and answer the token when convenient.</summary>
@@ -5231,6 +5234,19 @@ namespace Throng
         [FieldOffset(0)] public DoorId Door;
     }
 
+    /// <summary>A host-controlled object has hit a parked car. The event has no stub. The car stays
+    /// where it is, unless the host takes it.</summary>
+    [StructLayout(LayoutKind.Explicit, Size = 32)]
+    public unsafe partial struct EventKindParkedCarHit
+    {
+        /// <summary>The car's `id`.</summary>
+        [FieldOffset(0)] public ulong Car;
+        /// <summary>What hit the car.</summary>
+        [FieldOffset(8)] public Target By;
+        /// <summary>The speed of what hit the car.</summary>
+        [FieldOffset(24)] public float ClosingMps;
+    }
+
     /// <summary>What happened. A host must handle the actor events, and may ignore the
     /// rest.</summary>
     [StructLayout(LayoutKind.Explicit, Size = 48)]
@@ -5259,6 +5275,7 @@ namespace Throng
         [FieldOffset(8)] public EventKindAtDoor AtDoor;
         [FieldOffset(8)] public EventKindWentIn WentIn;
         [FieldOffset(8)] public EventKindCameOut CameOut;
+        [FieldOffset(8)] public EventKindParkedCarHit ParkedCarHit;
     }
 
     /// <summary>Something that happened in a step. A frame lists its events in the order in which

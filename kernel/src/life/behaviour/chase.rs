@@ -18,6 +18,8 @@ use crate::{Activity, Handle, Kind};
 
 /// A person this close to a target goes straight to it, if the ground is open.
 const STRAIGHT_M: f32 = 15.0;
+/// A person this close to where a vehicle has been sent waits for it there.
+const PICKUP_M: f32 = 100.0;
 /// A confronting person stops this far from a vehicle's centre, and this far from any other target.
 const FROM_VEHICLE_M: i8 = 3;
 const FROM_PERSON_M: i8 = 1;
@@ -152,14 +154,20 @@ impl Thinker<'_> {
             near
         };
         let stands = solid.velocity.length() < STANDING_MPS;
-        if !stands {
-            let is_near = Outline::of(&solid, position.xy()).centre.length() < STRAIGHT_M
+        let distance_to = |point: DVec3| point.xy().distance(position.xy()) as f32;
+        // A vehicle's route may first lead away from the pickup, or stop at a light.
+        let pickup = self.pickup.filter(|&point| {
+            let vehicle_m = distance_to(solid.position);
+            distance_to(point) < PICKUP_M.max(vehicle_m) && (!stands || vehicle_m >= STRAIGHT_M)
+        });
+        if !stands || pickup.is_some() {
+            let is_near = distance_to(pickup.unwrap_or(solid.position)) < STRAIGHT_M
                 || self.mind.way.journey == Journey::Arrived;
             let waits = is_near && !self.is_in_the_road(location);
             return if waits {
                 Act::Stand(solid.position.into(), Activity::Waiting)
             } else {
-                Act::GoTo(door.into())
+                Act::GoTo(pickup.unwrap_or(door).into())
             }
             .into();
         }

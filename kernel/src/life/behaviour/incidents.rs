@@ -1,7 +1,9 @@
 //! Stimuli that the world raises itself: horns, sirens, deaths, boardings and carjackings.
 
+use glam::DVec3;
 use throng_layouts::Location;
 
+use super::mind::Mind;
 use super::turn::TurnEffects;
 use super::{
     Assignment, Cause, Minds, Stimulus, StimulusKind, Task, TaskKind, TaskState, Tree, Urgency,
@@ -81,6 +83,19 @@ impl Minds {
         {
             self.at_doors.push(pair);
         }
+    }
+
+    /// Where the vehicle that a person is to get into has been sent.
+    pub(super) fn pickup_of(&self, person: &Mind) -> Option<DVec3> {
+        let vehicle = person.live().find_map(|slot| match slot.assignment.task.kind {
+            TaskKind::GetIn(vehicle) => self.pool.of(vehicle),
+            _ => None,
+        })?;
+        let trips = vehicle.live().map(|slot| &slot.assignment);
+        let trip = trips
+            .filter(|it| (it.task.kind, it.cause) == (TaskKind::GoTo, Cause::Order))
+            .max_by_key(|it| it.urgency)?;
+        Some(trip.task.point.into())
     }
 
     /// The next person who is at a vehicle's door to get in, and that vehicle.

@@ -198,6 +198,7 @@ impl Minds {
         report: &mut Report,
         index: usize,
     ) {
+        let pickup = self.pickup_of(&self.pool.minds[index]);
         let (mind, now) = (&mut self.pool.minds[index], context.clock.now());
         let location = find_living(agents.stubs, mind.subject.stub);
         mind.age(seconds(ticks_between(mind.last_turn, now).max(0)));
@@ -236,6 +237,7 @@ impl Minds {
             routines,
             settings,
             mind,
+            pickup,
             seats: &mut self.seats,
             effects,
         };

@@ -1,6 +1,7 @@
 //! A mind's turn: its tasks age, the trees arbitrate, the active tasks act, and the stub's intent is written. A
 //! task releases everything that it holds as soon as it stops steering.
 
+use glam::DVec3;
 use throng_layouts::Location;
 
 use super::journey::Way;
@@ -44,6 +45,8 @@ pub(super) struct Thinker<'a> {
     pub routines: &'a Routines,
     pub settings: &'a Settings,
     pub mind: &'a mut Mind,
+    /// Where the vehicle that the stub is to get into has been sent.
+    pub pickup: Option<DVec3>,
     pub seats: &'a mut Seats,
     pub effects: TurnEffects,
 }

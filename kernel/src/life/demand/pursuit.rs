@@ -39,7 +39,7 @@ const CLOSE_M: f64 = 28.0;
 const CRAWLING_MPS: f32 = 2.0;
 const STUCK_SECONDS: f32 = 1.0;
 const FAR_M: f64 = 55.0;
-const FAR_SECONDS: f32 = 4.0;
+const FAR_SECONDS: f32 = 2.0;
 /// The distance between the points of a target's trail.
 const STRIDE_M: f64 = 15.0;
 
@@ -59,7 +59,7 @@ pub(super) struct Quarry {
     seen_at: u64,
     moved_at: u64,
     /// The target's recent positions, latest first and one stride apart. `None` until it has been located.
-    trail: Option<[DVec3; 2]>,
+    trail: Option<[DVec3; 3]>,
 }
 
 impl Quarry {
@@ -76,15 +76,15 @@ impl Quarry {
 
     /// The point that new units head for, so that they approach from behind.
     pub fn trailing_point(&self) -> Option<DVec3> {
-        self.trail.map(|trail| trail[1])
+        self.trail.map(|trail| trail[2])
     }
 
     fn note(&mut self, position: DVec3) {
-        let trail = self.trail.get_or_insert([position; 2]);
+        let trail = self.trail.get_or_insert([position; 3]);
         if trail[0].distance(position) > 2.0 * STRIDE_M {
-            *trail = [position; 2];
+            *trail = [position; 3];
         } else if trail[0].distance(position) > STRIDE_M {
-            *trail = [position, trail[0]];
+            *trail = [position, trail[0], trail[1]];
         }
     }
 }

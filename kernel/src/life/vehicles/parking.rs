@@ -295,11 +295,8 @@ impl Parking {
         let (lane, Slots { listed, taken }) = (usize::from(strip.lane), self.slots[number]);
         let mut complete = COMPLETE;
         for slot in set_bits((strip.slots & !listed & !taken).into()) {
-            let Some((look, share_threshold)) =
-                self.car_of(context, id_of(LaneId::new(cell.id, lane), slot))
-            else {
-                continue;
-            };
+            let id = id_of(LaneId::new(cell.id, lane), slot);
+            let Some((look, share_threshold)) = self.car_of(context, id) else { continue };
             if self.cars.len() >= context.budgets.parked_cars as usize {
                 return report.hold_back(HeldBack::PARKED_BUDGET);
             }
@@ -307,7 +304,8 @@ impl Parking {
             let is_open = streets.size_km(&context.city, index, fragment, Kind::Vehicle) > 0.0;
             let fragment = FragmentId::new(cell.id, fragment);
             let transition = context.arrival(&spot_of(context, index, fragment, &car));
-            if !is_open || transition == Transition::Wait || intruders.obstruct(index, &car) {
+            let is_in_use = || self.is_beside_held(id) || intruders.obstruct(index, &car);
+            if !is_open || transition == Transition::Wait || is_in_use() {
                 complete = 0;
                 continue;
             }

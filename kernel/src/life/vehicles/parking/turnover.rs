@@ -87,13 +87,21 @@ impl Parking {
         }
     }
 
+    fn is_held(&self, id: u64) -> bool {
+        self.change_of(id).is_ok_and(|index| self.changes[index].is_held != 0)
+    }
+
+    /// Whether a car that pulls into or out of the next or the previous slot may drive through this one.
+    pub(super) fn is_beside_held(&self, id: u64) -> bool {
+        self.is_held(id + 1) || self.is_held(id.wrapping_sub(1))
+    }
+
     /// Whether a slot is empty and not held, and the host has not taken a car from it.
     fn is_free(&self, context: &Context, bay: Bay) -> bool {
-        let is_held = self.change_of(bay.0).is_ok_and(|index| self.changes[index].is_held != 0);
         let is_untouched = |(_, number): (usize, usize)| {
             (self.slots[number].taken | self.slots[number].listed) >> bay.slot() & 1 == 0
         };
-        !is_held
+        !self.is_held(bay.0)
             && bay.strip(&context.city).is_some_and(is_untouched)
             && self.car_of(context, bay.0).is_none()
     }
