@@ -4,6 +4,8 @@ use glam::Vec2;
 
 pub(crate) type Segment = [Vec2; 2];
 
+const ROUNDING_M: f32 = 0.01;
+
 /// The fraction along a segment, from 0 to 1, that is nearest to a point.
 #[inline]
 pub(crate) fn nearest_share([from, to]: Segment, point: Vec2) -> f32 {
@@ -32,6 +34,21 @@ pub(crate) fn crossing([from, to]: Segment, [start, end]: Segment) -> Option<f32
 /// Whether two segments cross, or come nearer than `gap_m`.
 #[inline]
 pub(crate) fn are_within(first: Segment, second: Segment, gap_m: f32) -> bool {
+    !are_clearly_apart(first, second, gap_m + ROUNDING_M) && come_within(first, second, gap_m)
+}
+
+/// A quick test that settles most pairs: the bounding boxes are apart, or the second is wholly to one side.
+#[inline]
+fn are_clearly_apart(first: Segment, second: Segment, gap_m: f32) -> bool {
+    let ([low, high], [other_low, other_high]) = (bounds(first), bounds(second));
+    let way = first[1] - first[0];
+    let [start, end] = second.map(|point| way.perp_dot(point - first[0]));
+    let aside = start.min(end).max(-start.max(end));
+    ((low - other_high).max(other_low - high).max_element() > gap_m)
+        | ((aside > 0.0) & (aside * aside > gap_m * gap_m * way.length_squared()))
+}
+
+fn come_within(first: Segment, second: Segment, gap_m: f32) -> bool {
     let is_near = |segment, point| distance_squared(segment, point) < gap_m * gap_m;
     crossing(first, second).is_some()
         || second.iter().any(|&end| is_near(first, end))

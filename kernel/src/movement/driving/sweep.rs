@@ -19,6 +19,9 @@ const SWING: f32 = 1.5;
 /// How far a trailer may be from the estimate in [`Sweep::trailer`].
 const TRAILER_MARGIN_M: f32 = 0.2;
 
+/// After this many solids, it is cheaper to compute every pose and a box round them all.
+const SOLIDS_BEFORE_HULL: u32 = 12;
+
 /// A vehicle's poses along part of its path, computed lazily.
 pub(super) struct Sweep<'a> {
     pub line: Line<'a>,
@@ -29,6 +32,8 @@ pub(super) struct Sweep<'a> {
     stride_m: f32,
     count: usize,
     poses: [Option<Pose>; POSES],
+    tested: u32,
+    hull: Option<Outline>,
 }
 
 /// The offset of the vehicle's centre at first contact, and its direction there.
@@ -48,7 +53,8 @@ impl<'a> Sweep<'a> {
             true => 0.0,
             false => driver.details.rear_m - driver.half_length_m,
         };
-        Self { line, half_m, trailing_m, from_m, stride_m, count, poses: [None; POSES] }
+        let poses = [None; POSES];
+        Self { line, half_m, trailing_m, from_m, stride_m, count, poses, tested: 0, hull: None }
     }
 
     fn pose(&mut self, index: usize) -> Pose {
@@ -64,13 +70,42 @@ impl<'a> Sweep<'a> {
     }
 
     /// Finds the first contact with `solid`. An existing contact with the rear half counts only if `includes_rear`.
+    #[inline]
     pub fn touch(&mut self, solid: &Solid, includes_rear: bool) -> Option<Touch> {
+        let is_clear = self.hull.is_some_and(|Outline { centre, along, half_m }| {
+            let way = self.line.local(solid.position).xy() - centre;
+            let apart_m = Vec2::new(along.dot(way), along.perp_dot(way)).abs() - half_m;
+            apart_m.max_element() > solid.half_m.element_sum()
+        });
+        if is_clear { None } else { self.exact_touch(solid, includes_rear) }
+    }
+
+    fn exact_touch(&mut self, solid: &Solid, includes_rear: bool) -> Option<Touch> {
+        self.tested += 1;
+        if self.tested == SOLIDS_BEFORE_HULL {
+            self.hull = Some(self.hull());
+        }
         let first = self.first_section_touch(solid, includes_rear);
         // Pedestrians keep clear of trailers by themselves.
         if self.trailing_m == 0.0 || solid.is_person() {
             return first;
         }
         self.trailer_touch(solid, first.map_or(f32::MAX, |touch| touch.offset_m)).or(first)
+    }
+
+    /// A box that contains the vehicle and its trailer at every pose.
+    fn hull(&mut self) -> Outline {
+        let (first, last) = (self.pose(0), self.pose(self.count - 1));
+        let along = (last.middle - first.middle).xy().normalize_or(first.along);
+        let (mut low, mut high) = (Vec2::ZERO, Vec2::ZERO);
+        for index in 1..self.count {
+            let way = (self.pose(index).middle - first.middle).xy();
+            let place = Vec2::new(along.dot(way), along.perp_dot(way));
+            (low, high) = (low.min(place), high.max(place));
+        }
+        let reach_m = self.half_m.element_sum() + self.trailing_m + TRAILER_MARGIN_M;
+        let centre = first.middle.xy() + along.rotate((low + high) / 2.0);
+        Outline { centre, along, half_m: (high - low) / 2.0 + reach_m }
     }
 
     /// The trailer's outline at a pose. In a steady turn both of its ends are on the hitch's path.

@@ -152,8 +152,12 @@ pub(super) fn clear_until_m(manoeuvre: &Manoeuvre, lookout: &Lookout, cell: usiz
         place,
         radius_m + 7.0 + context.classes.trailing_m(),
     );
+    let is_in_reach = |solid: &&Solid| {
+        let reach_m = f64::from(radius_m + solid.half_m.element_sum() + ARC_M);
+        (solid.position - place).xy().length_squared() < reach_m * reach_m
+    };
     let solids = (vehicles.flat_map(|(slot, _)| solids_in(lookout, slot)))
-        .chain(context.view.bodies.near(cell).copied())
+        .chain(context.view.bodies.near(cell).filter(is_in_reach).copied())
         .filter(|solid| solid.stub != manoeuvre.stub);
     (people.chain(solids.map(|solid| (solid, SOLID_GAP_M))))
         .filter(|(solid, _)| solid.is_level_with(place.z as f32))
