@@ -164,3 +164,26 @@ fn doors_alone_fill_and_empty_a_hall_that_is_seen_whole() {
     let is_other = |it: &&Event| matches!(it.kind, EventKind::StubRetired { reason, .. } if reason != Reason::Arrived);
     assert_eq!(host.log.iter().find(is_other), None);
 }
+
+#[test]
+fn a_person_who_is_far_from_its_lane_on_the_way_to_a_door_does_not_become_a_dot() {
+    let mut plan = CityPlan::default();
+    add(&mut plan, LaneKind::Footway, &[[-400.0, 0.0], [400.0, 0.0]]);
+    plan.buildings.push(house(1, [-300.0, 12.0, 300.0, 24.0]));
+    let door =
+        |it| Door::new(it, DoorKind::Shop, [it as f64 * 10.0 - 295.0, 12.0, 0.0], -FRAC_PI_2);
+    plan.doors.extend((0..60).map(door));
+    let mut host = watched(&plan, [-200.0, -12.0], |config| {
+        (config.buildings, config.dot_output) = (true, DotOutput::All);
+        (config.density.per_km.people, config.ranges.stubs_m.people) = (300.0, 50.0);
+    });
+    host.observers[0].velocity = [4.0, 0.0, 0.0];
+    let mut demoted = 0;
+    host.watch(100.0, |host| {
+        for dot in host.world.frame().dots(Kind::Person).iter() {
+            assert!(dot.position[1].abs() < 3.0, "{dot:?}");
+        }
+        demoted += host.world.frame().stats().demoted;
+    });
+    assert!(demoted > 50, "{demoted}");
+}

@@ -84,14 +84,10 @@ fn report(page: &mut Page, setting: &Setting) -> Result<()> {
     );
     for (tier, name) in ["Stubs", "Dots"].into_iter().enumerate() {
         let in_walls = (standing.in_walls[tier] + walking.in_walls[tier]) as f64;
+        let millions = (standing.people + walking.people) as f64 / 1.0e6;
         let title =
-            format!("{name} inside a wall and not at a door, per million samples of people");
-        page.figure(
-            &title,
-            1.0e6 * in_walls / (standing.people + walking.people) as f64,
-            0,
-            0.0..=0.0,
-        );
+            format!("{name} inside a wall and not at a door, in {millions:.0} million samples");
+        page.figure(&title, in_walls, 0, 0.0..=0.0);
     }
     page.figure(
         "Maximum depth inside a wall, m",

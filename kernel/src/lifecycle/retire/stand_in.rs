@@ -23,7 +23,7 @@ const EASING_SHARE: f32 = 0.8;
 /// With less than this of its leg left, rounding it to beats would change a dot's speed.
 const MIN_LEG_SECONDS: f32 = 0.25;
 
-/// A person on a walk area must be this near to its fragment's edge.
+/// A person must be this near to its fragment's edge.
 const BESIDE_FRAGMENT_M: f32 = 1.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,13 +84,16 @@ pub(super) fn stand_in(
     }
 
     let point = (stubs.position(at, clock.now()) - home.origin).as_vec3();
-    // A dot goes straight to the end of its fragment, from which a stub on a walk area may be far.
+    // A dot goes straight to the end of its fragment, so a person who is far from it could cross a wall.
+    if kind == Kind::Person
+        && track.nearest(point.truncate()).1.sqrt() > walking::room_m(track) + BESIDE_FRAGMENT_M
+    {
+        return Err(Refusal::NotHere);
+    }
     if let Some(Area { mesh, .. }) = stubs.area(&context.city, at) {
         let [own, end] =
             [point, track.point(1.0, 0.0)].map(|it| mesh.local(home.origin + it.as_dvec3()));
-        let is_beside =
-            track.nearest(point.truncate()).1.sqrt() <= walking::room_m(track) + BESIDE_FRAGMENT_M;
-        if !(is_beside && mesh.surface.is_open(own, end, 0.1)) {
+        if !mesh.surface.is_open(own, end, 0.1) {
             return Err(Refusal::NotHere);
         }
     }

@@ -30,7 +30,7 @@ pub(super) const FAR_CHECK_SECONDS: f32 = 8.0;
 const OBSTACLE_SECONDS: f32 = 1.0;
 const NEAR_QUEUE_SECONDS: f32 = 2.0;
 /// A driver turns round after this long in a deadlock cycle.
-const CYCLE_SECONDS: f32 = 8.0;
+pub(super) const CYCLE_SECONDS: f32 = 8.0;
 /// After this long at a body, a driver gets room and time to turn round before its followers do. They would
 /// otherwise close up and turn round one after another, and it would never get its turn.
 pub(super) const BOXED_IN_SECONDS: f32 = 25.0;

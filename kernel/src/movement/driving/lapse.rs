@@ -1,6 +1,8 @@
 //! Decides when a vehicle must give up part of its grant. `errands` then releases the lanes.
 
 use super::Vehicle;
+use super::escape::CYCLE_SECONDS;
+
 use crate::city::LaneId;
 use crate::city::rules::{Other, Stretch};
 use crate::movement::Lookout;
@@ -9,7 +11,7 @@ use crate::state::stubs::intent::Conduct;
 use crate::state::stubs::paths::Leg;
 use crate::{LaneState, WaitCause};
 
-/// After queuing this long, a vehicle gives up its grant ahead, except for this distance.
+/// After queuing this long, or sooner in a deadlock, a vehicle gives up its grant ahead, except for this distance.
 const IDLE_GRANT_SECONDS: f32 = 40.0;
 const IDLE_GRANT_SPARE_M: f32 = 0.5;
 /// Maximum interval between checks of a green light, in case the settings have changed.
@@ -35,9 +37,14 @@ impl Vehicle<'_> {
     fn idle_grant_cut(&self) -> Option<(f32, WaitCause)> {
         let (city, driver) = (&*self.lookout.context.city, &*self.driver);
         let cut_m = driver.nose_m() + IDLE_GRANT_SPARE_M;
-        if driver.stood_seconds < IDLE_GRANT_SECONDS
+        let is_in_cycle = || {
+            let blocker = self.lookout.stubs.paths.presence(driver.id).blocker;
+            self.lookout.waits_for(blocker, driver.id)
+        };
+        if driver.stood_seconds < CYCLE_SECONDS
             || !driver.cause.is(WaitCause::Queue)
             || driver.granted_m < cut_m + IDLE_GRANT_SPARE_M
+            || (driver.stood_seconds < IDLE_GRANT_SECONDS && !is_in_cycle())
         {
             return None;
         }
