@@ -37,6 +37,8 @@ const MIN_GAP_M: f32 = 0.5;
 const REACTION_SECONDS: f32 = 0.25;
 /// Maximum time between two updates of a vehicle's trajectory, plus one step of margin.
 const COURSE_SECONDS: f32 = LONG_ROUND_SECONDS + 0.1;
+/// The furthest that a vehicle's rear corner can be behind its tail's offset.
+const TAIL_SWING_M: f32 = 2.0;
 /// A pedestrian further above or below is on another level.
 const HEADROOM_M: f32 = 2.0;
 /// A leader slower than this is in a jam.
@@ -242,7 +244,19 @@ pub(crate) fn has_room(lookout: &Lookout, placement: &Placement, source: Source)
         speed_mps >= entrant.speed_mps
             || Entrant::of(context, placement, speed_mps).find_room(lookout).is_some()
     };
-    entrant.find_room(lookout).is_some_and(|room| !is_fast || can_keep_up(room))
+    // In a sharp bend, a leader's rear corner is nearer than its offset implies.
+    let touches_leader = |Room { leader, .. }: Room| {
+        let is_touched = |holder: Holder| {
+            lookout.stubs.find(holder.presence.stub).is_some_and(|at| {
+                own.gap_m(&Outline::of(&lookout.solid_of(at), position.xy())) < 0.0
+            })
+        };
+        is_new
+            && leader.tail_m - placement.offset_m - entrant.half_length_m < TAIL_SWING_M
+            && lookout.claimants(entrant.lane).any(is_touched)
+    };
+    (entrant.find_room(lookout))
+        .is_some_and(|room| (!is_fast || can_keep_up(room)) && !touches_leader(room))
         && fits_when_slowed()
         && !(source == Source::Nowhere && (is_booked() || is_awaited()))
         && !lookout.junctions.manoeuvres.active.iter().any(is_reserved)
